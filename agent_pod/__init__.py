@@ -1,0 +1,1 @@
+"""One device and its agent."""

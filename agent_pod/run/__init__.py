@@ -1,0 +1,1 @@
+"""One run from start to verdict, and the `Runner` that serves runs on this machine."""

@@ -1,0 +1,1 @@
+"""Reading, comparing and drawing screens, whatever the device."""

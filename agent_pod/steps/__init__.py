@@ -1,0 +1,1 @@
+"""Carrying out plain steps, with no model."""

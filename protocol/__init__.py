@@ -1,0 +1,1 @@
+"""Plain data and the seams between the parts."""

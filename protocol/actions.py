@@ -1,0 +1,160 @@
+"""What a device can be told to do. Steps and the agent are both built from these."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from protocol.screen import Element, Point, Rect
+
+Direction = Literal["up", "down", "left", "right"]
+KeyName = Literal[
+    "enter",
+    "back",
+    "home",
+    "tab",
+    "escape",
+    "backspace",
+    "delete",
+    "space",
+    "menu",
+    "search",
+    "recents",
+    "power",
+    "dpad_up",
+    "dpad_down",
+    "dpad_left",
+    "dpad_right",
+    "dpad_center",
+    "volume_up",
+    "volume_down",
+    "volume_mute",
+    "media_play",
+    "media_pause",
+    "media_play_pause",
+    "media_stop",
+    "media_next",
+    "media_previous",
+    "media_rewind",
+    "media_fast_forward",
+]
+
+
+@dataclass(frozen=True)
+class Tap:
+    point: Point
+
+
+@dataclass(frozen=True)
+class DoubleTap:
+    point: Point
+
+
+@dataclass(frozen=True)
+class LongPress:
+    point: Point
+
+
+@dataclass(frozen=True)
+class Swipe:
+    """A quick stroke of the finger."""
+
+    start: Point
+    end: Point
+    duration_ms: int = 250
+
+
+@dataclass(frozen=True)
+class Drag:
+    """Hold, move and let go."""
+
+    start: Point
+    end: Point
+
+
+@dataclass(frozen=True)
+class Scroll:
+    """Show what lies in `direction`, by about half of `area` and with no fling: "down" moves the finger up."""
+
+    direction: Direction
+    area: Rect
+
+
+@dataclass(frozen=True)
+class Reveal:
+    """Scroll towards an element of the last screen that has no `point`."""
+
+    element: Element
+
+
+@dataclass(frozen=True)
+class PullToRefresh:
+    area: Rect
+
+
+@dataclass(frozen=True)
+class TypeText:
+    """Type into the focused field, after its text or in place of it. Replacing with "" clears it."""
+
+    text: str
+    replace: bool = False
+
+
+@dataclass(frozen=True)
+class PressKey:
+    key: KeyName
+
+
+@dataclass(frozen=True)
+class DismissKeyboard:
+    """Does nothing if no keyboard is up."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    """Start an app, by default the run's own app or URL, and wait until it is in front."""
+
+    app: str | None = None  # A package, a bundle id, or the name of a launcher entry such as "Settings".
+    restart: bool = True  # Stop it first if it is running.
+    arguments: tuple[tuple[str, str | bool | int | float], ...] = ()
+
+
+@dataclass(frozen=True)
+class StopApp:
+    app: str | None = None
+
+
+@dataclass(frozen=True)
+class ClearState:
+    """Forget all that the run's own app has stored."""
+
+
+@dataclass(frozen=True)
+class OpenUrl:
+    """A web address or a deep link."""
+
+    url: str
+
+
+@dataclass(frozen=True)
+class SetLocation:
+    latitude: float
+    longitude: float
+
+
+Action = (
+    Tap
+    | DoubleTap
+    | LongPress
+    | Swipe
+    | Drag
+    | Scroll
+    | Reveal
+    | PullToRefresh
+    | TypeText
+    | PressKey
+    | DismissKeyboard
+    | Launch
+    | StopApp
+    | ClearState
+    | OpenUrl
+    | SetLocation
+)

@@ -1,0 +1,78 @@
+"""The seam between a run and the thing it runs on."""
+
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from pydantic import Field
+
+from protocol.actions import Action
+from protocol.data import Data
+from protocol.screen import Notice, Screen
+
+Platform = Literal["web", "android", "android-tv", "ios"]
+Reset = Literal["data", "reinstall", "none"]
+
+
+class Display(Data):
+    """Settings that hold for one run and are restored after it. None leaves a setting as it is."""
+
+    dark_mode: bool | None = None
+    font_scale: float | None = Field(default=None, ge=0.5, le=3)
+    locale: str | None = Field(default=None, pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$")
+    rotation: Literal["portrait", "landscape"] | None = None
+    animations: bool = False  # Android's window animations are off unless asked for.
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a run needs of its device. With no url, app or APK, the run starts on the current screen."""
+
+    platform: Platform = "web"
+    url: str | None = None
+    app: str | None = None
+    apks: tuple[Path, ...] = ()  # One APK, or a base and its splits.
+    profile: str | None = None
+    reset: Reset = "data"
+    grant_permissions: bool = True
+    display: Display = Display()  # noqa: RUF009  It is frozen.
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    platform: Platform
+    name: str  # "Pixel 7 (Chromium 156)", "Pixel 6, Android 14"
+    about_app: str = ""  # For the planner: the package, version and activities.
+    sees_toasts: bool = True  # If not, a toast is unobservable, which is not the same as absent.
+
+
+@dataclass(frozen=True)
+class Drained:
+    notices: tuple[Notice, ...] = ()  # Those that no screen has carried yet.
+    log: str = ""  # The app's console or logcat for the whole run.
+
+
+class Device(Protocol):
+    """Every method raises `DeviceError` if the device is lost or cannot do the thing; none fails silently."""
+
+    @property
+    def info(self) -> DeviceInfo: ...
+
+    async def observe(self) -> Screen:
+        """The screen, once the last action's immediate effects have landed or a short bounded wait has passed."""
+
+    async def perform(self, action: Action) -> None:
+        """Act once. A touch or keystroke that may have arrived is never sent again."""
+
+    async def drain(self) -> Drained:
+        """Read the logs up to this moment, so that no pass is given ahead of a crash."""
+
+
+class DeviceHost(Protocol):
+    """A browser or a phone, kept warm from one run to the next. It serves one run at a time."""
+
+    def prepare(self, setup: Setup) -> AbstractAsyncContextManager[Device]:
+        """Install, reset and apply settings, but do not launch. Leaving restores all, even on cancellation."""
+
+    async def aclose(self) -> None: ...

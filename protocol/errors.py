@@ -1,0 +1,85 @@
+"""The few named errors. Each says what went wrong and, where there is one, the remedy."""
+
+from typing import ClassVar, Literal
+
+Cause = Literal[
+    # The app is to blame.
+    "check_failed",
+    "target_missing",
+    "input_rejected",
+    "load_failed",
+    "blocked",
+    "crash",
+    "anr",
+    # The test, the model, the device or the set-up is.
+    "bad_input",
+    "ambiguous_target",
+    "unproven",
+    "unsupported",
+    "help_needed",
+    "stuck",
+    "model_unavailable",
+    "model_malformed",
+    "device_unavailable",
+    "device_lost",
+    "install_failed",
+    "unreachable",
+    "internal",
+    # Nobody is.
+    "cancelled",
+    "step_budget",
+    "time_budget",
+    "token_budget",
+]
+
+
+class TapproofError(Exception):
+    """Ends a run with `status` and `cause`."""
+
+    status: ClassVar[Literal["failed", "error", "timed_out"]] = "error"
+    cause: Cause = "internal"
+
+    def __init__(self, message: str, remedy: str = "", *, cause: Cause | None = None) -> None:
+        super().__init__(f"{message} {remedy}".strip())
+        self.message = message
+        self.remedy = remedy
+        if cause:
+            self.cause = cause
+
+
+class BadInput(TapproofError):
+    """A journey, flag or file that cannot be used."""
+
+    cause = "bad_input"
+
+
+class DeviceError(TapproofError):
+    """The device is missing, was lost, or cannot do what was asked."""
+
+    cause = "device_unavailable"
+
+
+class ModelError(TapproofError):
+    """The model's endpoint is dead, or its answers cannot be used."""
+
+    cause = "model_unavailable"
+
+
+class Undecided(TapproofError):
+    """Nothing can be said about the app: a claim is unproven, or a target is ambiguous."""
+
+    cause = "unproven"
+
+
+class AppFault(TapproofError):
+    """The app is to blame."""
+
+    status = "failed"
+    cause = "check_failed"
+
+
+class OverBudget(TapproofError):
+    """The run used up its steps, time or tokens."""
+
+    status = "timed_out"
+    cause = "time_budget"

@@ -1,0 +1,141 @@
+"""What a run came to. This is the public JSON format: fields and values may be added, never taken away."""
+
+from datetime import datetime
+from typing import Literal
+
+from protocol.data import Data
+from protocol.errors import Cause
+from protocol.screen import NoticeKind, Point, Rect
+
+RESULT_FORMAT = 1
+
+Verdict = Literal["passed", "failed", "stopped", "error", "timed_out"]
+Phase = Literal[
+    "queued",
+    "booting",
+    "initializing",
+    "running",
+    "awaiting_questions",
+    "awaiting_approval",
+    "awaiting_human",
+    "analyzing",
+]
+StepStatus = Literal[Verdict, "skipped"]
+ResolvedBy = Literal["plain", "recording", "match", "model"]
+Proof = Literal["proved", "judged"]
+Severity = Literal["none", "low", "medium", "high", "critical"]
+
+
+class Origin(Data):
+    """Where a step was written."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Evidence(Data):
+    """What a check rests on. A toast, or the absence of something, has no bounds."""
+
+    text: str
+    bounds: Rect | None = None
+
+
+class Picture(Data):
+    """A screenshot among the run's files. Bounds and touches are in the units of `width` and `height`."""
+
+    file: str
+    width: int
+    height: int
+
+
+class Move(Data):
+    """One action inside a step that took several, with the screen it was made on."""
+
+    text: str
+    reason: str = ""
+    screenshot: Picture | None = None
+    touch: tuple[Point, ...] = ()
+
+
+class Heal(Data):
+    before: str
+    after: str
+
+
+class StepResult(Data):
+    text: str
+    status: StepStatus
+    resolved_by: ResolvedBy | None = None
+    proof: Proof | None = None  # Set on checks only.
+    evidence: tuple[Evidence, ...] = ()
+    healed: bool = False
+    duration_ms: int = 0
+    origin: Origin | None = None
+    message: str = ""
+    screenshot: Picture | None = None
+    touch: tuple[Point, ...] = ()  # One point for a touch, two for a stroke.
+    moves: tuple[Move, ...] = ()
+    heals: tuple[Heal, ...] = ()
+
+
+class Finding(Data):
+    kind: NoticeKind
+    text: str
+    detail: str = ""
+    step: int | None = None  # From 1: the step during which it was first seen.
+
+
+class Usage(Data):
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Checkpoint(Data):
+    text: str
+    status: Literal["passed", "failed", "unproven", "not_reached"]
+    reason: str = ""
+
+
+class Analysis(Data):
+    """The reporter's account of a run. It is written after the verdict and cannot change it."""
+
+    summary: str
+    checkpoints: tuple[Checkpoint, ...] = ()
+    explanation: str = ""
+    severity: Severity = "none"
+    recommendations: tuple[str, ...] = ()
+    written_by: Literal["model", "code"] = "code"
+
+
+class RunResult(Data):
+    id: str
+    name: str
+    attempt: int = 1
+    status: Verdict
+    cause: Cause | None = None
+    summary: str
+    answer: str | None = None
+    duration_ms: int = 0
+    findings: tuple[Finding, ...] = ()
+    usage: Usage = Usage()
+    steps: tuple[StepResult, ...] = ()
+    started_at: datetime | None = None
+    source: str | None = None  # The journey's file.
+    target: str = ""  # The URL or app.
+    device: str = ""
+    helped: bool = False  # A person took over at some point.
+    flaky: bool = False  # Attempts at this journey came to different verdicts.
+    analysis: Analysis | None = None
+    last_screenshot: Picture | None = None
+    log: str | None = None  # The file that holds the app's console or logcat.
+
+
+class Results(Data):
+    """The whole of `--json`, and of each `result.json`."""
+
+    format: int = RESULT_FORMAT
+    runs: tuple[RunResult, ...]

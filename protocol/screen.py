@@ -1,0 +1,129 @@
+"""What a device shows. Positions are in the units of `Screen.width` and `Screen.height`, whatever the image's size."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Role = Literal[
+    "button",
+    "link",
+    "field",
+    "checkbox",
+    "radio",
+    "switch",
+    "select",
+    "option",
+    "tab",
+    "slider",
+    "image",
+    "heading",
+    "text",
+    "progress",
+    "list",
+]
+Sight = Literal["visible", "offscreen", "covered"]
+NoticeKind = Literal["toast", "crash", "anr", "exception", "request_failed", "device"]
+
+
+class Point(NamedTuple):
+    x: int
+    y: int
+
+
+class Rect(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return max(0, self.right - self.left)
+
+    @property
+    def height(self) -> int:
+        return max(0, self.bottom - self.top)
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
+    def centre(self) -> Point:
+        return Point((self.left + self.right) // 2, (self.top + self.bottom) // 2)
+
+    def holds(self, point: Point) -> bool:
+        return self.left <= point.x < self.right and self.top <= point.y < self.bottom
+
+    def clip(self, other: "Rect") -> "Rect":
+        """The part that both share; its area is 0 if there is none."""
+        return Rect(
+            max(self.left, other.left),
+            max(self.top, other.top),
+            min(self.right, other.right),
+            min(self.bottom, other.bottom),
+        )
+
+    def join(self, other: "Rect") -> "Rect":
+        return Rect(
+            min(self.left, other.left),
+            min(self.top, other.top),
+            max(self.right, other.right),
+            max(self.bottom, other.bottom),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Element:
+    """One thing to read or touch. What is hidden or transparent is no element at all."""
+
+    index: int  # From 1, in reading order.
+    role: Role
+    text: str  # What it shows, a line to each piece of text; if it shows none, its description. For a field, its label.
+    bounds: Rect
+    point: Point | None = None  # Where a touch reaches it now. None if it is covered, off screen or barely peeks in.
+    sight: Sight = "visible"  # "covered" is under something opaque. Behind a translucent scrim it is still visible.
+    labels: tuple[str, ...] = ()  # Its other names: description, hint, placeholder, title.
+    value: str | None = None  # What a field, select or slider holds. A password is one "•" for each character.
+    id: str = ""  # The part of a resource id after "/", a test id or a DOM id.
+    clickable: bool = False  # It is a control, even if disabled.
+    enabled: bool = True
+    checked: bool | None = None  # None if it cannot be checked.
+    selected: bool = False
+    focused: bool = False
+    password: bool = False
+    scrollable: bool = False
+    chrome: bool = False  # Part of the status bar, navigation bar or keyboard, not of the app.
+    path: tuple[int, ...] = ()  # Its place in the hierarchy: a longer shared prefix means a closer common ancestor.
+    ref: str = ""  # The device's own handle, steady from one observation to the next where the device can manage it.
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something that happened, as opposed to something that is on screen. A "device" notice is a remark of ours."""
+
+    kind: NoticeKind
+    text: str
+    detail: str = ""  # A stack, or the like.
+
+
+@dataclass(frozen=True, slots=True)
+class Screen:
+    width: int
+    height: int
+    elements: tuple[Element, ...]
+    image: bytes | None = field(default=None, repr=False)  # JPEG or PNG. None if the window is protected.
+    foreground: str = ""  # The page's URL, "package/activity" or a bundle id. Empty if unknown.
+    notices: tuple[Notice, ...] = ()  # Each is given once, by the first observation after it happened.
+    busy: str = ""  # Why the screen is still loading, if it is: "a progress indicator is showing".
+    keyboard: bool = False  # The soft keyboard is up.
+    unreadable: str = ""  # Why `elements` is incomplete, if it is. Nothing can then be proved absent.
+    loses_emoji: bool = False  # Characters beyond U+FFFF read back as "..".
+
+    @property
+    def bounds(self) -> Rect:
+        return Rect(0, 0, self.width, self.height)
+
+    @property
+    def visible(self) -> tuple[Element, ...]:
+        """The elements of the app that a person could read now."""
+        return tuple(element for element in self.elements if element.sight == "visible" and not element.chrome)

@@ -1,0 +1,61 @@
+"""A self-contained request for one run."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from protocol.data import Data
+from protocol.device import Display, Platform, Reset
+from protocol.steps import Step
+
+
+class Budgets(Data):
+    steps: int = Field(default=50, ge=1)  # Actions that a model chooses.
+    seconds: float = Field(default=900, gt=0)
+    tokens: int = Field(default=1_000_000, ge=1)
+
+
+class Blob(Data):
+    """A large file, named by its content."""
+
+    sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
+    name: str
+
+
+class Journey(Data):
+    steps: tuple[Step, ...]
+    setup: tuple[Step, ...] = ()
+    teardown: tuple[Step, ...] = ()  # Runs whatever the verdict.
+    launch: bool = True  # Whether `Launch the app` is implied.
+    source: str | None = None
+
+
+class RunSpec(Data):
+    name: str
+    task: str | None = None
+    journey: Journey | None = None
+    url: str | None = None
+    app: str | None = None
+    apk: tuple[Blob, ...] = ()  # One APK, or a base and its splits.
+    platform: Platform = "web"
+    profile: str | None = None
+    device: str | None = None
+    reset: Reset = "data"
+    grant_permissions: bool = True
+    display: Display = Display()
+    env: dict[str, str] = Field(default_factory=dict)
+    secrets: tuple[str, ...] = ()  # Names only. The values travel beside the spec.
+    context: str = ""  # The user's checklist or notes, as text.
+    build: str | None = None
+    suite: str | None = None
+    attempt: int = 1
+    retry_safe: bool = False
+    attended: bool = False  # A person can be asked to take over.
+    step_timeout: float = Field(default=5, gt=0)
+    budgets: Budgets = Budgets()
+
+    @model_validator(mode="after")
+    def _task_or_journey(self) -> Self:
+        if (self.task is None) == (self.journey is None):
+            raise ValueError("a run has either a task or a journey")
+        return self

@@ -1,0 +1,276 @@
+"""What a step means. `str(command)` spells a command as the plain step that parses back to it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from protocol.actions import Direction, KeyName
+from protocol.data import Data
+from protocol.result import Origin
+from protocol.targets import Target, quote
+
+DEFAULT_SCROLLS = 20
+
+
+class LaunchApp(Data):
+    kind: Literal["launch"] = "launch"
+    app: str | None = None
+    restart: bool = True
+    arguments: tuple[tuple[str, str | bool | int | float], ...] = ()
+
+    def __str__(self) -> str:
+        return f"Launch the app {quote(self.app)}" if self.app else "Launch the app"
+
+
+class QuitApp(Data):
+    kind: Literal["quit"] = "quit"
+    app: str | None = None
+
+    def __str__(self) -> str:
+        return f"Stop the app {quote(self.app)}" if self.app else "Stop the app"
+
+
+class ClearData(Data):
+    kind: Literal["clear_data"] = "clear_data"
+
+    def __str__(self) -> str:
+        return "Clear the app's data"
+
+
+class Open(Data):
+    kind: Literal["open"] = "open"
+    url: str
+
+    def __str__(self) -> str:
+        return f"Open {self.url}"
+
+
+class Locate(Data):
+    kind: Literal["locate"] = "locate"
+    latitude: float = Field(ge=-90, le=90)
+    longitude: float = Field(ge=-180, le=180)
+
+    def __str__(self) -> str:
+        return f"Set the location to {self.latitude}, {self.longitude}"
+
+
+class Touch(Data):
+    kind: Literal["touch"] = "touch"
+    target: Target
+    how: Literal["tap", "double tap", "long press"] = "tap"
+
+    def __str__(self) -> str:
+        return f"{self.how.capitalize()} {self.target}"
+
+
+class Tick(Data):
+    kind: Literal["tick"] = "tick"
+    target: Target
+    on: bool = True
+
+    def __str__(self) -> str:
+        return f"{'Tick' if self.on else 'Untick'} {self.target}"
+
+
+class DragTo(Data):
+    kind: Literal["drag"] = "drag"
+    target: Target
+    to: Target
+
+    def __str__(self) -> str:
+        return f"Drag {self.target} to {self.to}"
+
+
+class SwipeOver(Data):
+    """`direction` is the finger's."""
+
+    kind: Literal["swipe"] = "swipe"
+    direction: Direction
+    target: Target | None = None
+
+    def __str__(self) -> str:
+        return f"Swipe {self.direction}" + (f" on {self.target}" if self.target else "")
+
+
+class Refresh(Data):
+    kind: Literal["refresh"] = "refresh"
+
+    def __str__(self) -> str:
+        return "Pull to refresh"
+
+
+class Type(Data):
+    """With a target it replaces what is there; without one it adds to the focused field."""
+
+    kind: Literal["type"] = "type"
+    text: str
+    target: Target | None = None
+
+    def __str__(self) -> str:
+        if self.target and not self.text:
+            return f"Clear {self.target}"
+        return f"Type {quote(self.text)}" + (f" into {self.target}" if self.target else "")
+
+
+class Select(Data):
+    kind: Literal["select"] = "select"
+    option: str
+    target: Target
+
+    def __str__(self) -> str:
+        return f"Select {quote(self.option)} in {self.target}"
+
+
+class HideKeyboard(Data):
+    kind: Literal["hide_keyboard"] = "hide_keyboard"
+
+    def __str__(self) -> str:
+        return "Hide the keyboard"
+
+
+class Press(Data):
+    kind: Literal["press"] = "press"
+    key: KeyName
+    times: int = Field(default=1, ge=1, le=1000)
+
+    def __str__(self) -> str:
+        name = self.key.replace("dpad", "d-pad").replace("_", " ")
+        return f"Press {name if ' ' in name else name.capitalize()}" + (f" {self.times} times" * (self.times > 1))
+
+
+class MoveFocus(Data):
+    """Reach an item with the d-pad."""
+
+    kind: Literal["focus"] = "focus"
+    target: Target
+
+    def __str__(self) -> str:
+        return f"Move the focus to {self.target}"
+
+
+class ScrollBy(Data):
+    """`direction` is where the content to be shown lies."""
+
+    kind: Literal["scroll"] = "scroll"
+    direction: Direction
+    within: Target | None = None
+    until: Target | None = None
+    limit: int = Field(default=DEFAULT_SCROLLS, ge=1, le=1000)
+
+    def __str__(self) -> str:
+        return (
+            f"Scroll {self.direction}"
+            + (f" in {self.within}" if self.within else "")
+            + (f" until {self.until}" if self.until else "")
+            + (f" up to {self.limit} times" if self.limit != DEFAULT_SCROLLS else "")
+        )
+
+
+class WaitFor(Data):
+    kind: Literal["wait_for"] = "wait_for"
+    target: Target
+    gone: bool = False
+
+    def __str__(self) -> str:
+        return f"Wait for {self.target}" + " to disappear" * self.gone
+
+
+class Pause(Data):
+    kind: Literal["pause"] = "pause"
+    seconds: float = Field(ge=0, le=3600)
+
+    def __str__(self) -> str:
+        return f"Wait {self.seconds:g} seconds"
+
+
+class IsVisible(Data):
+    kind: Literal["visible"] = "visible"
+    target: Target
+    negated: bool = False
+
+    def __str__(self) -> str:
+        return f"Verify {self.target} is {'not ' * self.negated}visible"
+
+
+class HasState(Data):
+    kind: Literal["state"] = "state"
+    target: Target
+    state: Literal["focused", "checked", "enabled", "selected"]
+    negated: bool = False
+
+    def __str__(self) -> str:
+        return f"Verify {self.target} is {'not ' * self.negated}{self.state}"
+
+
+class Contains(Data):
+    """With no target, the screen."""
+
+    kind: Literal["contains"] = "contains"
+    text: str
+    target: Target | None = None
+    negated: bool = False
+
+    def __str__(self) -> str:
+        verb = "does not contain" if self.negated else "contains"
+        return f"Verify {self.target or 'the screen'} {verb} {quote(self.text)}"
+
+
+class ToastSays(Data):
+    kind: Literal["toast"] = "toast"
+    text: str
+
+    def __str__(self) -> str:
+        return f"Verify the toast says {quote(self.text)}"
+
+
+class Errand(Data):
+    """An action in free words, for the model."""
+
+    kind: Literal["errand"] = "errand"
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Claim(Data):
+    """A check in free words, for the model to judge from the hierarchy, the image, or whichever it needs."""
+
+    kind: Literal["claim"] = "claim"
+    text: str
+    mode: Literal["auto", "tree", "visual"] = "auto"
+
+    def __str__(self) -> str:
+        return f"Verify that {self.text}"
+
+
+PlainAction = (
+    LaunchApp
+    | QuitApp
+    | ClearData
+    | Open
+    | Locate
+    | Touch
+    | Tick
+    | DragTo
+    | SwipeOver
+    | Refresh
+    | Type
+    | Select
+    | HideKeyboard
+    | Press
+    | MoveFocus
+    | ScrollBy
+    | WaitFor
+    | Pause
+)
+PlainCheck = IsVisible | HasState | Contains | ToastSays
+Command = PlainAction | PlainCheck | Errand | Claim
+
+
+class Step(Data):
+    text: str  # As written, with its ${VARIABLES} by name.
+    command: Annotated[Command, Field(discriminator="kind")]
+    origin: Origin | None = None
+    optional: bool = False
+    timeout: float | None = Field(default=None, gt=0, le=3600)

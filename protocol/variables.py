@@ -1,0 +1,48 @@
+"""${NAME} in a step. It is filled in after the step is parsed, so a value is only ever text."""
+
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from protocol.errors import BadInput
+
+NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+# $${NAME} stands for the characters ${NAME} themselves.
+_REFERENCE = re.compile(rf"\$(\$?)\{{\s*({NAME})\s*\}}")
+
+T = TypeVar("T")
+
+
+def names_in(text: str) -> list[str]:
+    return list(dict.fromkeys(name for escape, name in _REFERENCE.findall(text) if not escape))
+
+
+def escape(text: str) -> str:
+    """Text from a screen, made safe to put in a step."""
+    return _REFERENCE.sub(lambda match: "$" + match.group(), text)
+
+
+def fill(text: str, values: Mapping[str, str]) -> str:
+    def value(match: re.Match[str]) -> str:
+        escaped, name = match.groups()
+        if escaped:
+            return match.group()[1:]
+        if name not in values:
+            raise BadInput(f"The variable {name} has no value.", f"Set it under env: or pass -e {name}=VALUE.")
+        return values[name]
+
+    return _REFERENCE.sub(value, text)
+
+
+def fill_all(data: T, values: Mapping[str, str]) -> T:
+    """A copy of a command with every text in it filled in."""
+    match data:
+        case str():
+            return fill(data, values)  # type: ignore[return-value]
+        case tuple():
+            return tuple(fill_all(part, values) for part in data)  # type: ignore[return-value]
+        case BaseModel():
+            return data.model_copy(update={name: fill_all(part, values) for name, part in data})
+    return data
