@@ -1,0 +1,1 @@
+"""The demo shop: a small mobile web app whose defects can be switched on one by one."""
