@@ -1,0 +1,196 @@
+"""An Android hierarchy dump as a `Screen`: uiautomator's, uiautomator2's or Appium's."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+
+from agent_pod.screen.android_fields import read_field
+from agent_pod.screen.android_windows import stack
+from agent_pod.screen.elements import ROW_AREA, elements_of
+from agent_pod.screen.markup import AGAIN, Tag, parse
+from agent_pod.screen.tree import Node
+from protocol.errors import BadInput
+from protocol.screen import Element, Rect, Role, Screen
+
+MAX_SIDE = 20_000
+_BOUNDS = re.compile(r"\[(-?\d{1,10}),(-?\d{1,10})\]\[(-?\d{1,10}),(-?\d{1,10})\]")
+_ROLES: tuple[tuple[Role, str], ...] = (
+    ("field", "EditText|AutoCompleteTextView|SearchAutoComplete"),
+    ("radio", "RadioButton"),
+    ("switch", "Switch|SwitchCompat|SwitchMaterial|ToggleButton"),
+    ("checkbox", "CheckBox"),
+    ("select", "Spinner"),
+    ("slider", "SeekBar|RatingBar|Slider"),
+    ("progress", "ProgressBar|ProgressIndicator"),
+    ("tab", r"[$.]Tab|TabView"),
+    ("button", "Button"),
+    ("image", "ImageView|Image"),
+    ("text", "TextView"),
+)
+_SCROLLERS = ("ScrollView", "RecyclerView", "ListView", "GridView", "ViewPager", "WebView")
+# Their rows report no click of their own: the list handles it.
+_ADAPTERS = ("ListView", "GridView", "AdapterView", "Gallery")
+_BAR_BACKGROUNDS = ("statusBarBackground", "navigationBarBackground")
+_SURFACES = ("CardView", "BottomNavigationView", "NavigationView", "SnackbarLayout")
+_SURFACE_IDS = ("design_bottom_sheet", "parentPanel", "bottom_navigation")
+_LOADING = re.compile(r"(?i)load|spinner|indeterminate|wait|busy|in progress")
+
+
+def read_android(xml: bytes, size: tuple[int, int] | None = None, typed: Collection[str] | None = None) -> Screen:
+    """`size` is the screenshot's. `typed` is all that the run has typed, which tells a hint from a value."""
+    return android_screen(parse(xml), size, typed)
+
+
+def android_screen(top: Tag, size: tuple[int, int] | None = None, typed: Collection[str] | None = None) -> Screen:
+    if top.name != "hierarchy":
+        raise BadInput(f"Line {top.line} of the dump opens neither an Android <hierarchy> nor an iOS source.", AGAIN)
+    # Appium lists a toast as a window, and a second display is not the one that is touched.
+    tags = [tag for tag in top.children if not _kind(tag).endswith(".Toast")]
+    tags = [tag for tag in tags if tag.get("display-id") in ("", "0")] or tags
+    if not tags:
+        raise BadInput("The dump is empty: it holds no window.", AGAIN)
+    screen = _extent(top, tags, size)
+    reader = _Reader(screen, top.get("height"), typed)
+    roots = [(tag, reader.node(tag, (at,), top, web=False)) for at, tag in enumerate(tags)]
+    windows, keyboard = stack(roots, screen)
+    elements = elements_of(windows, screen)
+    busy = "a progress indicator is showing" if any(map(_is_spinning, elements)) else ""
+    return Screen(screen.width, screen.height, elements, busy=busy, keyboard=keyboard, loses_emoji=True)
+
+
+def _kind(tag: Tag) -> str:
+    return tag.get("class") or tag.name
+
+
+def _id(tag: Tag) -> str:
+    return tag.get("resource-id").split(":id/", 1)[-1]
+
+
+def _box(tag: Tag) -> Rect:
+    if not (found := _BOUNDS.fullmatch(tag.get("bounds"))):
+        raise BadInput(f"The node at line {tag.line} of the dump has no bounds of the form [0,0][9,9].", AGAIN)
+    return Rect(*map(int, found.groups()))
+
+
+def _extent(top: Tag, windows: list[Tag], size: tuple[int, int] | None) -> Rect:
+    bars = [tag for window in windows for tag in window.children if _id(tag) in _BAR_BACKGROUNDS]
+    boxes = [_box(tag) for tag in windows + bars]
+    if stated := re.fullmatch(r"(\d{1,5})x(\d{1,5})", f"{top.get('width')}x{top.get('height')}"):
+        boxes.append(Rect(0, 0, int(stated[1]), int(stated[2])))
+    width, height = max(box.right for box in boxes), max(box.bottom for box in boxes)
+    if size and min(size) > 0:
+        # A window that spans the screen shows whether the screenshot was scaled, or taken across a rotation.
+        across, down = size
+        spanning = [box for box in boxes if box.left == box.top == 0 and box.area]
+        if spanning and (width > across or height > down):
+            if (width > height) != (across > down):
+                across, down = down, across
+            scale = max(1, width / across, height / down)
+            across, down = round(across * scale), round(down * scale)
+        width, height = across, down
+    if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
+        raise BadInput(f"The dump's windows span {width} by {height} pixels; a side must be 1 to {MAX_SIDE:,}.", AGAIN)
+    return Rect(0, 0, width, height)
+
+
+@lru_cache(maxsize=512)
+def _role(kind: str) -> Role | None:
+    return next((role for role, endings in _ROLES if re.search(f"({endings})$", kind)), None)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    screen: Rect
+    stated_height: str
+    typed: Collection[str] | None
+
+    def node(self, tag: Tag, path: tuple[int, ...], parent: Tag, web: bool) -> Node:
+        kind = _kind(tag)
+        names = (tag.get(name).strip() for name in ("content-desc", "hint", "tooltip", "tooltip-text"))
+        node = Node(
+            box=_box(tag),
+            path=path,
+            role="field" if tag.has("editable") or tag.has("password") else _role(kind),
+            text=tag.get("text").strip(),
+            names=tuple(filter(None, names)),
+            id=_id(tag),
+            clickable=tag.has("clickable") or (tag.has("long-clickable") and not tag.children and not tag.get("text")),
+            focusable=tag.has("focusable"),
+            enabled=not tag.denies("enabled"),
+            checked=tag.has("checked") if tag.has("checkable") else None,
+            selected=tag.has("selected"),
+            focused=tag.has("focused"),
+            password=tag.has("password"),
+            hidden=tag.denies("visible-to-user") or tag.denies("displayed"),
+        )
+        web = web or kind.endswith("WebView")
+        node.children = [self.node(child, (*path, at), tag, web) for at, child in enumerate(tag.children)]
+        orders = [child.get("drawing-order") for child in tag.children]
+        if all(re.fullmatch(r"[1-9]\d{0,8}", order) for order in orders):
+            for child, order in zip(node.children, orders, strict=True):
+                child.layer = int(order)
+        if not web and _kind(parent).endswith(_ADAPTERS) and not tag.has("scrollable"):
+            node.clickable = node.role not in ("progress", "field") or node.clickable
+        self._settle_role(node, tag, web)
+        self._settle_words(node, tag, web)
+        self._settle_surface(node, tag, web)
+        return node
+
+    def _settle_role(self, node: Node, tag: Tag, web: bool) -> None:
+        kind = _kind(tag)
+        if node.role in ("field", "select", "slider"):
+            return
+        if tag.has("scrollable") or (kind.endswith(_SCROLLERS) and (not web or kind.endswith("WebView"))):
+            node.scrollable, node.clickable, node.role = tag.has("scrollable"), False, "list"
+            # Appium cuts bounds at a height that leaves out the bars, though the list runs on below it.
+            cut_short = str(node.box.bottom) == self.stated_height
+            node.clips = node.box._replace(bottom=self.screen.bottom) if cut_short else node.box
+        elif node.id == "text_input_end_icon":
+            node.checked = None  # Material marks every such icon as checkable.
+        elif node.checked is not None:
+            node.role = node.role if node.role in ("radio", "switch") else "checkbox"
+        elif node.selected and node.focusable and node.children and not node.clickable:
+            node.role, node.clickable = "tab", True  # The current tab gives up its click.
+        elif kind.endswith(".ViewGroup") and node.focusable and node.names and node.children:
+            node.clickable = True  # React Native handles touches itself.
+        elif tag.has("heading"):
+            node.role = "heading"
+
+    def _settle_words(self, node: Node, tag: Tag, web: bool) -> None:
+        if node.role == "field":
+            node.value, shown = read_field(tag, self.typed)
+            hint = tag.get("hint").strip()
+            node.text, node.names = "", tuple(filter(None, (hint, *node.names, *shown)))
+            # Older WebViews put what was typed in the description.
+            node.names = tuple(name for name in node.names if name != node.value or name in shown)
+        elif node.role in ("slider", "progress"):
+            node.text, node.value = "", node.text or None
+        elif node.role == "select" and not node.children:
+            node.value = node.text
+        elif node.role == "switch" and node.text.upper() in ("ON", "OFF"):
+            node.text = ""  # That is its state, not its name.
+        elif web and node.children and (node.clips or node.box.area > self.screen.area * ROW_AREA):
+            node.text, node.names = "", ()  # A page's title or a region's name, which is not drawn.
+
+    def _settle_surface(self, node: Node, tag: Tag, web: bool) -> None:
+        kind = _kind(tag)
+        if node.id in _BAR_BACKGROUNDS:
+            node.blocks, node.layer = node.box, 10**9
+        elif not web and (kind.endswith(_SURFACES) or node.id in _SURFACE_IDS):
+            node.covers = node.box if node.content(self.screen.area) else None
+        elif any(child.id == "snackbar_text" for child in node.children):
+            node.covers = node.box
+        elif kind.endswith("DrawerLayout") and len(node.children) > 1:
+            for drawer in node.children:
+                if 0 < drawer.box.width < node.box.width and not drawer.hidden and drawer.content(self.screen.area):
+                    drawer.covers, drawer.blocks, drawer.layer = drawer.box, node.box, 10**9
+
+
+def _is_spinning(element: Element) -> bool:
+    """Dumps do not say which bars are indeterminate. Those that are round or named for loading, with no figure, are."""
+    if element.role != "progress" or element.sight != "visible" or element.chrome:
+        return False
+    if any(map(str.isdigit, element.text + (element.value or ""))):
+        return False
+    return element.bounds.width < element.bounds.height * 2 or bool(_LOADING.search(f"{element.id} {element.text}"))

@@ -1,0 +1,62 @@
+"""Telling a field's hint from its contents. Android reports both as `text`."""
+
+import re
+from collections.abc import Collection
+
+from agent_pod.screen.markup import Tag
+from agent_pod.screen.tree import BULLET
+
+_NAMES = (
+    r"e-?mail|user ?name|name|phone|mobile|address|city|country|(post|zip) ?code|zip|code|message|comments?|notes?"
+    r"|title|subject|description|amount|quantity|search|url|card|date of birth"
+)
+_PROMPT = re.compile(
+    rf"(?i)(enter|type|search|write|add) (an?|your|the|here|for|or|in)\b.*|(search|enter) \w+|.*\w ?(…|\.\.\.)"
+    rf"|((your|first|last|full|street|promo) )?({_NAMES})( (address|number|or \w+))?( \(optional\))? ?[:*]?"
+)
+_PASSWORD_PROMPT = re.compile(
+    r"(?i)((enter|confirm|repeat|re-?enter|choose|create|your|an?|new|old|current) )*(password|passcode|pin)( again)?[:* ]*"
+)
+
+
+def read_field(tag: Tag, typed: Collection[str] | None) -> tuple[str, tuple[str, ...]]:
+    """Its value, and the names that its text gives it."""
+    text, password = tag.get("text"), tag.has("password")
+    if not text:
+        return "", ()
+    if _shows_hint(tag, typed or ()):
+        return "", (text.strip(),)
+    if password:
+        return BULLET * len(text), ()
+    if typed is not None and not _tells_hints(tag) and not _was_typed(text, typed):
+        # A hint, or what the app filled in. The test did not put it there, so it may serve as a name.
+        return text, (text.strip(),)
+    return text, ()
+
+
+def _tells_hints(tag: Tag) -> bool:
+    return "hint" in tag.attributes or "showing-hint" in tag.attributes
+
+
+def _shows_hint(tag: Tag, typed: Collection[str]) -> bool:
+    text = tag.get("text").strip()
+    if "showing-hint" in tag.attributes:
+        return tag.has("showing-hint")
+    if "hint" in tag.attributes:
+        return text == tag.get("hint").strip()
+    # Stock dumps do not say, so only what reads like a prompt is taken for one.
+    if text in typed:
+        return False
+    if tag.has("password"):
+        return bool(_PASSWORD_PROMPT.fullmatch(text))
+    own_names = (tag.get("content-desc"), tag.get("resource-id").rpartition("/")[2])
+    return bool(_PROMPT.fullmatch(text)) or _bare(text) in filter(None, map(_bare, own_names))
+
+
+def _was_typed(text: str, typed: Collection[str]) -> bool:
+    """Allows for a field that reformats, cuts or completes what it is given."""
+    return any(_bare(text) in _bare(given) or _bare(given) in _bare(text) for given in typed if given)
+
+
+def _bare(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()

@@ -1,0 +1,162 @@
+"""From a native hierarchy to the things that a person would point at."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from agent_pod.screen.captions import lend_captions
+from agent_pod.screen.reach import place
+from agent_pod.screen.tree import Node, Window
+from protocol.screen import Element, Rect
+
+ROW_AREA = 0.4  # A clickable thing with more of the screen than this is a backdrop, and its texts are not its label.
+ROW_TEXTS = 12
+# Ids that name a slot of a layout, so that nobody would target them.
+_SLOT = re.compile(r"(?i)(.*[_-])?(title|summary|text\d?|(small|large)?_?label(_view)?|icon|image|content|textview\d*)")
+
+
+def elements_of(windows: Sequence[Window], screen: Rect) -> tuple[Element, ...]:
+    """The windows come lowest first. Chrome is numbered last, so that it does not shift the app's numbers."""
+    place(windows, screen)
+    elements: list[Element] = []
+    for window in sorted(windows, key=lambda window: window.chrome):
+        for node in window.root.walk():
+            node.children = _in_reading_order(node.children)
+        nodes = _standing(window.root, screen)
+        lend_captions(nodes, screen)
+        _pass_focus_on(window.root, nodes, screen)
+        elements += [_element(index, node, window.chrome) for index, node in enumerate(nodes, len(elements) + 1)]
+    return tuple(elements)
+
+
+def _in_reading_order(siblings: list[Node]) -> list[Node]:
+    rows: list[list[Node]] = []
+    for node in sorted(siblings, key=lambda node: node.box.top):
+        first = rows[-1][0].box if rows else None
+        if first and node.box.centre.y < first.bottom and node.box.top <= first.centre.y < node.box.bottom:
+            rows[-1].append(node)
+        else:
+            rows.append([node])
+    return [node for row in rows for node in sorted(row, key=lambda node: node.box.left)]
+
+
+def _exists(node: Node) -> bool:
+    if node.sight == "offscreen":
+        # Off-screen web content is squashed against the edge. What is merely collapsed has no extent either way.
+        box = node.box
+        return box.area > 0 or (node.scroller is not None and (box.left != box.right or box.top != box.bottom))
+    return not node.hidden or node.sight == "covered"
+
+
+def _standing(root: Node, screen: Rect) -> list[Node]:
+    """The nodes that are elements, once each row has taken in its parts."""
+    taken: set[Node] = set()
+    nodes = []
+    for node in root.walk():
+        if node in taken or not _exists(node):
+            continue
+        if node.children and (node.role == "field" or _is_row(node, screen)):
+            taken.update(_take_in(node))
+        if _is_element(node):
+            nodes.append(node)
+    return nodes
+
+
+def _is_element(node: Node) -> bool:
+    if node.control or node.text or node.names or node.scrollable or node.role == "progress":
+        return True
+    # A bare picture counts if a test could name it, or if a remote control can rest on it.
+    return node.role == "image" and (node.focusable or _has_own_id(node))
+
+
+def _has_own_id(node: Node) -> bool:
+    return bool(node.id) and not _SLOT.fullmatch(node.id)
+
+
+def _is_row(node: Node, screen: Rect) -> bool:
+    if node.clips or node.box.area > screen.area * ROW_AREA:
+        return False
+    # A card that only a remote control can reach is focusable and no more.
+    return node.control or (
+        node.focusable and not any(part.control or part.focusable for part in node.walk() if part is not node)
+    )
+
+
+def _parts(row: Node) -> list[Node]:
+    """Its descendants, short of those that stand alone."""
+    parts = []
+    waiting = row.children[::-1]
+    while waiting:
+        node = waiting.pop()
+        touched = node.clickable or node.role in ("field", "select", "slider", "progress")
+        if not (touched or node.clips or (node.focusable and node.names and not node.text)):
+            parts.append(node)
+            waiting += reversed(node.children)
+    return [part for part in parts if _exists(part)]
+
+
+def _take_in(row: Node) -> list[Node]:
+    """Give a row the words and states of its parts, and return the parts that are then no elements."""
+    parts = _parts(row)
+    if row.sight == "visible":
+        parts = [part for part in parts if part.sight == "visible"]
+    if sum(bool(part.text) for part in parts) > ROW_TEXTS:
+        return []
+    marks = [part for part in parts if part.checked is not None]
+    if len(marks) == 1 and row.checked is None:
+        # A switch that cannot be touched by itself shows the state of its row.
+        row.role, row.checked, row.id = marks[0].role, marks[0].checked, row.id or marks[0].id
+        row.enabled &= marks[0].enabled
+    elif len(marks) > 1:
+        parts = [part for part in parts if part.checked is None]
+    elif row.checked is not None:
+        # Compose gives a control's kind in a blank child.
+        row.role = next((part.role for part in parts if part.role in ("radio", "switch")), row.role)
+    texts = [part.text for part in parts if part.text and part.text != row.text]
+    if row.role == "select" and row.value is None:
+        row.value = "\n".join(texts) or row.text
+    row.text = "\n".join(filter(None, [row.text, *texts]))
+    row.names += tuple(name for part in parts for name in part.names)
+    row.focused |= any(part.focused for part in parts)
+    return [part for part in parts if part in marks or not (part.text and _has_own_id(part))]
+
+
+def _pass_focus_on(root: Node, nodes: list[Node], screen: Rect) -> None:
+    """Focus on a wrapper shows on the element that carries its label."""
+    for wrapper in root.walk():
+        if wrapper.focused and not (wrapper.text or wrapper.clips) and wrapper.box.area <= screen.area * ROW_AREA:
+            inside = [node for node in nodes if wrapper.holds(node) and (node.text or node.names)]
+            if inside and wrapper not in inside and wrapper.role != "field":
+                wrapper.focused, inside[0].focused = False, True
+            return
+
+
+def _distinct(names: Iterable[str], text: str) -> tuple[str, ...]:
+    known = {text, *text.splitlines()}
+    return tuple(name for name in dict.fromkeys(names) if name not in known)
+
+
+def _element(index: int, node: Node, chrome: bool) -> Element:
+    text = node.text or next(iter(node.names), "")
+    role = node.role or "text"
+    if node.clickable and role in ("text", "image", "heading"):
+        role = "button"
+    return Element(
+        index=index,
+        role=role,
+        text=text,
+        bounds=node.box,
+        point=node.point,
+        sight=node.sight,
+        labels=_distinct(node.names, text),
+        value=node.value,
+        id=node.id,
+        clickable=node.control or role in ("button", "link", "tab"),
+        enabled=node.enabled,
+        checked=node.checked,
+        selected=node.selected,
+        focused=node.focused,
+        password=node.password,
+        scrollable=node.scrollable,
+        chrome=chrome,
+        path=node.path,
+    )

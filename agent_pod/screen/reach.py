@@ -1,0 +1,176 @@
+"""What can be seen, and where a touch lands: the geometry of overlapping views."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from agent_pod.screen.tree import Node, Window
+from protocol.screen import Point, Rect
+
+# Shares of the screen's short side, which stands in for the density that dumps lack.
+FINGER = 1 / 27  # About 15 dp. Less than this of a control at a list's edge is no safe target.
+LEGIBLE = 1 / 60  # Less than this of anything cannot be read.
+PILE = 64  # Only the top of a deeper pile is looked at, so that no dump takes quadratic time.
+
+
+class _Zone(NamedTuple):
+    box: Rect
+    owner: Node
+
+
+class _Zones:
+    """Rectangles filed by height and then by top, so that finding those over a box does not read them all."""
+
+    def __init__(self, zones: Iterable[_Zone]) -> None:
+        self._levels: dict[int, dict[int, list[_Zone]]] = defaultdict(lambda: defaultdict(list))
+        for zone in zones:
+            if zone.box.area:
+                level = zone.box.height.bit_length()
+                self._levels[level][zone.box.top >> level].append(zone)
+
+    def over(self, box: Rect) -> list[_Zone]:
+        left, top, right, bottom = box
+        return [
+            zone
+            for level, cells in self._levels.items()
+            for cell in range((top >> level) - 1, (bottom >> level) + 1)
+            for zone in cells.get(cell, [])[-PILE:]
+            if zone.box.top < bottom and zone.box.bottom > top and zone.box.left < right and zone.box.right > left
+        ]
+
+
+def place(windows: Sequence[Window], screen: Rect) -> None:
+    """Clip every node, and give it its `sight` and `point`. The windows come lowest first."""
+    drawn: list[Node] = []
+    for window in windows:
+        _lay(window.root, screen, min(screen.width, screen.height), drawn)
+    shown = [node for node in drawn if node.sight == "visible" and not node.hidden]
+    covers = _Zones(_Zone(box.clip(screen), n) for n in shown if (box := _opaque_part(n, screen)))
+    blocks = _Zones(
+        _Zone(box.clip(screen), n) for n in shown if (box := n.blocks or n.covers or (n.box if n.control else None))
+    )
+    for node in drawn:
+        if node.sight != "visible" or not (node.role or node.text or node.names or node.control or node.focusable):
+            continue
+        if _is_covered(node, covers, screen):
+            node.sight = "covered"
+        elif not node.peeks:
+            node.point = _point(node, blocks, screen)
+
+
+def _lay(node: Node, viewport: Rect, short: int, drawn: list[Node]) -> None:
+    node.rank = len(drawn)
+    drawn.append(node)
+    seen = node.box.clip(viewport)
+    # Android clips bounds before it reports them, so touching an edge is the only sign of being cut by it.
+    cut = [
+        extent
+        for extent, whole, at_edge in (
+            (seen.height, node.box.height, seen.top == viewport.top or seen.bottom == viewport.bottom),
+            (seen.width, node.box.width, seen.left == viewport.left or seen.right == viewport.right),
+        )
+        if extent < whole or (at_edge and node.scroller)
+    ]
+    if not seen.area or min(cut, default=short) < short * LEGIBLE:
+        node.sight = "offscreen"
+    else:
+        node.peeks = node.control and min(cut, default=short) < short * FINGER
+        node.box = seen
+    inner = viewport.clip(node.clips) if node.clips else viewport
+    for child in sorted(node.children, key=lambda child: child.layer):
+        child.parent, child.scroller = node, node if node.clips else node.scroller
+        _lay(child, inner, short, drawn)
+    node.last = len(drawn) - 1
+    node.worded = bool(node.text) or any(child.worded for child in node.children)
+
+
+def _opaque_part(node: Node, screen: Rect) -> Rect | None:
+    if node.covers or not node.clickable or not node.worded:
+        return node.covers
+    if node.box.area >= screen.area * 0.8:
+        # A scrim. It may be clear, but the panel on it is not.
+        return node.content(node.box.area * 0.8)
+    return node.box if node.box.area < screen.area / 4 else None
+
+
+def _is_covered(node: Node, covers: _Zones, screen: Rect) -> bool:
+    def hides(owner: Node) -> bool:
+        # A clickable group beside it may well be clear. One that floats over its list is not.
+        sure = owner.covers or owner.text or owner.scroller is not node.scroller or owner.box.area >= screen.area / 4
+        return owner.rank > node.last and bool(sure)
+
+    above = [zone.box for zone in covers.over(node.box) if hides(zone.owner)]
+    if not above:
+        return False
+    free = _without(node.box, above)
+    if not node.children and node.role not in ("field", "list"):
+        return sum(piece.area for piece in free) < node.box.area / 2
+    return all(min(piece.width, piece.height) < min(screen.width, screen.height) * LEGIBLE for piece in free)
+
+
+def _point(node: Node, blocks: _Zones, screen: Rect) -> Point | None:
+    above: list[Rect] = []
+    beside: list[Rect] = []
+    for box, owner in blocks.over(node.box):
+        if owner.holds(node) or _is_touch_layer(owner, node, screen):
+            continue
+        if owner.rank > node.rank:
+            # A list is touched to scroll it, which works through its rows.
+            if not (node.role == "list" and node.holds(owner)):
+                above.append(box)
+        elif box.clip(node.box) != node.box and node.control:
+            beside.append(box)
+    # Stock dumps do not say which sibling is on top, so a place that nothing overlaps is tried first.
+    short = min(screen.width, screen.height)
+    return _clear_spot(node.box, above + beside, short) or _clear_spot(node.box, above, short)
+
+
+def _is_touch_layer(owner: Node, node: Node, screen: Rect) -> bool:
+    """A blank clickable sheet over a card: touching the card's text is how one presses it."""
+    card = owner.parent
+    return (
+        not (node.control or owner.children or owner.text or owner.blocks or owner.covers)
+        and card is not None
+        and card.holds(node)
+        and card.box == owner.box
+        and card.box.area < screen.area / 2
+    )
+
+
+def _clear_spot(box: Rect, obstacles: list[Rect], short: int) -> Point | None:
+    x, y = box.centre
+    margin = max(1, round(short * LEGIBLE / 2))
+    middle = Rect(x - margin, y - margin, x + margin, y + margin).clip(box)
+    if not any(obstacle.clip(middle).area for obstacle in obstacles):
+        return box.centre
+    best = max(_without(box, obstacles), key=lambda piece: (min(piece.width, piece.height), piece.area), default=None)
+    return best.centre if best and min(best.width, best.height) >= 2 * margin else None
+
+
+def _without(box: Rect, holes: list[Rect]) -> list[Rect]:
+    """What is left of a box, as pieces that do not overlap."""
+    pieces = [box]
+    for hole in holes:
+        left: list[Rect] = []
+        for piece in pieces:
+            cut = piece.clip(hole)
+            if not cut.area:
+                left.append(piece)
+                continue
+            if piece.width > piece.height:
+                around = (
+                    Rect(piece.left, piece.top, cut.left, piece.bottom),
+                    Rect(cut.right, piece.top, piece.right, piece.bottom),
+                    Rect(cut.left, piece.top, cut.right, cut.top),
+                    Rect(cut.left, cut.bottom, cut.right, piece.bottom),
+                )
+            else:
+                around = (
+                    Rect(piece.left, piece.top, piece.right, cut.top),
+                    Rect(piece.left, cut.bottom, piece.right, piece.bottom),
+                    Rect(piece.left, cut.top, cut.left, cut.bottom),
+                    Rect(cut.right, cut.top, piece.right, cut.bottom),
+                )
+            left += (part for part in around if part.area)
+        pieces = left if len(left) <= PILE else sorted(left, key=lambda piece: piece.area)[-PILE:]
+    return pieces

@@ -1,0 +1,80 @@
+"""A native view hierarchy, in the terms that Android and iOS share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from protocol.screen import Point, Rect, Role, Sight
+
+BULLET = "•"
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    box: Rect
+    path: tuple[int, ...]
+    role: Role | None = None  # None for a plain container.
+    text: str = ""  # What is drawn. Never what was typed.
+    names: tuple[str, ...] = ()  # Description, hint and the like.
+    value: str | None = None
+    id: str = ""
+    clickable: bool = False
+    focusable: bool = False
+    enabled: bool = True
+    checked: bool | None = None
+    selected: bool = False
+    focused: bool = False
+    password: bool = False
+    scrollable: bool = False
+    hidden: bool = False  # The device says that it cannot be seen. That says nothing of its children.
+    clips: Rect | None = None  # What lies outside this is scrolled away.
+    covers: Rect | None = None  # It is surely opaque here.
+    blocks: Rect | None = None  # It takes every touch here.
+    layer: int = 0  # Among its siblings, a higher one is drawn later.
+    children: list["Node"] = field(default_factory=list)
+
+    # Filled in by `reach.place`.
+    parent: "Node | None" = field(default=None, repr=False)
+    scroller: "Node | None" = field(default=None, repr=False)
+    rank: int = 0  # Its turn in drawing the whole screen.
+    last: int = 0  # The rank of its last descendant.
+    worded: bool = False  # It, or something in it, draws text.
+    peeks: bool = False
+    sight: Sight = "visible"
+    point: Point | None = None
+
+    @property
+    def control(self) -> bool:
+        return self.clickable or self.checked is not None or self.role in ("field", "select", "slider")
+
+    def holds(self, other: "Node") -> bool:
+        return self.rank <= other.rank <= self.last
+
+    def walk(self) -> Iterator["Node"]:
+        """Itself and its descendants, in the order of `children`."""
+        waiting = [self]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting += reversed(node.children)
+
+    def ancestors(self, most: int) -> Iterator["Node"]:
+        node = self.parent
+        for _ in range(most):
+            if node is None:
+                return
+            yield node
+            node = node.parent
+
+    def content(self, smaller_than: float) -> Rect | None:
+        """The box round all that can be read or touched in it, leaving out backdrops of that area or more."""
+        joined = None
+        for node in self.walk():
+            if (node.text or node.names or node.control) and not node.hidden and 0 < node.box.area < smaller_than:
+                joined = joined.join(node.box) if joined else node.box
+        return joined
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    root: Node
+    chrome: bool = False
