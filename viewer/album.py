@@ -1,0 +1,41 @@
+"""The screenshots of a run, each held once however often it is shown."""
+
+import base64
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from protocol.result import Picture, RunResult
+
+
+@dataclass(frozen=True)
+class Print:
+    id: str
+    uri: Markup
+    width: int
+    height: int
+
+
+def _pictures(result: RunResult) -> Iterator[Picture | None]:
+    for step in result.steps:
+        yield step.screenshot
+        yield from (move.screenshot for move in step.moves)
+    yield result.last_screenshot
+
+
+def collect_prints(result: RunResult, read_file: Callable[[str], bytes]) -> dict[str, Print]:
+    """By file name. Files with equal bytes share a print, and one that cannot be read has none."""
+    by_content: dict[bytes, Print] = {}
+    prints: dict[str, Print] = {}
+    for name, picture in {picture.file: picture for picture in _pictures(result) if picture}.items():
+        try:
+            content = read_file(name)
+        except OSError:
+            continue
+        if content not in by_content:
+            kind = "png" if content.startswith(b"\x89PNG") else "jpeg"
+            uri = Markup(f"data:image/{kind};base64,{base64.b64encode(content).decode()}")
+            by_content[content] = Print(f"print-{len(by_content) + 1}", uri, picture.width, picture.height)
+        prints[name] = by_content[content]
+    return prints

@@ -1,0 +1,24 @@
+"""A suite as one self-contained page."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from protocol.result import RunResult, Verdict
+from viewer.pages import render_page
+from viewer.suite import gather_attempts
+
+_WORST_FIRST: tuple[Verdict, ...] = ("failed", "error", "timed_out", "stopped", "passed")
+
+
+def render_index(results: Sequence[RunResult], link: Callable[[RunResult], str]) -> str:
+    """`link` gives the URL of a run's report, already percent-encoded."""
+    journeys = sorted(
+        gather_attempts(results), key=lambda journey: (_WORST_FIRST.index(journey.last.status), not journey.flaky)
+    )
+    return render_page(
+        "index.html",
+        styles=("base.css", "index.css"),
+        journeys=journeys,
+        counts=Counter(journey.last.status for journey in journeys),
+        link=link,
+    )

@@ -1,0 +1,52 @@
+"""Renders a template as a page that needs no other file and can reach none."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from viewer import wording
+
+_HERE = Path(__file__).parent
+
+
+def _printable(value: object) -> object:
+    return wording.printable(value) if type(value) is str else value
+
+
+def _inline(*names: str) -> Markup:
+    return Markup("".join((_HERE / "static" / name).read_text(encoding="utf-8") for name in names))
+
+
+def _csp_source(code: str) -> str:
+    """Allows this very style or script, and no other."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'" if code else "'none'"
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_printable,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(
+        counted=wording.counted,
+        csp_source=_csp_source,
+        duration=wording.duration,
+        meaning=wording.meaning,
+        moment=wording.moment,
+        words=wording.words,
+    )
+    return templates
+
+
+def render_page(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = (), **values: object) -> str:
+    """`styles` and `scripts` name files in static/."""
+    return _templates().get_template(template).render(style=_inline(*styles), script=_inline(*scripts), **values)

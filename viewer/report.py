@@ -1,0 +1,45 @@
+"""One run as one self-contained page."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from protocol.result import RunResult
+from viewer.album import collect_prints
+from viewer.pages import render_page
+from viewer.suite import fault_number
+
+MAX_LOG_BYTES = 500_000
+
+
+@dataclass(frozen=True)
+class _Log:
+    text: str
+    left_out: int = 0  # Bytes cut from the start: the end is what explains a failure.
+
+
+def _read_log(name: str, read_file: Callable[[str], bytes]) -> _Log | None:
+    try:
+        content = read_file(name)
+    except OSError:
+        return None
+    return _Log(content[-MAX_LOG_BYTES:].decode(errors="replace"), max(0, len(content) - MAX_LOG_BYTES))
+
+
+def _opening_step(result: RunResult) -> int | None:
+    """The step that went wrong; failing that, the last check, or else the last step that ran."""
+    ran = [(bool(step.proof), number) for number, step in enumerate(result.steps, 1) if step.status != "skipped"]
+    return fault_number(result) or (max(ran)[1] if ran else 1 if result.steps else None)
+
+
+def render_report(result: RunResult, read_file: Callable[[str], bytes]) -> str:
+    """`read_file` gives a file that the result names. If it raises OSError, the page says that the file is missing."""
+    return render_page(
+        "report.html",
+        styles=("base.css", "picture.css", "report.css"),
+        scripts=("report.js",),
+        run=result,
+        prints=collect_prints(result, read_file),
+        fault=fault_number(result),
+        opening=_opening_step(result),
+        log=_read_log(result.log, read_file) if result.log else None,
+    )

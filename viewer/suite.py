@@ -1,0 +1,51 @@
+"""Runs, gathered into the journeys that they were attempts at."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from protocol.result import RunResult
+
+
+@dataclass(frozen=True)
+class Attempts:
+    """The runs of one journey, in order. The last one decides."""
+
+    runs: tuple[RunResult, ...]
+
+    @property
+    def last(self) -> RunResult:
+        return self.runs[-1]
+
+    @property
+    def flaky(self) -> bool:
+        return any(run.flaky or run.status != self.last.status for run in self.runs)
+
+    @property
+    def duration_ms(self) -> int:
+        return sum(run.duration_ms for run in self.runs)
+
+    @property
+    def model_calls(self) -> int:
+        return sum(run.usage.model_calls for run in self.runs)
+
+
+def gather_attempts(results: Sequence[RunResult]) -> list[Attempts]:
+    """Runs that share a name, a source and an attempt number stay apart, so that neither hides the other's failure."""
+    namesakes: dict[tuple[str, str | None], list[list[RunResult]]] = defaultdict(list)
+    for result in sorted(results, key=lambda result: result.attempt):
+        journeys = namesakes[result.name, result.source]
+        if earlier := [runs for runs in journeys if runs[-1].attempt < result.attempt]:
+            # A retry may move to another device, but if one on the same device failed, it is that one's.
+            max(earlier, key=lambda runs: (runs[-1].device == result.device, runs[-1].status != "passed")).append(
+                result
+            )
+        else:
+            journeys.append([result])
+    return [Attempts(tuple(runs)) for journeys in namesakes.values() for runs in journeys]
+
+
+def fault_number(result: RunResult) -> int | None:
+    """From 1: the first step that went wrong, in a run that did not pass."""
+    wrong = (number for number, step in enumerate(result.steps, 1) if step.status not in ("passed", "skipped"))
+    return None if result.status == "passed" else next(wrong, None)
