@@ -1,0 +1,1 @@
+"""Each role: its prompt (.md) and the type of its answer (.py)."""

@@ -1,0 +1,33 @@
+"""The finder names the one element that a step's loose words mean. It uses the executor's model."""
+
+from collections.abc import Callable
+from typing import Self, TypeVar
+
+from pydantic import model_validator
+
+from skills.answers import Answer
+from skills.client import Client, Question
+from skills.images import Shot
+from skills.prompts import sections, system_prompt
+
+T = TypeVar("T")
+
+
+class Pick(Answer):
+    reason: str = ""
+    element: int | None = None
+    point: tuple[float, float] | None = None
+
+    @model_validator(mode="after")
+    def _explains_none(self) -> Self:
+        # Otherwise any stray JSON would read as "not there", which blames the app.
+        if self.element is None and self.point is None and not self.reason:
+            raise ValueError("give an element, or the reason why there is none")
+        return self
+
+
+async def pick(
+    client: Client, words: str, step: str, screen: str, image: Shot | None, accept: Callable[[Pick], T]
+) -> T:
+    text = sections(("Screen", screen), ("Step", step), ("Find", words))
+    return await client.ask(Question("executor", system_prompt("finder", client.settings), text, image), Pick, accept)

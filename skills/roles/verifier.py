@@ -1,0 +1,47 @@
+"""The verifier gives its opinion of one claim. What that opinion is worth is for code to decide."""
+
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from pydantic import ConfigDict, Field
+
+from protocol.data import Data
+from protocol.predicates import Condition
+from skills.answers import Answer
+from skills.client import Client, Question
+from skills.images import Box, Shot
+from skills.prompts import quoted, sections, system_prompt
+
+T = TypeVar("T")
+
+
+class Citation(Data):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    screen: int | None = None
+    element: int
+    quote: str = Field(default="", max_length=500)
+    instead: str | None = Field(default=None, max_length=500)
+
+
+class Opinion(Answer):
+    reason: str = ""
+    verdict: Literal["holds", "refuted", "unproven", "need_image"]
+    evidence: tuple[Citation, ...] = Field(default=(), max_length=60)
+    counterexample: str = Field(default="", max_length=200)
+    screen: int | None = None
+    region: Box | None = None
+    conditions: tuple[Condition, ...] = Field(default=(), max_length=12)
+
+
+def opposite(claim: str) -> str:
+    return f"It is not the case that: {claim}"
+
+
+async def opine(
+    client: Client, claim: str, notes: str, screens: str, image: Shot | None, accept: Callable[[Opinion], T]
+) -> T:
+    """A control is asked in just the same words as the question that it checks."""
+    text = sections(("The user's notes", notes), ("What was seen", screens), ("Claim", quoted(claim)))
+    question = Question("verifier", system_prompt("verifier", client.settings), text, image, image is not None)
+    return await client.ask(question, Opinion, accept)
