@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from protocol.result import RunResult
-from viewer.album import collect_prints
+from viewer.album import Print, collect_prints
 from viewer.pages import render_page
 from viewer.suite import fault_number
 
@@ -31,14 +31,22 @@ def _opening_step(result: RunResult) -> int | None:
     return fault_number(result) or (max(ran)[1] if ran else 1 if result.steps else None)
 
 
+def _ends_on_last_step(result: RunResult, prints: dict[str, Print]) -> bool:
+    """Then the last screen is not worth showing again."""
+    shown = [prints.get(step.screenshot.file) for step in result.steps if step.screenshot]
+    return bool(shown and result.last_screenshot and shown[-1] is prints.get(result.last_screenshot.file))
+
+
 def render_report(result: RunResult, read_file: Callable[[str], bytes]) -> str:
     """`read_file` gives a file that the result names. If it raises OSError, the page says that the file is missing."""
+    prints = collect_prints(result, read_file)
     return render_page(
         "report.html",
         styles=("base.css", "picture.css", "report.css"),
         scripts=("report.js",),
         run=result,
-        prints=collect_prints(result, read_file),
+        prints=prints,
+        ends_on_last_step=_ends_on_last_step(result, prints),
         fault=fault_number(result),
         opening=_opening_step(result),
         log=_read_log(result.log, read_file) if result.log else None,

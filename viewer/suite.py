@@ -37,9 +37,8 @@ def gather_attempts(results: Sequence[RunResult]) -> list[Attempts]:
         journeys = namesakes[result.name, result.source]
         if earlier := [runs for runs in journeys if runs[-1].attempt < result.attempt]:
             # A retry may move to another device, but if one on the same device failed, it is that one's.
-            max(earlier, key=lambda runs: (runs[-1].device == result.device, runs[-1].status != "passed")).append(
-                result
-            )
+            retried = max(earlier, key=lambda runs: (runs[-1].device == result.device, runs[-1].status != "passed"))
+            retried.append(result)
         else:
             journeys.append([result])
     return [Attempts(tuple(runs)) for journeys in namesakes.values() for runs in journeys]

@@ -50,7 +50,7 @@ def meaning(result: RunResult) -> str:
         case "failed":
             return "The app is to blame"
         case "error":
-            return "The test or its set-up is to blame; no verdict on the app"
+            return "The test, model, device or set-up is to blame; no verdict on the app"
         case "timed_out":
             return "The run used up its budget; no verdict on the app"
         case "stopped":
