@@ -124,7 +124,7 @@ export const checkout = (cents) => html`
         <label class="choice boxed"><input type="radio" id="standard" name="delivery" value="standard" checked> Standard</label>
         <label class="choice boxed"><input type="radio" id="express" name="delivery" value="express"> Express</label>
       </div>
-      <p class="soft small">Standard is free. Express arrives tomorrow for ${money(EXPRESS_CENTS)}.</p>
+      <p class="soft small">Standard is free. Express costs ${money(EXPRESS_CENTS)}.</p>
     </fieldset>
     <div>
       <label class="choice"><input type="checkbox" id="terms" name="terms" aria-describedby="terms-problem"> I accept the terms</label>

@@ -68,8 +68,8 @@ async function screenFor(page, id) {
   if (!products || page === "orders") $("main").innerHTML = screens.spinner();
   products ??= await call("products");
   if (page === "orders") {
-    if (defects.has("endless-spinner")) await new Promise(() => {});
-    return screens.orders(await call("orders"), products);
+    const saved = await call("orders");
+    return defects.has("endless-spinner") ? screens.spinner() : screens.orders(saved, products);
   }
   if (page === "products" && products[id]?.name) return screens.detail(products[id]);
   if (page === "checkout" && session.basket.length) return screens.checkout(total());

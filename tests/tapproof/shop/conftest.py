@@ -1,0 +1,1 @@
+from tests.viewer.conftest import plain_chromium  # noqa: F401
