@@ -8,12 +8,11 @@ from functools import lru_cache
 from agent_pod.screen.android_fields import read_field
 from agent_pod.screen.android_windows import stack
 from agent_pod.screen.elements import ROW_AREA, elements_of
-from agent_pod.screen.markup import AGAIN, Tag, parse
+from agent_pod.screen.markup import AGAIN, MAX_SIDE, Tag, parse
 from agent_pod.screen.tree import Node
 from protocol.errors import BadInput
 from protocol.screen import Element, Rect, Role, Screen
 
-MAX_SIDE = 20_000
 _BOUNDS = re.compile(r"\[(-?\d{1,10}),(-?\d{1,10})\]\[(-?\d{1,10}),(-?\d{1,10})\]")
 _ROLES: tuple[tuple[Role, str], ...] = (
     ("field", "EditText|AutoCompleteTextView|SearchAutoComplete"),
@@ -51,7 +50,7 @@ def android_screen(top: Tag, size: tuple[int, int] | None = None, typed: Collect
     if not tags:
         raise BadInput("The dump is empty: it holds no window.", AGAIN)
     screen = _extent(top, tags, size)
-    reader = _Reader(screen, top.get("height"), typed)
+    reader = _Reader(screen, top.get("height"), _floor(tags, screen), typed)
     roots = [(tag, reader.node(tag, (at,), top, web=False)) for at, tag in enumerate(tags)]
     windows, keyboard = stack(roots, screen)
     elements = elements_of(windows, screen)
@@ -94,6 +93,12 @@ def _extent(top: Tag, windows: list[Tag], size: tuple[int, int] | None) -> Rect:
     return Rect(0, 0, width, height)
 
 
+def _floor(windows: list[Tag], screen: Rect) -> int:
+    """Where the navigation bar begins."""
+    bars = (_box(tag) for window in windows for tag in window.children if _id(tag) == "navigationBarBackground")
+    return next((bar.top for bar in bars if bar.area and bar.top > 0), screen.bottom)
+
+
 @lru_cache(maxsize=512)
 def _role(kind: str) -> Role | None:
     return next((role for role, endings in _ROLES if re.search(f"({endings})$", kind)), None)
@@ -103,6 +108,7 @@ def _role(kind: str) -> Role | None:
 class _Reader:
     screen: Rect
     stated_height: str
+    floor: int
     typed: Collection[str] | None
 
     def node(self, tag: Tag, path: tuple[int, ...], parent: Tag, web: bool) -> Node:
@@ -145,7 +151,7 @@ class _Reader:
             node.scrollable, node.clickable, node.role = tag.has("scrollable"), False, "list"
             # Appium cuts bounds at a height that leaves out the bars, though the list runs on below it.
             cut_short = str(node.box.bottom) == self.stated_height
-            node.clips = node.box._replace(bottom=self.screen.bottom) if cut_short else node.box
+            node.clips = node.box._replace(bottom=max(self.floor, node.box.bottom)) if cut_short else node.box
         elif node.id == "text_input_end_icon":
             node.checked = None  # Material marks every such icon as checkable.
         elif node.checked is not None:
@@ -162,13 +168,15 @@ class _Reader:
             node.value, shown = read_field(tag, self.typed)
             hint = tag.get("hint").strip()
             node.text, node.names = "", tuple(filter(None, (hint, *node.names, *shown)))
-            # Older WebViews put what was typed in the description.
-            node.names = tuple(name for name in node.names if name != node.value or name in shown)
+            if node.value and not shown:
+                # WebViews repeat what was typed: older ones in the description, newer ones in a child.
+                node.names = tuple(name for name in node.names if name != tag.get("text").strip() or name == hint)
+                node.children = [] if web else node.children
         elif node.role in ("slider", "progress"):
             node.text, node.value = "", node.text or None
         elif node.role == "select" and not node.children:
             node.value = node.text
-        elif node.role == "switch" and node.text.upper() in ("ON", "OFF"):
+        elif node.role == "switch" and node.text.upper() in ("ON", "OFF") and not _kind(tag).endswith("Button"):
             node.text = ""  # That is its state, not its name.
         elif web and node.children and (node.clips or node.box.area > self.screen.area * ROW_AREA):
             node.text, node.names = "", ()  # A page's title or a region's name, which is not drawn.

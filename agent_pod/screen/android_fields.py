@@ -15,7 +15,8 @@ _PROMPT = re.compile(
     rf"|((your|first|last|full|street|promo) )?({_NAMES})( (address|number|or \w+))?( \(optional\))? ?[:*]?"
 )
 _PASSWORD_PROMPT = re.compile(
-    r"(?i)((enter|confirm|repeat|re-?enter|choose|create|your|an?|new|old|current) )*(password|passcode|pin)( again)?[:* ]*"
+    r"(?i)((enter|confirm|repeat|re-?enter|choose|create|your|an?|new|old|current) )*"
+    r"(password|passcode|pin)( again)?[:* ]*"
 )
 
 

@@ -107,6 +107,7 @@ def _above(control: Node, texts: list[Node], rivals: list[Node], screen: Rect) -
         return (
             gap.area > 0
             and -reach / 2 <= box.top - node.box.bottom <= reach
+            and not (control.names and node.box.height > box.height * 0.9)  # That large, it is the page's title.
             and not any(rival.box.clip(gap).area for rival in rivals)
         )
 

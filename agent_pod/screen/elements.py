@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import zip_longest
 
 from agent_pod.screen.captions import lend_captions
 from agent_pod.screen.reach import place
@@ -10,6 +12,7 @@ from protocol.screen import Element, Rect
 
 ROW_AREA = 0.4  # A clickable thing with more of the screen than this is a backdrop, and its texts are not its label.
 ROW_TEXTS = 12
+_NOWHERE = Rect(0, 0, 0, 0)
 # Ids that name a slot of a layout, so that nobody would target them.
 _SLOT = re.compile(r"(?i)(.*[_-])?(title|summary|text\d?|(small|large)?_?label(_view)?|icon|image|content|textview\d*)")
 
@@ -19,8 +22,7 @@ def elements_of(windows: Sequence[Window], screen: Rect) -> tuple[Element, ...]:
     place(windows, screen)
     elements: list[Element] = []
     for window in sorted(windows, key=lambda window: window.chrome):
-        for node in window.root.walk():
-            node.children = _in_reading_order(node.children)
+        _put_in_reading_order(window.root)
         nodes = _standing(window.root, screen)
         lend_captions(nodes, screen)
         _pass_focus_on(window.root, nodes, screen)
@@ -28,22 +30,30 @@ def elements_of(windows: Sequence[Window], screen: Rect) -> tuple[Element, ...]:
     return tuple(elements)
 
 
-def _in_reading_order(siblings: list[Node]) -> list[Node]:
-    rows: list[list[Node]] = []
-    for node in sorted(siblings, key=lambda node: node.box.top):
-        first = rows[-1][0].box if rows else None
-        if first and node.box.centre.y < first.bottom and node.box.top <= first.centre.y < node.box.bottom:
-            rows[-1].append(node)
+def _put_in_reading_order(node: Node) -> Rect:
+    """Sort its children into rows, and return where it is read: a plain container is where its contents are."""
+    rows: list[list[tuple[Rect, Node]]] = []
+    placed = list(zip(map(_put_in_reading_order, node.children), node.children, strict=True))
+    for box, child in sorted(placed, key=lambda pair: pair[0].top):
+        first = rows[-1][0][0] if rows else None
+        if first and box.centre.y < first.bottom and box.top <= first.centre.y < box.bottom:
+            rows[-1].append((box, child))
         else:
-            rows.append([node])
-    return [node for row in rows for node in sorted(row, key=lambda node: node.box.left)]
+            rows.append([(box, child)])
+    node.children = [child for row in rows for _, child in sorted(row, key=lambda pair: pair[0].left)]
+    if node.role or node.control or node.text or node.names:
+        return node.box
+    contents = [box for box, _ in placed if box != _NOWHERE]
+    return reduce(Rect.join, contents) if contents else _NOWHERE
 
 
 def _exists(node: Node) -> bool:
     if node.sight == "offscreen":
         # Off-screen web content is squashed against the edge. What is merely collapsed has no extent either way.
         box = node.box
-        return box.area > 0 or (node.scroller is not None and (box.left != box.right or box.top != box.bottom))
+        if node.scroller is None:
+            return box.area > 0 and not node.hidden
+        return box.left != box.right or box.top != box.bottom
     return not node.hidden or node.sight == "covered"
 
 
@@ -58,7 +68,13 @@ def _standing(root: Node, screen: Rect) -> list[Node]:
             taken.update(_take_in(node))
         if _is_element(node):
             nodes.append(node)
-    return nodes
+    return [node for node, following in zip_longest(nodes, nodes[1:]) if not _only_echoes(node, following)]
+
+
+def _only_echoes(wrapper: Node, inner: Node | None) -> bool:
+    if inner is None or wrapper.control or wrapper.text or wrapper.scrollable or not wrapper.holds(inner):
+        return False
+    return bool(wrapper.names) and set(wrapper.names) <= {inner.text, *inner.names}
 
 
 def _is_element(node: Node) -> bool:
@@ -97,6 +113,11 @@ def _parts(row: Node) -> list[Node]:
 def _take_in(row: Node) -> list[Node]:
     """Give a row the words and states of its parts, and return the parts that are then no elements."""
     parts = _parts(row)
+    worded = [part for part in parts if part.text or part.names]
+    if row.sight == "visible" and worded and not (row.text or row.names or row.role == "field"):
+        # With only its padding in sight, nobody could tell which row it is.
+        row.sight = "visible" if any(part.sight == "visible" for part in worded) else worded[0].sight
+        row.point = row.point if row.sight == "visible" else None
     if row.sight == "visible":
         parts = [part for part in parts if part.sight == "visible"]
     if sum(bool(part.text) for part in parts) > ROW_TEXTS:
@@ -111,7 +132,7 @@ def _take_in(row: Node) -> list[Node]:
     elif row.checked is not None:
         # Compose gives a control's kind in a blank child.
         row.role = next((part.role for part in parts if part.role in ("radio", "switch")), row.role)
-    texts = [part.text for part in parts if part.text and part.text != row.text]
+    texts = [part.text for part in parts if part.text not in ("", row.text, row.value)]
     if row.role == "select" and row.value is None:
         row.value = "\n".join(texts) or row.text
     row.text = "\n".join(filter(None, [row.text, *texts]))

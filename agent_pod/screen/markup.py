@@ -9,6 +9,7 @@ from protocol.errors import BadInput
 MAX_BYTES = 32 * 2**20
 MAX_NODES = 50_000
 MAX_DEPTH = 250
+MAX_SIDE = 20_000
 AGAIN = "Capture the screen again."
 
 # `uiautomator dump /dev/tty` prints this, misspelt, after the document.

@@ -8,7 +8,7 @@ from agent_pod.screen.tree import Node, Window
 from protocol.screen import Point, Rect
 
 # Shares of the screen's short side, which stands in for the density that dumps lack.
-FINGER = 1 / 27  # About 15 dp. Less than this of a control at a list's edge is no safe target.
+FINGER = 1 / 27  # About 15 dp. Less than this of a control at a list's edge can be neither read nor safely touched.
 LEGIBLE = 1 / 60  # Less than this of anything cannot be read.
 PILE = 64  # Only the top of a deeper pile is looked at, so that no dump takes quadratic time.
 
@@ -54,7 +54,7 @@ def place(windows: Sequence[Window], screen: Rect) -> None:
             continue
         if _is_covered(node, covers, screen):
             node.sight = "covered"
-        elif not node.peeks:
+        else:
             node.point = _point(node, blocks, screen)
 
 
@@ -71,10 +71,11 @@ def _lay(node: Node, viewport: Rect, short: int, drawn: list[Node]) -> None:
         )
         if extent < whole or (at_edge and node.scroller)
     ]
-    if not seen.area or min(cut, default=short) < short * LEGIBLE:
+    if not node.box.area and _is_inside(node.box, viewport):
+        node.sight, node.box = "offscreen", Rect(0, 0, 0, 0)  # Collapsed, not scrolled away.
+    elif not seen.area or min(cut, default=short) < short * (FINGER if node.control else LEGIBLE):
         node.sight = "offscreen"
     else:
-        node.peeks = node.control and min(cut, default=short) < short * FINGER
         node.box = seen
     inner = viewport.clip(node.clips) if node.clips else viewport
     for child in sorted(node.children, key=lambda child: child.layer):
@@ -82,6 +83,13 @@ def _lay(node: Node, viewport: Rect, short: int, drawn: list[Node]) -> None:
         _lay(child, inner, short, drawn)
     node.last = len(drawn) - 1
     node.worded = bool(node.text) or any(child.worded for child in node.children)
+
+
+def _is_inside(box: Rect, viewport: Rect) -> bool:
+    """Whether a box of no area is flat somewhere other than against an edge."""
+    flat_across = box.right <= box.left and not viewport.left < box.right <= box.left < viewport.right
+    flat_down = box.bottom <= box.top and not viewport.top < box.bottom <= box.top < viewport.bottom
+    return not (flat_across or flat_down)
 
 
 def _opaque_part(node: Node, screen: Rect) -> Rect | None:

@@ -1,14 +1,25 @@
 """Whether a screen changed."""
 
 import hashlib
+import re
 
-from protocol.screen import Screen
+from protocol.screen import Element, Screen
+
+_TIME = re.compile(r"(?i)\d{1,2}[:.]\d\d(:\d\d)?(\s?[ap]\.?m\.?)?")
+# Only ids that mean the time of day. An alarm, a timer or a picker shows a time that somebody chose.
+_CLOCK_ID = re.compile(r"(?i)((text|status_?bar|toolbar|header|wall)_?)?clock(_?(view|text))?|analog_appwidget")
+
+
+def _is_clock(element: Element) -> bool:
+    return element.value is None and bool(_CLOCK_ID.fullmatch(element.id) and _TIME.fullmatch(element.text))
 
 
 def signature(screen: Screen) -> str:
-    """Equal for screens that read and lie the same. The status bar, with its clock, is left out."""
+    """Equal for screens that read and lie the same. The status bar is left out, and so is the app's own clock."""
     shown = [
-        (e.role, e.text, e.value, e.bounds, e.enabled, e.checked, e.selected, e.focused, e.point is None)
+        (e.role, e.id, e.focused)
+        if _is_clock(e)
+        else (e.role, e.text, e.labels, e.value, e.bounds, e.enabled, e.checked, e.selected, e.focused, e.point is None)
         for e in screen.visible
     ]
     return hashlib.sha256(ascii((screen.foreground, screen.keyboard, shown)).encode()).hexdigest()[:16]

@@ -38,7 +38,6 @@ class Node:
     rank: int = 0  # Its turn in drawing the whole screen.
     last: int = 0  # The rank of its last descendant.
     worded: bool = False  # It, or something in it, draws text.
-    peeks: bool = False
     sight: Sight = "visible"
     point: Point | None = None
 

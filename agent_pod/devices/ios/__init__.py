@@ -1,0 +1,1 @@
+"""An iPhone or iPad, through WebDriverAgent."""

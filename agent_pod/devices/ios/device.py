@@ -1,0 +1,200 @@
+"""An iPhone for the length of one run."""
+
+import asyncio
+import base64
+import binascii
+from dataclasses import replace
+from time import monotonic
+from typing import Any, assert_never
+
+from agent_pod.devices.ios import gestures
+from agent_pod.devices.ios.apps import Apps
+from agent_pod.devices.ios.wda import Refused, Wda, part
+from agent_pod.screen.ios import read_ios
+from agent_pod.screen.signature import signature
+from protocol import actions as act
+from protocol.device import DeviceInfo, Drained, Setup
+from protocol.errors import BadInput, DeviceError
+from protocol.screen import Notice, Point, Rect, Screen
+
+SETTLE_SECONDS = 2
+READ_TRIES = 4
+KEYS_A_SECOND = 10  # A floor: the agent aims for 60.
+_TYPED_KEYS = {"enter": "\n", "search": "\n", "tab": "\t", "backspace": "\b", "space": " "}
+_BUTTONS = {"volume_up": "volumeUp", "volume_down": "volumeDown"}
+
+
+class IosDevice:
+    def __init__(self, wda: Wda, setup: Setup, info: DeviceInfo, notices: list[Notice]) -> None:
+        self.info = info
+        self.moved = False  # A simulated location is in force.
+        self._wda = wda
+        self._apps = Apps(wda, setup)
+        self._notices = notices
+        self._renewals = wda.renewals
+        self._acted = True
+        self._last: Screen | None = None
+
+    async def observe(self) -> Screen:
+        source, screen = await self._read()
+        deadline = monotonic() + SETTLE_SECONDS
+        while self._acted and monotonic() < deadline:
+            before = signature(screen)
+            await asyncio.sleep(0.05)
+            source, screen = await self._read()
+            if signature(screen) == before:
+                break
+        self._acted = False
+        # The agent serves one request at a time, so nothing is gained by asking side by side.
+        image = await self._image()
+        if any(element.role == "field" for element in screen.elements) and (focus := await self._focus()):
+            screen = read_ios(source, focus)
+        foreground = part(await self._wda.command("GET", "/wda/activeAppInfo"), "bundleId", str)
+        self._last = replace(screen, image=image, foreground=foreground, notices=await self._news(foreground))
+        return self._last
+
+    async def drain(self) -> Drained:
+        return Drained(await self._news())
+
+    async def perform(self, action: act.Action) -> None:
+        self._acted = True
+        match action:
+            case act.Tap(point):
+                await self._touch("/wda/tap", point)
+            case act.DoubleTap(point):
+                await self._touch("/wda/doubleTap", point)
+            case act.LongPress(point):
+                await self._touch("/wda/touchAndHold", point, duration=1)
+            case act.Swipe(start, end, duration_ms):
+                await self._stroke(gestures.stroke(start, end, duration_ms), duration_ms / 1000)
+            case act.Drag(start, end):
+                await self._stroke(gestures.stroke(start, end, 600, hold_ms=1000, rest_ms=300))
+            case act.Scroll(direction, area):
+                await self._stroke(gestures.scroll(direction, gestures.clear_of_keyboard(area, await self._seen())))
+            case act.Reveal(element):
+                await self._stroke(gestures.reveal(element, await self._seen()))
+            case act.PullToRefresh(area):
+                await self._stroke(gestures.pull(gestures.clear_of_keyboard(area, await self._seen())))
+            case act.TypeText(text, replacing):
+                await self._type(text, replacing)
+            case act.PressKey(key):
+                await self._press(key)
+            case act.DismissKeyboard():
+                await self._dismiss_keyboard()
+            case act.Launch():
+                self._notices += await self._apps.crashes()  # A restart must not bury a crash.
+                await self._apps.launch(action)
+            case act.StopApp(app):
+                self._notices += await self._apps.crashes()
+                await self._apps.stop(app)
+            case act.OpenUrl(url):
+                self._notices += await self._apps.crashes()
+                await self._apps.open(url)
+            case act.ClearState():
+                remedy = "Reinstall the app before the run, or give it a launch argument that resets it."
+                raise DeviceError("WebDriverAgent cannot clear an app's data.", remedy, cause="unsupported")
+            case act.SetLocation(latitude, longitude):
+                self.moved = True
+                await self._wda.command(
+                    "POST", "/wda/simulatedLocation", {"latitude": latitude, "longitude": longitude}
+                )
+            case _:
+                assert_never(action)
+
+    async def _read(self) -> tuple[bytes, Screen]:
+        """While one app gives way to another, there can be no source, or one of no size."""
+        for _ in range(READ_TRIES):
+            try:
+                source = str(await self._wda.command("GET", "/source?format=xml")).encode(errors="replace")
+                return source, read_ios(source)
+            except (Refused, BadInput) as error:
+                problem = error.message
+            await asyncio.sleep(0.25)
+        raise DeviceError(f"The screen cannot be read. {problem}", "Unlock the phone, or restart WebDriverAgent.")
+
+    async def _seen(self) -> Screen:
+        return self._last or (await self._read())[1]
+
+    async def _image(self) -> bytes | None:
+        try:
+            return base64.b64decode(str(await self._wda.command("GET", "/screenshot") or "")) or None
+        except (Refused, binascii.Error):
+            return None
+
+    async def _focused_element(self) -> str | None:
+        try:
+            return part(await self._wda.command("GET", "/element/active"), "ELEMENT", str)
+        except Refused as refusal:
+            if refusal.error in ("no such element", "stale element reference"):
+                return None
+            raise
+
+    async def _focus(self) -> Rect | None:
+        if not (element := await self._focused_element()):
+            return None
+        try:
+            frame = await self._wda.command("GET", f"/element/{element}/rect")
+        except Refused:
+            return None  # The field went away in between.
+        x, y, width, height = (round(frame[name]) for name in ("x", "y", "width", "height"))
+        return Rect(x, y, x + width, y + height)
+
+    async def _news(self, foreground: str = "") -> tuple[Notice, ...]:
+        self._notices += await self._apps.crashes(foreground)
+        if self._wda.renewals > self._renewals:
+            self._renewals = self._wda.renewals
+            text = "WebDriverAgent's session ended and was opened again. Is another client using the phone?"
+            self._notices.append(Notice("device", text))
+        news, self._notices = tuple(self._notices), []
+        return news
+
+    async def _touch(self, route: str, point: Point, **more: Any) -> None:
+        await self._wda.command("POST", route, {"x": point.x, "y": point.y, **more})
+
+    async def _stroke(self, stroke: gestures.Stroke, seconds: float = 2) -> None:
+        await self._wda.command("POST", "/actions", stroke, patience=self._wda.patience + seconds)
+
+    async def _type(self, text: str, replacing: bool = False) -> None:
+        # Keys sent with no field in focus vanish, and the agent reports success.
+        if not (element := await self._focused_element()):
+            raise DeviceError("No field has the keyboard's focus.", "Tap the field first.", cause="unsupported")
+        if replacing:
+            await self._wda.command("POST", f"/element/{element}/clear", {})
+        if text:
+            patience = self._wda.patience + len(text) / KEYS_A_SECOND
+            await self._wda.command("POST", "/wda/keys", {"value": [text]}, patience=patience)
+
+    async def _press(self, key: act.KeyName) -> None:
+        if key in _TYPED_KEYS:
+            await self._type(_TYPED_KEYS[key])
+        elif key == "home":
+            await self._wda.call("POST", "/wda/homescreen", {})
+        elif key == "back":
+            await self._stroke(gestures.back(await self._seen()))
+        elif key in _BUTTONS:
+            try:
+                await self._wda.command("POST", "/wda/pressButton", {"name": _BUTTONS[key]})
+            except Refused:
+                remedy = "A simulator has none: use a real phone."
+                raise DeviceError("This device has no volume buttons.", remedy, cause="unsupported") from None
+        else:
+            remedy = "Tap the control on screen that does the same."
+            raise DeviceError(f"iOS has no {key.replace('_', ' ')} key.", remedy, cause="unsupported")
+
+    async def _dismiss_keyboard(self) -> None:
+        """Never by the Return key, which would submit the form."""
+        _, screen = await self._read()
+        if not screen.keyboard:
+            return
+        top = gestures.keyboard_top(screen)
+        for element in screen.elements:
+            # The bar that Safari and many apps put on top of the keys.
+            on_bar = top - 60 <= element.bounds.centre.y < top
+            if on_bar and element.role == "button" and element.text == "Done" and element.point:
+                await self._touch("/wda/tap", element.point)
+                return
+        try:
+            await self._wda.command("POST", "/wda/keyboard/dismiss", {"keyNames": ["Hide keyboard"]})
+        except Refused:
+            remedy = "Press Enter, or tap outside the field, as the app's users do."
+            raise DeviceError("This keyboard has no key that only hides it.", remedy, cause="unsupported") from None

@@ -1,0 +1,65 @@
+"""Strokes of one finger, as W3C action sequences in points."""
+
+from typing import Any
+
+from protocol.actions import Direction
+from protocol.screen import Element, Point, Rect, Screen
+
+Stroke = dict[str, Any]
+_AHEAD: dict[Direction, Point] = {"down": Point(0, 1), "up": Point(0, -1), "right": Point(1, 0), "left": Point(-1, 0)}
+
+
+def stroke(start: Point, end: Point, move_ms: int, *, hold_ms: int = 0, rest_ms: int = 0) -> Stroke:
+    """Resting before the finger lifts leaves no fling."""
+    steps = [
+        {"type": "pointerMove", "duration": 0, "x": start.x, "y": start.y},
+        {"type": "pointerDown", "button": 0},
+        *([{"type": "pause", "duration": hold_ms}] if hold_ms else []),
+        {"type": "pointerMove", "duration": move_ms, "x": end.x, "y": end.y},
+        *([{"type": "pause", "duration": rest_ms}] if rest_ms else []),
+        {"type": "pointerUp", "button": 0},
+    ]
+    return {"actions": [{"type": "pointer", "id": "finger", "parameters": {"pointerType": "touch"}, "actions": steps}]}
+
+
+def scroll(direction: Direction, area: Rect) -> Stroke:
+    (x, y), ahead = area.centre, _AHEAD[direction]
+    across, down = ahead.x * area.width // 4, ahead.y * area.height // 4
+    return stroke(Point(x + across, y + down), Point(x - across, y - down), 400, rest_ms=200)
+
+
+def pull(area: Rect) -> Stroke:
+    x = area.centre.x
+    return stroke(Point(x, area.top + area.height // 4), Point(x, area.top + area.height * 7 // 8), 500, rest_ms=200)
+
+
+def back(screen: Screen) -> Stroke:
+    """iOS has no Back key. This is the swipe from the left edge that stands for it."""
+    y = screen.height // 3
+    return stroke(Point(0, y), Point(screen.width * 4 // 5, y), 300)
+
+
+def keyboard_top(screen: Screen) -> int:
+    keys = (e.bounds.top for e in screen.elements if e.chrome and e.bounds.top > screen.height // 5)
+    return min(keys, default=screen.height) if screen.keyboard else screen.height
+
+
+def clear_of_keyboard(area: Rect, screen: Screen) -> Rect:
+    """A stroke that starts on the keys would type."""
+    above = area.clip(screen.bounds._replace(bottom=keyboard_top(screen)))
+    return above if above.area else area
+
+
+def reveal(element: Element, screen: Screen) -> Stroke:
+    """One scroll of the innermost list that has the element and can bring it nearer."""
+    around = [
+        clear_of_keyboard(e.bounds, screen)
+        for e in reversed(screen.visible)
+        if e.scrollable and len(e.path) < len(element.path) and element.path[: len(e.path)] == e.path
+    ] or [clear_of_keyboard(screen.bounds, screen)]
+    box = element.bounds
+    sideways = box.left < around[0].left or box.right > around[0].right
+    if sideways or (around[0].width > around[0].height * 2 and box.width < around[0].width / 2):
+        return scroll("left" if box.centre.x < around[0].centre.x else "right", around[0])
+    area = next((area for area in around if area.height > box.height * 2), around[-1])
+    return scroll("up" if box.centre.y < area.centre.y else "down", area)

@@ -1,0 +1,37 @@
+"""A saved hierarchy of either platform, and a screen as JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+from agent_pod.screen.android import android_screen
+from agent_pod.screen.ios import ios_screen, is_ios
+from agent_pod.screen.markup import parse
+from protocol.screen import Screen
+
+
+def read_dump(xml: bytes, size: tuple[int, int] | None = None) -> Screen:
+    """`size` is the screenshot's. iOS has no use for it: its source states a size, in points."""
+    top = parse(xml)
+    return ios_screen(top) if is_ios(top) else android_screen(top, size)
+
+
+def as_json(screen: Screen) -> dict[str, Any]:
+    """Pass a redacted screen if the run has secrets. Bounds are [left, top, right, bottom]."""
+    elements = [
+        {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in asdict(element).items()
+            if name not in ("path", "ref")
+        }
+        for element in screen.elements
+    ]
+    return {
+        "format": 1,
+        "width": screen.width,
+        "height": screen.height,
+        "foreground": screen.foreground,
+        "keyboard": screen.keyboard,
+        "busy": screen.busy,
+        "unreadable": screen.unreadable,
+        "elements": elements,
+    }

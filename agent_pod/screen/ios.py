@@ -1,0 +1,196 @@
+"""WebDriverAgent's XML source as a `Screen`, in points."""
+
+import re
+from dataclasses import dataclass, field
+
+from agent_pod.screen.elements import elements_of
+from agent_pod.screen.markup import AGAIN, MAX_SIDE, Tag, parse
+from agent_pod.screen.tree import BULLET, Node, Window
+from protocol.errors import BadInput
+from protocol.screen import Rect, Role, Screen
+
+SNAPSHOT_DEPTH = 62  # XCTest gives no deeper tree, and says nothing of what it left out.
+_PREFIX = "XCUIElementType"
+_ROLES: dict[str, Role] = {
+    "Button": "button",
+    "Cell": "button",
+    "Icon": "button",
+    "MenuItem": "button",
+    "Link": "link",
+    "TextField": "field",
+    "SecureTextField": "field",
+    "SearchField": "field",
+    "TextView": "field",
+    "Switch": "switch",
+    "Toggle": "switch",
+    "CheckBox": "checkbox",
+    "RadioButton": "radio",
+    "PickerWheel": "select",
+    "PopUpButton": "select",
+    "Slider": "slider",
+    "Image": "image",
+    "StaticText": "text",
+    "ActivityIndicator": "progress",
+    "ProgressIndicator": "progress",
+    "Table": "list",
+    "CollectionView": "list",
+    "ScrollView": "list",
+    "WebView": "list",
+}
+_BARS = ("NavigationBar", "TabBar", "Toolbar")
+_NUMBER = re.compile(r"-?\d{1,20}(\.\d+)?")
+_SCROLL_BAR = re.compile(r"(Vertical|Horizontal) scroll bar, \d+ pages?")
+
+
+def read_ios(xml: bytes, focus: Rect | None = None) -> Screen:
+    """`focus` is the frame of the element with the keyboard's focus, which the source does not tell."""
+    return ios_screen(parse(xml), focus)
+
+
+def is_ios(top: Tag) -> bool:
+    return top.name == "AppiumAUT" or top.name.startswith(_PREFIX)
+
+
+def ios_screen(top: Tag, focus: Rect | None = None) -> Screen:
+    app = next(iter(top.children), None) if top.name == "AppiumAUT" else top
+    if app is None or not app.name.startswith(_PREFIX):
+        raise BadInput(f"Line {top.line} of the dump holds no iOS application.", AGAIN)
+    frame = _box(app)
+    if not (0 < frame.right <= MAX_SIDE and 0 < frame.bottom <= MAX_SIDE):
+        raise BadInput(f"The application at line {app.line} of the dump has no size that a screen could have.", AGAIN)
+    reader = _Reader(Rect(0, 0, frame.right, frame.bottom), focus)
+    root = reader.node(app, (0,), app)
+    chrome = [Window(node, chrome=True) for node in reader.keyboard + reader.bars]
+    elements = elements_of([Window(root), *chrome], reader.screen)
+    spinning = any(e.path in reader.spinners and e.sight == "visible" and not e.chrome for e in elements)
+    return Screen(
+        frame.right,
+        frame.bottom,
+        elements,
+        busy="a progress indicator is showing" if spinning else "",
+        keyboard=bool(reader.keyboard),
+        unreadable=f"iOS shows only {SNAPSHOT_DEPTH} levels of views" if reader.depth >= SNAPSHOT_DEPTH else "",
+    )
+
+
+def _kind(tag: Tag) -> str:
+    return tag.name.removeprefix(_PREFIX)
+
+
+def _box(tag: Tag) -> Rect:
+    frame = [tag.get(name) for name in ("x", "y", "width", "height")]
+    if not all(map(_NUMBER.fullmatch, frame)):
+        raise BadInput(f"The element at line {tag.line} of the dump has no x, y, width and height.", AGAIN)
+    x, y, width, height = (round(float(number)) for number in frame)
+    return Rect(x, y, x + width, y + height)
+
+
+@dataclass
+class _Reader:
+    screen: Rect
+    focus: Rect | None
+    keyboard: list[Node] = field(default_factory=list)
+    bars: list[Node] = field(default_factory=list)
+    spinners: set[tuple[int, ...]] = field(default_factory=set)
+    depth: int = 0
+
+    def node(self, tag: Tag, path: tuple[int, ...], parent: Tag) -> Node:
+        kind, label, traits = _kind(tag), tag.get("label").strip(), tag.get("traits").split(", ")
+        self.depth = max(self.depth, len(path))
+        node = Node(
+            box=_box(tag),
+            path=path,
+            role=_ROLES.get(kind),
+            # The name is the identifier, or failing that the label.
+            id=tag.get("name") if tag.get("name") != tag.get("label") else "",
+            enabled=not tag.denies("enabled"),
+            selected="Selected" in traits or (kind == "Button" and tag.get("value") == "1"),
+            hidden=tag.denies("visible"),
+        )
+        for at, inner in enumerate(tag.children):
+            child = self.node(inner, (*path, at), tag)
+            if not (self._set_aside(child, inner) or _SCROLL_BAR.fullmatch(inner.get("label"))):
+                node.children.append(child)
+        _settle_role(node, tag, parent, traits)
+        _settle_words(node, tag, parent, label)
+        node.focused = tag.has("focused") or (node.role == "field" and node.box == self.focus)
+        if kind == "ActivityIndicator":
+            self.spinners.add(path)
+        elif kind in ("Alert", "Sheet"):
+            node.covers, node.blocks, node.layer = node.box, self.screen, 2
+        elif kind in _BARS and node.box.height < self.screen.height / 3:
+            # A bar is listed ahead of the content that scrolls beneath it.
+            node.covers, node.layer = node.box, 1
+        return node
+
+    def _set_aside(self, node: Node, tag: Tag) -> bool:
+        """The keyboard and the status bar sit inside the app's tree, but are not the app."""
+        showing = not node.hidden and node.box.clip(self.screen).area > 0
+        if _kind(tag) == "Keyboard" or tag.get("name") == "SystemInputAssistantView":
+            docked = node.box.width > self.screen.width * 0.6
+            node.covers = self.screen._replace(top=node.box.top) if docked and _kind(tag) == "Keyboard" else node.box
+            self.keyboard += [node] if showing else []
+            return True
+        if _kind(tag) == "StatusBar":
+            node.blocks = node.box
+            self.bars += [node] if showing else []
+            return True
+        return False
+
+
+def _settle_role(node: Node, tag: Tag, parent: Tag, traits: list[str]) -> None:
+    kind = _kind(tag)
+    if kind in ("Key", "Tab") and tag.get("label"):
+        node.role = "tab" if kind == "Tab" else "button"
+    elif kind == "Button" and _kind(parent) in ("TabBar", "SegmentedControl"):
+        node.role = "tab"
+    elif node.role in (None, "text", "image") and ("Button" in traits or "Link" in traits):
+        node.role = "button" if "Button" in traits else "link"
+    elif node.role == "text" and "Header" in traits:
+        node.role = "heading"
+    elif kind == "Other" and tag.get("label") and not tag.children and "traits" not in tag.attributes:
+        node.role = "button"  # A React Native touchable, from an agent too old to give traits.
+    node.clickable = node.role in ("button", "link", "tab", "switch", "checkbox", "radio")
+    if node.role == "list":
+        node.scrollable, node.clips = True, node.box
+    elif node.role in ("switch", "checkbox", "radio"):
+        node.checked = tag.get("value") == "1"
+        # SwiftUI reports the whole row as a switch, but only the knob inside it answers a touch.
+        if knob := next((part for part in node.walk() if part is not node and part.checked is not None), None):
+            node.box, node.children = knob.box, []
+
+
+def _settle_words(node: Node, tag: Tag, parent: Tag, label: str) -> None:
+    value, placeholder = tag.get("value"), tag.get("placeholderValue")
+    if node.role == "field":
+        node.password = _kind(tag) == "SecureTextField"
+        # An empty field gives its placeholder as its value.
+        value = "" if value == placeholder else value
+        if node.password and BULLET not in value and "placeholderValue" not in tag.attributes:
+            value = ""
+        node.value = BULLET * len(value) if node.password else value
+        node.names = tuple(name for name in (label, placeholder) if name and name != value)
+        node.children = [child for child in node.children if child.control]
+    elif node.role in ("select", "slider", "progress"):
+        node.names = (label,) if label else ()
+        node.value = value if value and _kind(tag) != "ActivityIndicator" else None
+        node.text = value if node.role == "select" else ""
+    elif node.role in ("text", "heading"):
+        node.text = label or value.strip()
+        # On the web, a heading's value is its level, and its parent has the same.
+        node.names = (value,) if value.strip() not in ("", node.text) and value != parent.get("value") else ()
+    elif node.control:
+        drawn = [part.text for part in node.walk() if part.text]
+        # A row's label is often its texts run together.
+        echo = bool(drawn) and _bare(label) == _bare("".join(drawn))
+        node.text = "" if drawn or _kind(tag) == "Cell" else label
+        node.names = (label,) if label and not (node.text or echo) else ()
+        node.value = value if value and node.checked is None and not node.selected else None
+    elif label and _kind(tag) not in ("Application", "Window", "WebView"):
+        # A container's label is made of what is in it, or is a page's title.
+        filled = any(part.text or part.names or part.control for part in node.walk())
+        node.names = () if filled else (label,)
+
+
+def _bare(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
