@@ -45,6 +45,10 @@ def gather_attempts(results: Sequence[RunResult]) -> list[Attempts]:
 
 
 def fault_number(result: RunResult) -> int | None:
-    """From 1: the first step that went wrong, in a run that did not pass."""
-    wrong = (number for number, step in enumerate(result.steps, 1) if step.status not in ("passed", "skipped"))
-    return None if result.status == "passed" else next(wrong, None)
+    """From 1: the step that gave a run its verdict, if that is not a pass."""
+    wrong = [
+        (step.status != result.status, number)
+        for number, step in enumerate(result.steps, 1)
+        if step.status not in ("passed", "skipped")
+    ]
+    return min(wrong)[1] if wrong and result.status != "passed" else None

@@ -74,7 +74,7 @@ async def test_it_opens_on_the_failure_and_arrow_keys_move(view):
     page = await view(report(FAILED))
     await expect_step(page, "Check the total")
     assert await page.inner_text(".panel:visible .message") == "Expected 36.\nFound 12."
-    await expect(page.get_by_text("Proved false by code")).to_be_visible()
+    await expect(page.get_by_text("Checked by code")).to_be_visible()
     for key, text in [("Right", "Pay"), ("Down", "Pay"), ("Left", "Check the total"), ("Left", "Sign in")]:
         await page.keyboard.press(f"Arrow{key}")
         await expect_step(page, text)

@@ -1,5 +1,5 @@
-from tests.viewer.results import run
-from viewer.suite import gather_attempts
+from tests.viewer.results import run, step
+from viewer.suite import fault_number, gather_attempts
 
 
 def statuses(*results):
@@ -18,3 +18,8 @@ def test_a_namesake_cannot_hide_a_failure():
 def test_a_retry_belongs_to_the_run_on_its_own_device():
     results = run("failed", device="a"), run("failed", device="b"), run(device="b", attempt=2)
     assert statuses(*results) == [["failed"], ["failed", "passed"]]
+
+
+def test_the_fault_is_the_step_that_gave_the_verdict():
+    steps = [step(), step(status="error"), step(status="failed"), step(status="failed")]
+    assert [fault_number(run(status, steps=steps)) for status in ("failed", "stopped", "passed")] == [3, 2, None]
