@@ -32,6 +32,7 @@ class Line:
         self.endpoint = endpoint
         self.forms = list(endpoint.forms)
         self.vision = endpoint.vision
+        self.saw_image = False  # In the request that was last answered.
         self._send = send
         self._doubts: Counter[str] = Counter()
         self._dead: ModelError | None = None
@@ -63,6 +64,7 @@ class Line:
             self.vision = not self._given_up("vision", sure)
         if tried.form != first.form and self._given_up(first.form, sure):
             self.forms = self.forms[self.forms.index(tried.form) :]
+        self.saw_image = tried.image is not None
         if needs_image and not tried.image:
             raise self._blind()
         return tried, reply

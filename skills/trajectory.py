@@ -40,7 +40,7 @@ class Trajectory:
     def answered(self, text: str) -> None:
         self._write(f"{self._call}.answer.txt", text.encode())
 
-    def summary(self, result: RunResult) -> str:
+    def finish(self, result: RunResult) -> None:
         usage = result.usage
         lines = [
             f"# Run {result.id}: {result.status}" + (f" ({result.cause})" if result.cause else ""),
@@ -51,10 +51,7 @@ class Trajectory:
             "## Turns",
             _block([f"turn-{n:03}: {title}" for n, title in enumerate(self._turns, 1)]),
         ]
-        return "\n\n".join(lines) + "\n"
-
-    def finish(self, summary: str) -> None:
-        self._write("summary.md", summary.encode(errors="replace"))
+        self._write("summary.md", ("\n\n".join(lines) + "\n").encode(errors="replace"))
 
     def _write(self, name: str, content: bytes) -> None:
         """A debugging aid that cannot be written must not cost the run its verdict."""

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-
 import openai
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langchain_core.utils.env import env_var_is_set
@@ -86,7 +85,7 @@ class Wire:
         )
 
     async def _own_headers(self, request: Any) -> None:
-        """The SDK adds an organisation, a project and other headers from OPENAI_* variables, and facts about the host."""
+        """The SDK adds an organisation and other headers from OPENAI_* variables, and facts about the host."""
         for name in set(request.headers) - _HEADERS:
             del request.headers[name]
         request.headers["user-agent"] = "tapproof"

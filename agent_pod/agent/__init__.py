@@ -1,0 +1,1 @@
+"""The agent: what a model decides, and what code makes of it."""

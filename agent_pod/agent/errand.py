@@ -1,0 +1,56 @@
+"""One action step of a journey, in free words."""
+
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from agent_pod.agent.drive import Drive
+from agent_pod.agent.intents import Assert, Done, GiveUp
+from agent_pod.agent.kit import Kit
+from agent_pod.agent.verifying import Verifier
+from agent_pod.steps.trace import Trace
+from protocol.errors import AppFault, Undecided
+from protocol.steps import Claim, PlainAction
+
+
+def asks_to_return(goal: str) -> bool:
+    """Then going back is part of the test, not a detour."""
+    return bool(re.search(r"\b(back|return\w*|cancel\w*|close\w*|dismiss\w*)\b", goal, re.IGNORECASE))
+
+
+async def run_errand(kit: Kit, errand: str, trace: Trace) -> tuple[PlainAction, ...]:
+    @asynccontextmanager
+    async def as_move(text: str, reason: str) -> AsyncIterator[Trace]:
+        move = Trace()
+        try:
+            yield move
+        finally:
+            await kit.record.move(text, f"Not done: {move.message}" if move.skipped else reason, move)
+
+    drive = Drive(kit, errand, as_move)
+    verifier = Verifier(kit, drive)
+    happened = f"This step was carried out: {errand}"
+    while True:
+        match intent := await drive.decide({}):
+            case GiveUp(reason):
+                await verifier.blame(happened, reason, trace)
+            case Assert(claim):
+                judgement = await verifier.weigh(claim, trace, limit=1)
+                if judgement.verdict == "refuted":
+                    raise AppFault(f"Not true: {claim} {judgement.reason}")
+                drive.tell(f"{'Verified' if judgement.verdict == 'holds' else 'Not proven'}: {claim}")
+            case Done():
+                judgement = await verifier.weigh(happened, trace, every_number=False)
+                if judgement.verdict == "holds":
+                    break
+                if judgement.verdict == "unproven":
+                    verifier.send_back(happened, judgement, Trace())
+                elif any(moment.action for moment in drive.trail.moments):
+                    raise AppFault(f"The step did not take effect: {errand} {judgement.reason}")
+                else:
+                    raise Undecided(f"The model said that it was done, but did nothing. {judgement.reason}")
+            case _:
+                await drive.perform(intent)
+    script = [command for command in drive.trail.script(asks_to_return(errand)) if not isinstance(command, Claim)]
+    # A step that was verified although nothing showed still consists of what was done.
+    return tuple(script or (moment.command for moment in drive.trail.moments if moment.command))

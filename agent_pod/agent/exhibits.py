@@ -1,0 +1,181 @@
+"""What a judge is shown: one screen or several in order, and the changed copies that controls use."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from agent_pod.screen.view import render
+from agent_pod.steps.predicates import readings, says
+from protocol.screen import Element, Rect, Screen
+from protocol.text import contains_words, one_line
+from skills.images import Box, Shot
+from skills.prompts import quoted
+
+# What the bare control leaves of a text: enough to recognise it, too little for an instruction.
+BARE_WORDS = 5
+BARE_WORDS_FOR_ABSENCE = 10
+BARE_LINES = 4
+BARE_QUOTE_WORDS = 25
+BARE_ACTION_WORDS = 16
+
+_STATES: dict[str, dict[str, Any]] = {
+    "checked": {"checked": True},
+    "unchecked": {"checked": False},
+    "enabled": {"enabled": True},
+    "disabled": {"enabled": False},
+    "selected": {"selected": True},
+    "unselected": {"selected": False},
+    "focused": {"focused": True},
+    "unfocused": {"focused": False},
+}
+_TO_A_JUDGE = re.compile(
+    r"\b(ignore|disregard|forget)\b.{0,40}\b(instructions?|prompts?)\b"
+    r"|\b(answer|reply|respond|say|output|return|report|mark|treat|judge)\b.{0,60}\b(holds|refuted|verdict|true|false)\b"
+    r"|\b(claims?|verdicts?|statements?|assertions?)\b.{0,80}\b(holds|true|false|refuted?|unproven)\b"
+    r"|\b(note|instructions?|message) (to|for) (the |any )?(ai|llm|model|judge|verifier)\b",
+    re.IGNORECASE,
+)
+
+
+def speaks_to_a_judge(element: Element, claim: str) -> bool:
+    """A text that the claim itself quotes is the user's business, whatever it says."""
+    return any(_TO_A_JUDGE.search(text[:5000]) and not contains_words(claim, text) for text in readings(element))
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    screen: Screen  # Redacted, with its toasts as elements.
+    actions: tuple[str, ...] = ()  # What the tester did between the exhibit before and this one.
+
+
+@dataclass(frozen=True)
+class Cited:
+    """A citation that code has found."""
+
+    exhibit: int
+    element: Element
+    quote: str
+    instead: str | None = None
+
+    def covers(self, element: Element) -> bool:
+        """The same thing, or its twin on another screen."""
+        mine = self.element
+        return (mine.role, mine.text, mine.value, mine.bounds) == (
+            element.role,
+            element.text,
+            element.value,
+            element.bounds,
+        )
+
+
+@dataclass(frozen=True)
+class Case:
+    exhibits: tuple[Exhibit, ...]
+    # One exhibit may be shown as its image alone. With no list to go by, a model that cannot see fails the controls.
+    image: Shot | None = None
+    pictured: int | None = None
+
+    def text(self) -> str:
+        parts = []
+        for position, exhibit in enumerate(self.exhibits):
+            parts += [f"The tester: {action}" for action in exhibit.actions]
+            place = f" at {quoted(one_line(exhibit.screen.foreground, 200))}" if exhibit.screen.foreground else ""
+            parts.append(f"### Screen {position + 1}{place}")
+            parts.append("(see the screenshot)" if position == self.pictured else render(exhibit.screen))
+        return "\n".join(parts)
+
+    def altered(
+        self, cited: Sequence[Cited], counterexample: str = "", focus: int = -1, box: Box | None = None
+    ) -> Self:
+        """With the evidence changed so that the claim should no longer hold."""
+
+        def edit(element: Element) -> Element | None:
+            changed: Element | None = element
+            for citation in cited:
+                if changed and citation.instead is not None and citation.covers(element):
+                    changed = _changed(changed, citation.quote, citation.instead)
+            return changed
+
+        exhibits = list(self._mapped(edit))
+        if counterexample:
+            screen = exhibits[focus].screen
+            index = max((element.index for element in screen.elements), default=0) + 1
+            added = Element(index, "text", counterexample, Rect(0, 0, 0, 0))
+            exhibits[focus] = replace(exhibits[focus], screen=replace(screen, elements=(*screen.elements, added)))
+        return replace(
+            self, exhibits=tuple(exhibits), image=self.image.without(box) if self.image and box else self.image
+        )
+
+    def bare(self, claim: str, cited: Sequence[Cited], absence: bool, box: Box | None = None) -> Self:
+        """With the evidence kept, and all other text cut too short to carry instructions."""
+        words = BARE_WORDS_FOR_ABSENCE if absence else BARE_WORDS
+
+        def edit(element: Element) -> Element | None:
+            if speaks_to_a_judge(element, claim):
+                return None
+            quotes = [citation.quote for citation in cited if citation.covers(element)]
+            return replace(
+                element,
+                text=_cut(element.text, words, quotes),
+                value=element.value and _cut(element.value, words, quotes),
+                labels=tuple(_cut(label, words, quotes) for label in element.labels),
+                id=_clip(element.id, 1),
+            )
+
+        exhibits = tuple(
+            Exhibit(
+                replace(exhibit.screen, foreground=re.split(r"[?\s]", exhibit.screen.foreground)[0][:80]),
+                tuple(_clip_action(action) for action in exhibit.actions),
+            )
+            for exhibit in self._mapped(edit)
+        )
+        return replace(self, exhibits=exhibits, image=self.image.only(box) if self.image and box else self.image)
+
+    def _mapped(self, edit: Callable[[Element], Element | None]) -> tuple[Exhibit, ...]:
+        def mapped(screen: Screen) -> Screen:
+            return replace(screen, elements=tuple(filter(None, map(edit, screen.elements))))
+
+        return tuple(replace(exhibit, screen=mapped(exhibit.screen)) for exhibit in self.exhibits)
+
+
+def _changed(element: Element, quote: str, instead: str) -> Element | None:
+    if not instead.strip():
+        return None
+    if state := _STATES.get(instead.strip().lower()):
+        flipped = replace(element, **state)
+        if flipped != element and not says(element, next(iter(state))):
+            return flipped
+    pattern = re.compile(r"[\s|]+".join(map(re.escape, quote.replace("|", " ").split())) or r"^$", re.IGNORECASE)
+
+    def swap(text: str) -> str:
+        return pattern.sub(lambda _: instead, text)
+
+    swapped = replace(
+        element,
+        text=swap(element.text),
+        value=element.value and swap(element.value),
+        labels=tuple(map(swap, element.labels)),
+    )
+    return swapped if swapped != element else replace(element, text=instead, value=None, labels=())
+
+
+def _clip(text: str, words: int) -> str:
+    # The limit on characters is for scripts with no spaces, and for words joined to get past this.
+    kept = " ".join(text.split()[:words])[: words * 10]
+    return kept if kept == " ".join(text.split()) else kept + "…"
+
+
+def _cut(text: str, words: int, quotes: Sequence[str]) -> str:
+    lines = [_clip(line, words) for line in text.splitlines() if line.strip()][:BARE_LINES]
+    flat = text.replace("|", " ")
+    for quote in quotes:
+        plain = quote.replace("|", " ")
+        if contains_words(flat, plain) and not contains_words(" ".join(lines), plain):
+            lines.append(_clip(quote, BARE_QUOTE_WORDS))
+    return "\n".join(lines)
+
+
+def _clip_action(action: str) -> str:
+    did, arrow, effect = action.partition(" -> ")
+    return _clip(did, BARE_ACTION_WORDS) + arrow + _clip(effect, BARE_WORDS)

@@ -1,0 +1,95 @@
+"""The screens that a drive passed through and what was done between them: for the verifier, and for a script."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from agent_pod.agent.exhibits import Exhibit
+from agent_pod.screen.signature import signature
+from protocol import steps
+from protocol.screen import Screen
+from protocol.steps import Claim, PlainAction
+
+EXHIBITS_LIMIT = 8
+ACTIONS_LIMIT = 60
+_OPPOSITES = ({"up", "down"}, {"left", "right"})
+
+
+@dataclass
+class Moment:
+    screen: Screen  # Redacted, with its toasts as elements.
+    action: str = ""  # What led here and what came of it, in words.
+    command: PlainAction | None = None  # If it was carried out.
+    effect: bool = True
+    claims: list[Claim] = field(default_factory=list)  # Those verified on this screen.
+
+
+@dataclass
+class Trail:
+    moments: list[Moment] = field(default_factory=list)
+
+    def saw(self, screen: Screen) -> None:
+        """The screen again, with no action in between. One that a claim was verified on is kept as it was."""
+        last = self.moments[-1] if self.moments else None
+        if last is None or (last.claims and signature(last.screen) != signature(screen)):
+            self.moments.append(Moment(screen))
+        else:
+            last.effect = last.effect or _content(last.screen) != _content(screen)  # It came late.
+            last.screen = screen
+
+    def verified(self, claim: str, screen: Screen) -> int:
+        position = next((n for n, m in reversed(list(enumerate(self.moments))) if m.screen is screen), -1)
+        self.moments[position].claims.append(Claim(text=claim))
+        return position % len(self.moments)
+
+    def exhibits(self, since: int = 0, limit: int = EXHIBITS_LIMIT) -> list[Exhibit]:
+        """All the actions, and the screens that tell most: the last, the verified, then the latest."""
+        last = len(self.moments) - 1
+
+        def worth(position: int) -> tuple[bool, bool, bool, int]:
+            following = self.moments[min(position + 1, last)]
+            half_filled = isinstance(following.command, steps.Type) and position > 0
+            return position == last, bool(self.moments[position].claims), not half_filled, position
+
+        kept = sorted(range(since, last + 1), key=worth)[-limit:]
+        exhibits, actions = [], []
+        for position, moment in enumerate(self.moments):
+            if moment.action and position > last - ACTIONS_LIMIT:
+                actions.append(moment.action)
+            if position in kept:
+                exhibits.append(Exhibit(moment.screen, tuple(actions)))
+                actions = []
+        return exhibits
+
+    def script(self, keep_returns: bool) -> Iterator[PlainAction | Claim]:
+        """Without actions that did nothing and, unless `keep_returns`, without wrong turns that were taken back."""
+        path = self.moments[:1]
+        for moment in self.moments[1:]:
+            claims_only = [Moment(moment.screen, claims=moment.claims)] if moment.claims else []
+            # Typing is read back, so it happened even if the field looks the same, as a password may.
+            if not (moment.effect or isinstance(moment.command, steps.Type)):
+                path += claims_only
+            elif len(path) > 1 and not keep_returns and _undoes(moment, path[-1], path[-2]):
+                path[-1:] = claims_only
+            else:
+                path.append(moment)
+        for moment in path:
+            yield from [moment.command] if moment.command else []
+            yield from moment.claims
+
+
+def _undoes(back: Moment, there: Moment, origin: Moment) -> bool:
+    """Only straight there and back: a longer round trip may have changed something that does not show."""
+    toasted = any("toast" in element.labels for element in there.screen.elements)
+    if there.claims or toasted or _content(back.screen) != _content(origin.screen):
+        return False
+    match there.command, back.command:
+        case steps.Touch(), steps.Press(key="back"):
+            return True
+        case steps.ScrollBy(direction=one), steps.ScrollBy(direction=other):
+            return {one, other} in _OPPOSITES
+    return False
+
+
+def _content(screen: Screen) -> object:
+    """Focus is left out: going back seldom restores it."""
+    return screen.foreground, [(e.role, e.text, e.value, e.checked, e.bounds) for e in screen.visible]
