@@ -1,0 +1,1 @@
+"""An Android phone or TV, reached through an adb server."""

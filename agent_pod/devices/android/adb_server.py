@@ -1,0 +1,168 @@
+"""The adb server: reaching it, listing its devices and choosing one."""
+
+import asyncio
+import ipaddress
+import re
+import socket
+import subprocess
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import adbutils
+
+from protocol.errors import BadInput, DeviceError
+
+T = TypeVar("T")
+_ANSWER_SECONDS = 6
+_NETWORK_SERIAL = re.compile(r"(?:[\w.-]+|\[[0-9A-Fa-f:]+\]):\d{1,5}")
+_PLUG_IN = "Plug in a phone with USB debugging on, start an emulator, or give a network device as HOST:PORT."
+_REMEDIES = {
+    "device": "",
+    "unauthorized": 'Unlock it and accept "Allow USB debugging?"; if nothing is asked, revoke the USB debugging '
+    "authorisations in Developer options and connect it again.",
+    "offline": "Wait for it to boot, plug it in again, or run `adb reconnect offline`.",
+    "no permissions": "Add a udev rule for it and join the plugdev group, then plug it in again.",
+    "authorizing": "Wait a moment and try again.",
+    "connecting": "Wait a moment and try again.",
+}
+
+
+class Refused(Exception):
+    """The adb server is not there or said no, so nothing reached a device."""
+
+
+@dataclass(frozen=True)
+class Attached:
+    serial: str
+    state: str  # "device" if it is ready.
+    model: str
+    remedy: str  # Empty if it is ready.
+
+
+def read_devices(listing: str) -> list[Attached]:
+    """The answer to `adb devices -l`. Both a Wi-Fi serial and a state may hold spaces."""
+    found = []
+    states = "|".join([*_REMEDIES, "bootloader", "recovery", "rescue", "sideload", "host", "detached", "unknown"])
+    for serial, state, rest in re.findall(rf"^(.+?)\s+({states})(?!\S)(.*)$", listing, re.MULTILINE):
+        model = re.search(r"\bmodel:(\S+)", rest)
+        remedy = _REMEDIES.get(state, "Restart it into Android.")
+        found.append(Attached(serial, state, model[1].replace("_", " ") if model else "", remedy))
+    return found
+
+
+def is_network(serial: str) -> bool:
+    return _NETWORK_SERIAL.fullmatch(serial) is not None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+class _Connection(adbutils.AdbConnection):  # type: ignore[misc]
+    def _safe_connect(self) -> object:
+        # adbutils would answer a refusal by starting a server on the default port, whichever one was asked for.
+        return self._create_socket()
+
+
+@dataclass(frozen=True)
+class AdbServer:
+    host: str = "127.0.0.1"
+    port: int = 5037
+
+    @classmethod
+    def named_in(cls, environ: Mapping[str, str]) -> Self:
+        port = environ.get("ANDROID_ADB_SERVER_PORT", "").strip() or str(cls.port)
+        if not (port.isdecimal() and 0 < int(port) < 65536):
+            raise BadInput(f"ANDROID_ADB_SERVER_PORT is {port!r}.", "Set it to a port number, such as 5037.")
+        host = environ.get("ANDROID_ADB_SERVER_ADDRESS", "").strip() or cls.host
+        if ":" in host:
+            remedy = "Give a host name or IPv4 address alone, and the port in ANDROID_ADB_SERVER_PORT."
+            raise BadInput(f"ANDROID_ADB_SERVER_ADDRESS is {host!r}.", remedy)
+        return cls(host, int(port))
+
+    async def devices(self) -> list[Attached]:
+        """Starts the server, as adb itself would, if it belongs on this machine and is not running."""
+        try:
+            try:
+                return read_devices(await self._ask("host:devices-l"))
+            except Refused:
+                if not is_loopback(self.host):
+                    raise
+                await self._start()
+                return read_devices(await self._ask("host:devices-l"))
+        except Refused as error:
+            raise DeviceError(
+                f"The adb server at {self.host}:{self.port} cannot be reached: {error}.",
+                "Check ANDROID_ADB_SERVER_ADDRESS and ANDROID_ADB_SERVER_PORT. A remote one needs `adb -a server`.",
+            ) from error
+
+    async def choose(self, serial: str | None) -> str:
+        """The serial of a device that is ready: the one named, or else the only one."""
+        devices = await self.devices()
+        said = ""
+        if serial and is_network(serial) and not any(d.serial == serial and not d.remedy for d in devices):
+            said = await self.connect(serial)
+            devices = await self.devices()
+        listed = ", ".join(f"{d.serial} ({d.model if d.model and not d.remedy else d.state})" for d in devices)
+        if serial:
+            fitting = [device for device in devices if device.serial == serial]
+        else:
+            fitting = [device for device in devices if not device.remedy] or devices
+        if len(fitting) > 1:
+            raise DeviceError(f"Several devices are attached: {listed}.", "Choose one with --device or ADB_SERIAL.")
+        if fitting and fitting[0].remedy:
+            raise DeviceError(f"The device {fitting[0].serial} is {fitting[0].state}.", fitting[0].remedy)
+        if fitting:
+            return fitting[0].serial
+        if said:
+            remedy = "Check the address, and that wireless debugging is on and paired (`adb pair`)."
+            raise DeviceError(f"The device {serial} cannot be reached: {said}.", remedy)
+        if devices:
+            raise DeviceError(f"The device {serial} is not attached.", f"Choose one of: {listed}.")
+        raise DeviceError(f"The device {serial} is not attached." if serial else "No device is attached.", _PLUG_IN)
+
+    async def connect(self, serial: str) -> str:
+        """What adb said. It waits ten seconds between its own tries at an offline device, so that one is let go."""
+        try:
+            if any(d.serial == serial and d.state == "offline" for d in read_devices(await self._ask("host:devices"))):
+                await self._ask(f"host:disconnect:{serial}")
+            return await self._ask(f"host:connect:{serial}")
+        except Refused as error:
+            return str(error)
+
+    async def transport(self, serial: str) -> socket.socket:
+        """A socket on which the next request goes to the device."""
+        return await self._request(f"host:transport:{serial}", lambda connection: socket.socket.dup(connection.conn))
+
+    async def _ask(self, request: str) -> str:
+        return await self._request(request, lambda connection: str(connection.read_string_block()))
+
+    async def _request(self, request: str, finish: Callable[[_Connection], T]) -> T:
+        def blocking() -> T:
+            connection = _Connection(self.host, self.port)
+            with connection.conn as plain:  # adbutils' own close() sleeps, and shuts down the duplicate too.
+                plain.settimeout(_ANSWER_SECONDS)
+                connection.send_command(request)
+                connection.check_okay()
+                return finish(connection)
+
+        try:
+            return await asyncio.to_thread(blocking)
+        except (adbutils.AdbError, OSError, ValueError) as error:
+            raise Refused(str(error).partition("\n")[0]) from error
+
+    async def _start(self) -> None:
+        def blocking() -> None:
+            command = [adbutils.adb_path(), "-P", str(self.port), "start-server"]
+            nowhere = subprocess.DEVNULL
+            subprocess.run(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, timeout=20, check=True)
+
+        try:
+            await asyncio.to_thread(blocking)
+        except (adbutils.AdbError, OSError, subprocess.SubprocessError) as error:
+            remedy = "Install Android's platform-tools, and check that `adb start-server` works."
+            raise DeviceError(f"No adb server could be started on port {self.port}: {error}.", remedy) from error

@@ -1,0 +1,135 @@
+"""Starting and stopping apps, and opening addresses."""
+
+import asyncio
+import time
+from urllib.parse import urlsplit
+
+from agent_pod.devices.android.adb_server import is_loopback
+from agent_pod.devices.android.apk import MAIN, PHONE_LAUNCHER, TV_LAUNCHER
+from agent_pod.devices.android.dumpsys import read_complaint, read_components, read_foreground
+from agent_pod.devices.android.intents import extras, own_entry, package_named, package_of
+from agent_pod.devices.android.link import Link, line
+from agent_pod.devices.android.logcat import Logcat
+from protocol.actions import Launch
+from protocol.errors import BadInput, DeviceError
+
+_VIEW = ("-a", "android.intent.action.VIEW")
+_BROWSABLE = ("-c", "android.intent.category.BROWSABLE")
+_AS_HOME_SCREEN_DOES = "0x10200000"  # NEW_TASK and RESET_TASK_IF_NEEDED: a running app is resumed, not restarted.
+_FRONT_SECONDS = 10
+_START_SECONDS = 45
+
+
+async def foreground(link: Link) -> str:
+    # `dumpsys window windows` has had no focus lines since Android 10.
+    return read_foreground(await link.say("dumpsys", "activity", "activities")) or read_foreground(
+        await link.say("dumpsys", "window", "displays")
+    )
+
+
+class Tunnels:
+    """Ports on which the device's loopback leads to the adb server's."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._ports: set[int] = set()
+
+    async def reach(self, url: str) -> None:
+        try:
+            parts = urlsplit(url)
+            port = parts.port or (443 if parts.scheme == "https" else 80)
+        except ValueError as error:
+            raise BadInput(f"{url} is not a valid address: {error}.") from error
+        if parts.scheme not in ("http", "https") or not is_loopback(parts.hostname or "") or port in self._ports:
+            return
+        refusal = await self._open(port)
+        if not refusal:
+            self._ports.add(port)
+        elif "rebind" not in refusal:  # If so, the user has a rule of their own for this port, and it stays.
+            remedy = "Serve the app on a port above 1023 that is free on the device."
+            raise DeviceError(f"Port {port} cannot be opened on the device: {refusal}.", remedy, cause="unreachable")
+
+    async def reopen(self) -> None:
+        """adb forgets its rules when the connection drops."""
+        for port in tuple(self._ports):
+            await self._open(port)
+
+    async def close(self) -> None:
+        while self._ports:
+            await self._link.reverse(f"killforward:tcp:{self._ports.pop()}")
+
+    async def _open(self, port: int) -> str:
+        return await self._link.reverse(f"forward:norebind:tcp:{port};tcp:{port}")
+
+
+class Apps:
+    def __init__(self, link: Link, log: Logcat, tunnels: Tunnels, tv: bool) -> None:
+        self._link = link
+        self._log = log
+        self._tunnels = tunnels
+        self._categories = (TV_LAUNCHER, PHONE_LAUNCHER) if tv else (PHONE_LAUNCHER, TV_LAUNCHER)
+
+    async def launch(self, app: str, action: Launch) -> None:
+        listings = await self._launcher_entries()
+        package = package_named(app, [entry for listing in listings for entry in listing])
+        choices = [
+            (own_entry(package, entries), kind) for entries, kind in zip(listings, self._categories, strict=True)
+        ]
+        entry, category = next((choice for choice in choices if choice[0]), (None, ""))
+        if entry is None:
+            remedy = "Install it, or open it by a deep link."
+            raise DeviceError(f"{package} is not installed or has no launcher activity.", remedy)
+        if action.restart:
+            await self._link.say("am", "force-stop", package)
+        before = await foreground(self._link)
+        intent = ("-a", MAIN, "-c", category, "-f", _AS_HOME_SCREEN_DOES, "-n", entry, *extras(action.arguments))
+        if complaint := await self._start(*intent):
+            raise DeviceError(f"{entry} could not be started: {complaint}")
+        await self._await_front(package, before)
+
+    async def stop(self, app: str) -> None:
+        entries = [entry for listing in await self._launcher_entries() for entry in listing]
+        if complaint := read_complaint(await self._link.say("am", "force-stop", package_named(app, entries))):
+            raise DeviceError(f"{app} could not be stopped: {complaint}")
+
+    async def open(self, url: str, package: str | None) -> None:
+        """In the app under test if it takes this address; else a web address goes to the browser."""
+        await self._tunnels.reach(url)
+        intent = [*_VIEW, "-d", url]
+        if package and not await self._start(*intent, "-p", package):
+            return
+        if url.lower().startswith(("http:", "https:")) and (browser := await self.browser()):
+            # With an application id, the browser reuses one tab instead of piling them up.
+            intent += ["--es", "com.android.browser.application_id", "tapproof", "-p", browser]
+        if complaint := await self._start(*intent):
+            remedy = "Install a browser, or an app with an intent filter for this address."
+            raise DeviceError(f"Nothing on the device opens {url} ({complaint}).", remedy, cause="unsupported")
+
+    async def browser(self) -> str | None:
+        """The default one, or else the first: with several and no default, Android would ask."""
+        any_page = (*_VIEW, *_BROWSABLE, "-d", "http://example.invalid/")
+        chosen, able = await asyncio.gather(
+            self._ask("resolve-activity", *any_page), self._ask("query-activities", *any_page)
+        )
+        return next((package_of(entry) for entry in chosen + able if entry in able), None)
+
+    async def _launcher_entries(self) -> list[list[str]]:
+        return await asyncio.gather(*(self._ask("query-activities", "-a", MAIN, "-c", c) for c in self._categories))
+
+    async def _ask(self, verb: str, *intent: str) -> list[str]:
+        return read_components(await self._link.say("cmd", "package", verb, "--brief", *intent))
+
+    async def _start(self, *intent: str) -> str:
+        return read_complaint((await self._link.shell_once(line("am", "start", "-W", *intent), _START_SECONDS)).text)
+
+    async def _await_front(self, package: str, before: str) -> None:
+        deadline = time.monotonic() + _FRONT_SECONDS
+        while (front := await foreground(self._link)) and package_of(front) != package and not self._log.failed:
+            # An app may hand over at once to a permission dialog or a sign-in page.
+            homes = await self._ask("query-activities", "-a", MAIN, "-c", "android.intent.category.HOME")
+            if front not in (before, *homes) or front.endswith("GrantPermissionsActivity"):
+                return
+            if time.monotonic() > deadline:
+                remedy = "Start it by hand to see whether it closes itself."
+                raise DeviceError(f"{package} was started but did not come to the front; {front} is there.", remedy)
+            await asyncio.sleep(0.2)

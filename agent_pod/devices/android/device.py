@@ -1,0 +1,184 @@
+"""An Android device for the length of one run."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import assert_never
+from urllib.parse import urljoin
+
+from agent_pod.devices.android import gestures
+from agent_pod.devices.android.apps import Apps
+from agent_pod.devices.android.driver import Driver
+from agent_pod.devices.android.keys import KEY_CODES
+from agent_pod.devices.android.link import TooSlow
+from agent_pod.devices.android.logcat import Logcat
+from agent_pod.devices.android.observer import Observer
+from agent_pod.devices.android.paths import Paths
+from agent_pod.devices.android.settings import ALLOW_CONTROL, Settings
+from protocol import actions
+from protocol.device import DeviceInfo, Drained
+from protocol.errors import DeviceError
+from protocol.screen import Notice, Screen
+
+_DPAD: dict[actions.Direction, actions.KeyName] = {
+    "up": "dpad_up",
+    "down": "dpad_down",
+    "left": "dpad_left",
+    "right": "dpad_right",
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What the run is about: an app, a web address, both (the address is then a deep link) or neither."""
+
+    package: str | None
+    url: str | None
+    clear: Callable[[], Awaitable[None]]
+
+
+class AndroidDevice:
+    def __init__(
+        self,
+        info: DeviceInfo,
+        subject: Subject,
+        paths: Paths,
+        observer: Observer,
+        apps: Apps,
+        log: Logcat,
+        settings: Settings,
+    ) -> None:
+        self._info = info
+        self._subject = subject
+        self._paths = paths
+        self._observer = observer
+        self._apps = apps
+        self._log = log
+        self._settings = settings
+
+    @property
+    def info(self) -> DeviceInfo:
+        return replace(self._info, sees_toasts=self._paths.sees_toasts)
+
+    async def observe(self) -> Screen:
+        screen = await self._observer.settle()
+        if screen.image is None and screen.visible:
+            self._paths.remark("A window is protected from screenshots (FLAG_SECURE), so only its hierarchy is read.")
+        return replace(screen, notices=await self._notices())
+
+    async def perform(self, action: actions.Action) -> None:
+        try:
+            await self._perform(action)
+        except TooSlow:
+            # A frozen app holds up the input sent to it. That is its own fault, which the next screen reports.
+            await self._log.catch_up()
+            if not self._log.failed:
+                raise
+
+    async def drain(self) -> Drained:
+        await self._log.catch_up()
+        self._observer.hear(await self._paths.if_fast(lambda fast: fast.toast()))
+        return Drained(await self._notices(), self._log.text)
+
+    async def _notices(self) -> tuple[Notice, ...]:
+        return (*await self._log.failures(), *self._observer.new_toasts(), *self._paths.new_remarks())
+
+    async def _perform(self, action: actions.Action) -> None:
+        match action:
+            case actions.Tap(point):
+                await self._input(lambda driver: driver.tap(point))
+            case actions.DoubleTap(point):
+                await self._input(lambda driver: driver.double_tap(point))
+            case actions.LongPress(point):
+                await self._input(lambda driver: driver.long_press(point))
+            case actions.Swipe(start, end, duration_ms):
+                await self._input(lambda driver: driver.swipe(start, end, duration_ms))
+            case actions.Drag(start, end):
+                await self._input(lambda driver: driver.drag(start, end))
+            case actions.Scroll():
+                await self._scroll(action)
+            case actions.Reveal(element):
+                await self._scroll(gestures.scroll_towards(element, await self._observer.current()), keep_toasts=True)
+            case actions.PullToRefresh(area):
+                stroke = gestures.pull_stroke(area, await self._observer.current())
+                await self._input(lambda driver: driver.slide(*stroke))
+            case actions.TypeText():
+                await self._type(action)
+            case actions.PressKey(key):
+                await self._input(lambda driver: driver.press(KEY_CODES[key]))
+            case actions.DismissKeyboard():
+                await self._dismiss_keyboard()
+            case actions.Launch():
+                await self._command(lambda: self._launch(action))
+            case actions.StopApp(app):
+                await self._command(lambda: self._stop(app))
+            case actions.ClearState():
+                await self._command(self._subject.clear)
+            case actions.OpenUrl(url):
+                whole = url if ":" in url.partition("/")[0] else urljoin(self._subject.url or "", url)
+                await self._command(lambda: self._apps.open(whole, self._subject.package))
+            case actions.SetLocation(latitude, longitude):
+                await self._command(lambda: self._settings.set_location(latitude, longitude))
+            case _:
+                assert_never(action)
+
+    async def _input(self, send: Callable[[Driver], Awaitable[bool]], keep_toasts: bool = False) -> None:
+        if not keep_toasts:
+            await self._observer.forget_toasts()
+        try:
+            confirmed = await self._paths.use(send)
+        finally:
+            self._observer.acted()
+        # Android also withholds its word from a touch that worked so well that the window closed under it.
+        if not confirmed and not await self._observer.has_changed():
+            await self._log.catch_up()
+            if not self._log.failed:
+                raise DeviceError("Android refused the touch or key, and the screen did not change.", ALLOW_CONTROL)
+
+    async def _command(self, work: Callable[[], Awaitable[None]]) -> None:
+        await self._observer.forget_toasts()
+        try:
+            await work()
+        finally:
+            self._observer.acted()
+            self._observer.window_changed()
+
+    async def _scroll(self, scroll: actions.Scroll, keep_toasts: bool = False) -> None:
+        if self._info.platform == "android-tv":  # A TV's lists follow the focus, and a touch would take it away.
+            await self._input(lambda driver: driver.press(KEY_CODES[_DPAD[scroll.direction]]), keep_toasts)
+        else:
+            stroke = gestures.scroll_stroke(scroll, await self._observer.current())
+            await self._input(lambda driver: driver.slide(*stroke), keep_toasts)
+
+    async def _type(self, action: actions.TypeText) -> None:
+        screen = await self._observer.current()
+        if not any(e.focused and e.role == "field" for e in screen.elements):
+            screen = await self._observer.settle()
+        field = next((e for e in screen.elements if e.focused and e.role == "field"), None)
+        if field is None and not screen.keyboard and not screen.unreadable:
+            raise DeviceError(
+                "No field has the focus, so nothing was typed.", "Tap a field first.", cause="unsupported"
+            )
+        self._observer.typed.add(action.text)
+        await self._input(lambda driver: driver.type_text(action.text, action.replace, field))
+
+    async def _dismiss_keyboard(self) -> None:
+        """With no keyboard up, Back would leave the screen, so only a fresh look will do."""
+        shown = (
+            (await self._observer.settle()).keyboard if self._paths.fast else await self._paths.stock.keyboard_shown()
+        )
+        if shown:
+            await self._input(lambda driver: driver.press(KEY_CODES["back"]))
+        else:
+            await self._observer.forget_toasts()
+
+    async def _launch(self, action: actions.Launch) -> None:
+        if app := action.app or self._subject.package:
+            await self._apps.launch(app, action)
+        if action.app is None and self._subject.url:
+            await self._apps.open(self._subject.url, self._subject.package)
+
+    async def _stop(self, app: str | None) -> None:
+        app = app or self._subject.package or (await self._apps.browser() if self._subject.url else None)
+        if app is None:
+            raise DeviceError("This run has no app of its own to stop.", "Name the app.", cause="unsupported")
+        await self._apps.stop(app)

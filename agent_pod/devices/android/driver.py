@@ -1,0 +1,54 @@
+"""What the fast path and the stock commands both offer."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from protocol.errors import DeviceError
+from protocol.screen import Element, Point, Rect
+
+LONG_PRESS_MS = 1200  # Android's own threshold is 400 ms, or 1000 under the "medium" accessibility setting.
+
+
+@dataclass(frozen=True)
+class Capture:
+    """One look at the device, not yet read."""
+
+    xml: bytes = b""
+    unreadable: str = ""  # Why there is no hierarchy.
+    image: bytes | None = None
+    toast: str | None = None
+    # A stock dump holds only the active window, so these are asked for beside it.
+    foreground: str | None = None
+    keyboard: bool = False
+    keyboard_area: Rect | None = None
+
+
+class Driver(Protocol):
+    """A touch or key answers False if Android did not confirm it."""
+
+    async def capture(self, with_image: bool) -> Capture: ...
+
+    async def tap(self, point: Point) -> bool: ...
+
+    async def double_tap(self, point: Point) -> bool: ...
+
+    async def long_press(self, point: Point) -> bool: ...
+
+    async def swipe(self, start: Point, end: Point, duration_ms: int) -> bool: ...
+
+    async def slide(self, start: Point, end: Point) -> bool:
+        """A stroke that does not fling."""
+
+    async def drag(self, start: Point, end: Point) -> bool: ...
+
+    async def press(self, code: int) -> bool: ...
+
+    async def type_text(self, text: str, replace: bool, field: Element | None) -> bool:
+        """`field` is the focused one, if the hierarchy shows it."""
+
+
+def rival_client() -> DeviceError:
+    return DeviceError(
+        "Another automation client is using the device, and Android allows only one.",
+        "Stop it (Appium, Maestro, uiautomator2 or an instrumented test), or restart the device.",
+    )

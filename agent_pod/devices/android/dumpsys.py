@@ -1,0 +1,100 @@
+"""Pure readers of what Android's commands print about the device's state."""
+
+import re
+from dataclasses import dataclass
+
+from protocol.screen import Rect
+
+# Android 13 closes a brace early and Android 16 has decimal ids, so the pattern stops at the class name.
+_RECORD = r"[^\n]*?ActivityRecord\{\w+ u\d+ ([\w.]+/[\w.$]+)"
+# Most trusted first: the later ones repeat for each display or task.
+_FRONT_LINES = (r"ResumedActivity: ?", r"topResumedActivity=", r"mResumedActivity: ", r"mFocusedApp=")
+
+
+@dataclass(frozen=True)
+class Keyguard:
+    showing: bool
+    secure: bool
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The display's size when it is not rotated."""
+
+    physical: tuple[int, int]
+    logical: tuple[int, int]  # What touches and hierarchies are measured in.
+
+
+def full_component(component: str) -> str:
+    package, _, name = component.partition("/")
+    return f"{package}/{package}{name}" if name.startswith(".") else component
+
+
+def read_foreground(dump: str) -> str:
+    """ "package/activity" from `dumpsys activity activities` or `dumpsys window`; empty rather than a guess."""
+    for label in _FRONT_LINES:
+        if found := re.search(rf"^[ \t]*{label}{_RECORD}", dump, re.MULTILINE):
+            return full_component(found[1])
+    found = re.search(r"^[ \t]*mCurrentFocus=Window\{\w+ u\d+ ([\w.]+/[\w.$]+)\}", dump, re.MULTILINE)
+    return full_component(found[1]) if found else ""
+
+
+def read_keyboard_shown(input_method: str) -> bool:
+    return "mInputShown=true" in input_method
+
+
+def read_keyboard_area(windows: str) -> Rect | None:
+    """The keyboard's window fills the screen; only its touchable region says where the keys are."""
+    for window in re.split(r"^\s*Window #\d+ ", windows, flags=re.MULTILINE):
+        if re.match(r"Window\{\w+ u\d+ InputMethod\}", window) and "isVisible=true" in window:
+            region = re.search(r"touchable region=SkRegion\(\((\d+),(\d+),(\d+),(\d+)\)", window)
+            return Rect(*map(int, region.groups())) if region else None
+    return None
+
+
+def read_keyguard(policy: str) -> Keyguard:
+    """`showingAndNotOccluded` stays true on an unlocked phone, so only `showing` itself counts."""
+    delegate = policy.partition("KeyguardServiceDelegate")[2]
+    states = dict(reversed(re.findall(r"^\s*(showing|secure)=(\w+)", delegate, re.MULTILINE)))
+    return Keyguard(states.get("showing") == "true", states.get("secure") == "true")
+
+
+def read_panel(wm_size: str) -> Panel | None:
+    sizes = {kind: (int(w), int(h)) for kind, w, h in re.findall(r"(Physical|Override) size: (\d+)x(\d+)", wm_size)}
+    return Panel(sizes["Physical"], sizes.get("Override", sizes["Physical"])) if "Physical" in sizes else None
+
+
+def read_active_display(display: str) -> str | None:
+    """The physical id behind logical display 0, where touches go. It changes when a foldable is opened."""
+    for viewport in re.findall(r"DisplayViewport\{[^}]*", display):
+        if re.search(r"\bdisplayId=0\b", viewport) and (found := re.search(r"uniqueId='local:(\d+)'", viewport)):
+            return found[1]
+    return None
+
+
+def read_properties(getprop: str) -> dict[str, str]:
+    return dict(re.findall(r"^\[([^\]]+)\]: \[(.*)\]", getprop, re.MULTILINE))
+
+
+def read_components(listing: str) -> list[str]:
+    """From `cmd package query-activities --brief` or `resolve-activity --brief`."""
+    names = re.findall(r"^\s*([\w.]+/[\w.$]+)\s*$", listing, re.MULTILINE)
+    return list(dict.fromkeys(map(full_component, names)))
+
+
+def read_ungranted(package_dump: str) -> list[str]:
+    """Up to Android 10 a runtime permission is not listed as such until it is granted, so all requested ones count."""
+    section = re.search(r"^( *)requested permissions:\s*\n((?:\1 +\S.*\n?)*)", package_dump, re.MULTILINE)
+    requested = re.findall(r"^ +([\w.]+)", section[2], re.MULTILINE) if section else []
+    # A work profile's grants follow the first user's, and must not stand in for them.
+    states = dict(reversed(re.findall(r"([\w.]+): granted=(\w+)", package_dump)))
+    return [name for name in requested if states.get(name) != "true"]
+
+
+def read_complaint(output: str) -> str:
+    """The line in which a command says that it failed. Many exit with 0 all the same."""
+    for pattern in (r"^[\w.]+(?:Exception|Error)\b.*", r"^Error:.*", r"^(?:Error|Exception|Unknown|Failure|Failed).*"):
+        if found := re.search(pattern, output, re.MULTILINE):
+            return found[0].strip()[:300]
+    found = re.search(r"^.*(?:Can't find service|not found).*", output, re.MULTILINE)
+    return found[0].strip()[:300] if found else ""

@@ -1,0 +1,43 @@
+"""Where a finger goes to scroll. Pure."""
+
+from protocol.actions import Direction, Scroll
+from protocol.screen import Element, Point, Rect, Screen
+
+_EDGE = 0.08  # A stroke that starts this near an edge is the system's: Back, Home or the notification shade.
+
+
+def scroll_stroke(scroll: Scroll, screen: Screen) -> tuple[Point, Point]:
+    area = _touchable(scroll.area, screen)
+    x, y = area.centre
+    across = {"left": -1, "right": 1}.get(scroll.direction, 0) * (area.width // 4)
+    down = {"up": -1, "down": 1}.get(scroll.direction, 0) * (area.height // 4)
+    return Point(x + across, y + down), Point(x - across, y - down)
+
+
+def pull_stroke(area: Rect, screen: Screen) -> tuple[Point, Point]:
+    area = _touchable(area, screen)
+    return Point(area.centre.x, area.top + area.height // 8), Point(area.centre.x, area.bottom - area.height // 8)
+
+
+def scroll_towards(element: Element, screen: Screen) -> Scroll:
+    """A scroll of the innermost list around the element, which brings it nearer to the middle."""
+    lists = [e for e in screen.elements if e.scrollable and e != element and element.path[: len(e.path)] == e.path]
+    area = max(lists, key=lambda e: len(e.path)).bounds if lists else screen.bounds
+    middle = _touchable(area, screen).centre
+    across = (element.bounds.centre.x - middle.x) / max(area.width, 1)
+    down = (element.bounds.centre.y - middle.y) / max(area.height, 1)
+    # A small control at the side of a row is off centre too, but it is the top or the bottom that cuts it off.
+    at_side = element.bounds.left <= area.left or element.bounds.right >= area.right
+    direction: Direction = "down" if down > 0 else "up"
+    if at_side and abs(across) > abs(down):
+        direction = "right" if across > 0 else "left"
+    return Scroll(direction, area)
+
+
+def _touchable(area: Rect, screen: Screen) -> Rect:
+    """A stroke across the keyboard would type a word."""
+    keys = [e.bounds.top for e in screen.elements if e.chrome and e.bounds.top > screen.height / 4]
+    bottom = min(keys, default=screen.height // 2) if screen.keyboard else screen.height
+    side, end = round(screen.width * _EDGE), round(screen.height * _EDGE / 2)
+    safe = area.clip(Rect(side, end, screen.width - side, min(bottom, screen.height - end)))
+    return safe if safe.area else area

@@ -1,0 +1,156 @@
+"""One Android device, held from the first run to the last."""
+
+import asyncio
+import hashlib
+import tempfile
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from agent_pod.devices.android import packages, readiness
+from agent_pod.devices.android.adb_server import AdbServer, Attached, is_loopback
+from agent_pod.devices.android.apk import PACKAGE, Apk, base_of, read_apk
+from agent_pod.devices.android.apps import Apps, Tunnels
+from agent_pod.devices.android.device import AndroidDevice, Subject
+from agent_pod.devices.android.link import Link, to_the_end
+from agent_pod.devices.android.logcat import Logcat
+from agent_pod.devices.android.observer import Observer
+from agent_pod.devices.android.paths import Paths
+from agent_pod.devices.android.settings import ALLOW_CONTROL, Settings
+from agent_pod.devices.android.stock import DUMP_FILE, StockDriver
+from agent_pod.devices.android.u2 import NoFastPath, Server
+from protocol.device import Device, DeviceInfo, Setup
+from protocol.errors import BadInput, DeviceError
+
+
+async def list_devices(environ: Mapping[str, str]) -> list[Attached]:
+    """Every device that the adb server knows, each with its remedy if it is not ready."""
+    return await AdbServer.named_in(environ).devices()
+
+
+class AndroidHost:
+    def __init__(self, serial: str | None, environ: Mapping[str, str]) -> None:
+        self._serial = serial
+        self._environ = environ
+        off = environ.get("ANDROID_FAST_PATH", "").strip().lower() in ("0", "false", "no", "off")
+        self._why_not_fast = "ANDROID_FAST_PATH turns it off" if off else ""
+        self._lock: FileLock | None = None
+        self._connection: tuple[Link, Server] | None = None
+        self._installed: object = None
+
+    @asynccontextmanager
+    async def prepare(self, setup: Setup) -> AsyncIterator[Device]:
+        apks = [await asyncio.to_thread(read_apk, path) for path in setup.apks]
+        package = _package_under_test(setup, apks)
+        link, server = await self._connect()
+        build = await readiness.identify(link)
+        await readiness.wake(link)
+        await self._start_server(server)
+        paths = Paths(StockDriver(link, build.api), server, self._why_not_fast)
+        settings, tunnels = Settings(link, build.api), Tunnels(link)
+        log = Logcat(link, package, after_drop=tunnels.reopen)
+
+        async def make_ready() -> None:
+            if package and setup.grant_permissions:
+                await packages.grant_permissions(link, package)
+            await settings.apply(setup.display, build.panel, package)
+
+        async def clear_state() -> None:
+            if package is None:
+                remedy = "The browser's data is its owner's, and is never cleared."
+                raise DeviceError("This run has no app of its own to clear.", remedy, cause="unsupported")
+            await packages.clear(link, package)
+            await make_ready()  # Clearing also takes away the grants and the locale.
+
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(lambda: to_the_end(_tidy(link, paths, settings, tunnels)))
+            await settings.undo_leftovers()
+            if package:
+                await self._install_and_reset(link, package, apks, setup)
+            if complaint := await settings.steady(setup.display.animations):
+                paths.remark(f"Animations could not be set ({complaint}). {ALLOW_CONTROL}")
+            await make_ready()
+            await stack.enter_async_context(log.following())
+            observer = Observer(link, paths, log, build.panel)
+            await observer.forget_toasts()
+            tv = build.tv or setup.platform == "android-tv"
+            about = base_of(apks).about if apks else await packages.describe(link, package) if package else ""
+            info = DeviceInfo("android-tv" if tv else "android", build.name, about)
+            subject = Subject(package, setup.url, clear_state)
+            yield AndroidDevice(info, subject, paths, observer, Apps(link, log, tunnels, tv), log, settings)
+
+    async def aclose(self) -> None:
+        connection, self._connection = self._connection, None
+        try:
+            if connection:
+                with suppress(DeviceError):
+                    await to_the_end(connection[1].stop())
+        finally:
+            if self._lock:
+                self._lock.release()
+                self._lock = None
+
+    async def _connect(self) -> tuple[Link, Server]:
+        adb = AdbServer.named_in(self._environ)
+        self._serial = await adb.choose(self._serial)
+        self._lock = self._lock or _lock(adb, self._serial)
+        if self._connection and self._connection[0].lost:
+            self._connection[1].let_go()
+            self._connection = None
+        if self._connection is None:
+            link = Link(adb, self._serial)
+            self._connection = link, Server(link)
+        return self._connection
+
+    async def _start_server(self, server: Server) -> None:
+        if not self._why_not_fast:
+            try:
+                await server.start()
+            except NoFastPath as error:
+                self._why_not_fast = str(error)  # Later runs do not wait for it again.
+
+    async def _install_and_reset(self, link: Link, package: str, apks: list[Apk], setup: Setup) -> None:
+        if setup.reset == "reinstall":
+            await packages.uninstall(link, package)
+        location = await packages.location(link, package)
+        if not location and not apks:
+            raise DeviceError(f"{package} is not installed on {link.serial}.", "Check the name, or give its APK.")
+        files = [(apk.path, apk.path.stat().st_size, apk.path.stat().st_mtime_ns) for apk in apks]
+        if apks and self._installed != (files, location):  # A suite installs its build once.
+            await packages.install(link, apks)
+            self._installed = (files, await packages.location(link, package))
+        if setup.reset == "data":
+            await packages.clear(link, package)
+
+
+def _package_under_test(setup: Setup, apks: list[Apk]) -> str | None:
+    package = base_of(apks).package if apks else setup.app
+    if setup.app and setup.app != package:
+        raise BadInput(f"The APK holds {package}, but the app is given as {setup.app}.", "Give only the APK.")
+    if package and not PACKAGE.fullmatch(package):
+        raise BadInput(f'"{package}" is not a package name.', "Give one like com.example.shop, or the APK.")
+    if package and setup.reset == "reinstall" and not apks:
+        raise BadInput(f"{package} cannot be reinstalled without its APK.", "Give the APK, or use `reset: data`.")
+    return package
+
+
+def _lock(adb: AdbServer, serial: str) -> FileLock:
+    """The system frees it if the process dies."""
+    name = f"{'local' if is_loopback(adb.host) else adb.host} {serial.replace('localhost:', '127.0.0.1:')}"
+    path = Path(tempfile.gettempdir(), f"tapproof-{hashlib.sha256(name.encode()).hexdigest()[:16]}.lock")
+    lock = FileLock(path, mode=0o666, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except (Timeout, PermissionError) as error:
+        remedy = "Wait for it to end, or choose another device."
+        raise DeviceError(f"The device {serial} is in use by another Tapproof run.", remedy) from error
+    return lock
+
+
+async def _tidy(link: Link, paths: Paths, settings: Settings, tunnels: Tunnels) -> None:
+    await settings.restore()
+    with suppress(DeviceError):  # A lost device has already ended the run, or else no longer matters to it.
+        await tunnels.close()
+        await (paths.fast.restore_clipboard() if paths.fast else link.say("rm", "-f", DUMP_FILE))

@@ -1,0 +1,128 @@
+"""Follows logcat for the length of a run, across drops, and can prove that it has read up to now."""
+
+import asyncio
+import re
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing, suppress
+
+from agent_pod.devices.android.crashes import AppLog, Report, read_anr_stack, read_entry
+from agent_pod.devices.android.dumpsys import full_component
+from agent_pod.devices.android.link import Dropped, Link, line
+from protocol.errors import DeviceError
+from protocol.screen import Notice
+
+_TAG = "Tapproof"
+_RESUMED = re.compile(r"\[\d+,([\w.]+/[\w.$]+),")
+_STACK_SECONDS = 3
+_TURN_ON = "In Developer options, set Logger buffer sizes to anything but Off."
+
+
+class Logcat:
+    def __init__(self, link: Link, package: str | None, after_drop: Callable[[], Awaitable[None]]) -> None:
+        self.resumed = ""  # The last activity that Android said it had brought to the front.
+        self.resumes = 0
+        self._link = link
+        self._package = package
+        self._after_drop = after_drop
+        self._app = AppLog(package) if package else None
+        self._begun = False  # Whatever comes before the first marker belongs to an earlier run.
+        self._markers: dict[str, asyncio.Event] = {}
+        self._stamp = ""
+        self._at_stamp: set[str] = set()
+        self._repeats: set[str] = set()
+
+    @property
+    def text(self) -> str:
+        return self._app.text if self._app else ""
+
+    @property
+    def failed(self) -> bool:
+        """The app has crashed or frozen in this run."""
+        return self._app is not None and self._app.failed
+
+    @asynccontextmanager
+    async def following(self) -> AsyncIterator[None]:
+        task = asyncio.create_task(self._follow())
+        try:
+            if self._app and self._package:
+                await self.catch_up()
+                self._app.pids.update(re.findall(r"\b\d+\b", await self._link.say("pidof", self._package)))
+            yield
+        finally:
+            task.cancel()
+
+    async def catch_up(self) -> None:
+        """Writes a marker and reads until it comes back. Without that, silence would prove nothing."""
+        if self._app is None:
+            return
+        marker = secrets.token_hex(8)
+        seen = self._markers[marker] = asyncio.Event()
+        try:
+            for patience in (0.3, 1, 2, 3, 4):  # The first may be written before logcat has started to read.
+                await self._link.say("log", "-p", "e", "-t", _TAG, marker)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(seen.wait(), patience)
+                    return
+        finally:
+            del self._markers[marker]
+        raise DeviceError("The device's log cannot be read, so a crash of the app would go unseen.", _TURN_ON)
+
+    async def failures(self) -> list[Notice]:
+        """The crashes and ANRs not yet told of. It costs nothing if there are none."""
+        if self._app is None or not self._app.untold:
+            return []
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_STACK_SECONDS):
+                while not all(report.has_stack for report in self._app.untold):  # noqa: ASYNC110  Rare and bounded.
+                    await asyncio.sleep(0.05)
+        with suppress(DeviceError):  # A crash that was seen stands, even if the device then goes.
+            await self.catch_up()
+            for report in self._app.untold:
+                await self._add_anr_stack(report)
+        reports = self._app.untold
+        for report in reports:
+            report.told = True
+        return [report.notice() for report in reports]
+
+    async def _add_anr_stack(self, report: Report) -> None:
+        if report.kind == "anr":
+            dropbox = await self._link.say("dumpsys", "dropbox", "--print", "data_app_anr")
+            report.lines.extend(read_anr_stack(dropbox, report.pid).splitlines())
+
+    async def _follow(self) -> None:
+        with suppress(DeviceError):  # The device is lost, which the run learns from its own next request.
+            while True:
+                with suppress(Dropped):
+                    await self._read()
+                await asyncio.sleep(0.3)
+                await self._after_drop()
+
+    async def _read(self) -> None:
+        # After a drop, reading resumes at the last moment seen, whose lines therefore come again.
+        self._repeats = set(self._at_stamp)
+        command = line("logcat", "-b", "main,system,crash,events", "-v", "threadtime", "-T", self._stamp or 1)
+        rest = b""
+        with closing(await self._link.start(command)) as stream:
+            async for _, payload in stream.packets():
+                *lines, rest = (rest + payload).split(b"\n")
+                for text in lines:
+                    self._take(text.decode(errors="replace").rstrip("\r"))
+
+    def _take(self, text: str) -> None:
+        entry = read_entry(text)
+        if entry is None:
+            return
+        if text in self._repeats:
+            return
+        if entry.stamp != self._stamp:
+            self._stamp, self._at_stamp = entry.stamp, set()
+        self._at_stamp.add(text)
+        if entry.tag == _TAG and entry.message in self._markers:
+            self._begun = True
+            self._markers[entry.message].set()
+        elif entry.tag.endswith("m_set_resumed_activity") and (found := _RESUMED.match(entry.message)):
+            self.resumed = full_component(found[1])  # The tag starts with "am" up to Android 10, and then "wm".
+            self.resumes += 1
+        elif self._begun and self._app:
+            self._app.feed(entry)

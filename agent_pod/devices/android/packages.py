@@ -1,0 +1,111 @@
+"""Installing and resetting the app under test, and no other."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from agent_pod.devices.android.apk import Apk
+from agent_pod.devices.android.dumpsys import read_complaint, read_ungranted
+from agent_pod.devices.android.link import Link, line
+from agent_pod.devices.android.settings import ALLOW_CONTROL
+from protocol.errors import DeviceError
+
+_INSTALL_SECONDS = 300
+_REINSTALL = "Use `reset: reinstall`, which removes it and its data first."
+_INSTALL_REMEDIES = {
+    "UPDATE_INCOMPATIBLE": f"The installed copy is signed with another key. {_REINSTALL}",
+    "VERSION_DOWNGRADE": f"The installed copy is newer. {_REINSTALL}",
+    "ALREADY_EXISTS": f"A copy is in the way. {_REINSTALL}",
+    "TEST_ONLY": "The device refuses test-only builds. Build it with `./gradlew assembleDebug`, not the Run button.",
+    "OLDER_SDK": "The app needs a newer Android. Use a newer device, or lower its minSdk.",
+    "DEPRECATED_SDK_VERSION": "The app targets too old an Android. Raise its targetSdk, or install it yourself with "
+    "`adb install --bypass-low-target-sdk-block` and name it with --app.",
+    "NO_MATCHING_ABIS": "The app has no native code for this processor. Use a build or a device that matches.",
+    "MISSING_SPLIT": "The app needs its split APKs. Give them all with the base, or use a universal APK.",
+    "INSUFFICIENT_STORAGE": "Free some space on the device.",
+    "NO_CERTIFICATES": "The APK is not signed. Use a debug build, or sign it with apksigner.",
+    "USER_RESTRICTED": 'Turn on "Install via USB" in Developer options, and accept the prompt on the device.',
+    "VERIFICATION_FAILURE": 'Turn off "Verify apps over USB" in Developer options.',
+    "CONFLICTING_PROVIDER": "Another app, often another flavour of this one, has the same provider. Uninstall that.",
+    "DUPLICATE_PERMISSION": "Another app, often another flavour of this one, has the same permission. Uninstall that.",
+    "MISSING_SHARED_LIBRARY": "The app needs a library that the device lacks. Use an image with Google APIs.",
+}
+
+
+def install_error(package: str, output: str) -> DeviceError:
+    failure = re.search(r"Failure \[(.*)\]", output, re.DOTALL)
+    why = failure[1][:400] if failure else read_complaint(output) or output[:400] or "no reason was given"
+    code = "INSUFFICIENT_STORAGE" if "not enough space" in output else why.partition(":")[0]
+    remedies = (remedy for ending, remedy in _INSTALL_REMEDIES.items() if code.endswith(ending))
+    remedy = next(remedies, "Check that `adb install` takes the same file.")
+    return DeviceError(f"{package} could not be installed ({why}).", remedy, cause="install_failed")
+
+
+async def location(link: Link, package: str) -> str:
+    """Where the app's code lies, which is new with every install. Empty if it is not installed."""
+    return " ".join(re.findall(r"^package:(\S+)", await link.say("pm", "path", package), re.MULTILINE))
+
+
+async def install(link: Link, apks: Sequence[Apk]) -> None:
+    # `pm` wants a name that ends in .apk, which a file kept under its hash does not have.
+    copies = {f"/data/local/tmp/tapproof-{number}.apk": apk.path for number, apk in enumerate(apks)}
+    try:
+        for copy, path in copies.items():
+            await link.push(path, copy)
+        if len(copies) == 1:
+            said = (await link.shell(line("pm", "install", "-r", "-t", *copies), _INSTALL_SECONDS)).text
+        else:
+            said = await _install_together(link, {copy: path.stat().st_size for copy, path in copies.items()})
+    finally:
+        with suppress(DeviceError):
+            await link.say("rm", "-f", *copies)
+    if not _succeeded(said):
+        raise install_error(apks[0].package, said)
+
+
+async def uninstall(link: Link, package: str) -> None:
+    if await location(link, package) and not _succeeded(said := await link.say("pm", "uninstall", package)):
+        remedy = "A system app or device administrator cannot be removed: use `reset: data`."
+        raise DeviceError(f"{package} could not be uninstalled ({said[:300]}).", remedy, cause="install_failed")
+
+
+async def clear(link: Link, package: str) -> None:
+    if not _succeeded(said := await link.say("pm", "clear", package)):
+        why = read_complaint(said) or said[:300]
+        raise DeviceError(f"The data of {package} could not be cleared ({why}).", f"{ALLOW_CONTROL} Or reinstall it.")
+
+
+async def grant_permissions(link: Link, package: str) -> None:
+    """Not `pm install -g`: clearing data undoes it, and some phones fail the whole install over it."""
+    ungranted = read_ungranted(await link.say("dumpsys", "package", package))
+    for start in range(0, len(ungranted), 8):
+        # `pm grant` throws for a permission that is not a runtime one, which leaves nothing to grant.
+        await asyncio.gather(*(link.say("pm", "grant", package, name) for name in ungranted[start : start + 8]))
+
+
+async def describe(link: Link, package: str) -> str:
+    """For the planner, when there is no APK to read."""
+    dump = await link.say("dumpsys", "package", package)
+    version = re.search(r"versionName=(.+)", dump)
+    table = re.search(r"^Activity Resolver Table:\n(?:(?: .*)?\n)*", dump, re.MULTILINE)
+    names = re.findall(rf" {re.escape(package)}/\.?([\w.$]+)", table[0]) if table else []
+    about = f"{package}, version {version[1].strip()}." if version else f"{package}."
+    return f"{about} Activities: {', '.join(list(dict.fromkeys(names))[:40])}." if names else about
+
+
+async def _install_together(link: Link, sizes: dict[str, int]) -> str:
+    said = await link.say("pm", "install-create", "-r", "-t")
+    session = re.search(r"session \[(\d+)\]", said)
+    if session is None:
+        return said
+    for copy, size in sizes.items():
+        write = line("pm", "install-write", "-S", size, session[1], copy.rpartition("/")[2], copy)
+        if not _succeeded(said := (await link.shell(write, _INSTALL_SECONDS)).text):
+            await link.say("pm", "install-abandon", session[1])
+            return said
+    return (await link.shell(line("pm", "install-commit", session[1]), _INSTALL_SECONDS)).text
+
+
+def _succeeded(output: str) -> bool:
+    return re.search(r"^Success", output, re.MULTILINE) is not None

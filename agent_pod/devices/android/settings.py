@@ -1,0 +1,134 @@
+"""Changes to the device that last for one run, each noted with its undoing before it is made."""
+
+import asyncio
+import logging
+import re
+
+from agent_pod.devices.android.dumpsys import Panel, read_complaint
+from agent_pod.devices.android.link import Link, line, to_the_end
+from protocol.device import Display
+from protocol.errors import DeviceError
+
+# Kept on the device, so that the next run can put right what a killed one left.
+JOURNAL = "/data/local/tmp/tapproof-undo"
+_JOURNAL_FORMAT = "# tapproof undo 1"
+_ANIMATION_SCALES = ("window_animation_scale", "transition_animation_scale", "animator_duration_scale")
+_SCREEN_TIMEOUT_MS = 30 * 60 * 1000  # A model may think for longer than a screen stays on.
+_PROVIDERS = ("gps", "network", "fused")
+ALLOW_CONTROL = (
+    'In Developer options, turn on "USB debugging (Security settings)" or "Disable permission monitoring", '
+    "whichever this phone has."
+)
+
+
+class Settings:
+    def __init__(self, link: Link, api: int) -> None:
+        self._link = link
+        self._api = api
+        self._undo: list[str] = []
+        self._mocks_location = False
+
+    async def undo_leftovers(self) -> None:
+        lines = (await self._link.say("cat", JOURNAL)).splitlines()
+        if lines[:1] == [_JOURNAL_FORMAT]:
+            await self._run_undoing(lines[1:])
+
+    async def restore(self) -> None:
+        try:
+            if self._undo:
+                await self._run_undoing(self._undo)
+        except DeviceError as error:
+            logging.getLogger(__name__).warning(
+                "%s Its settings will be restored by the next run on it.", error.message
+            )
+
+    async def steady(self, animations: bool) -> str:
+        """Sets animations and keeps the screen on. A run can do without either, so a refusal is only returned."""
+        wanted = {("global", scale): str(int(animations)) for scale in _ANIMATION_SCALES}
+        return await self._put({**wanted, ("system", "screen_off_timeout"): str(_SCREEN_TIMEOUT_MS)})
+
+    async def apply(self, display: Display, panel: Panel, package: str | None) -> None:
+        wanted = {}
+        if display.font_scale is not None:
+            wanted["system", "font_scale"] = str(display.font_scale)
+        if display.rotation is not None:
+            upright = "portrait" if panel.logical[0] <= panel.logical[1] else "landscape"  # Tablets lie on their side.
+            wanted["system", "accelerometer_rotation"] = "0"
+            wanted["system", "user_rotation"] = "0" if display.rotation == upright else "1"
+        if complaint := await self._put(wanted):
+            raise DeviceError(f"The device refused a display setting: {complaint}", ALLOW_CONTROL, cause="unsupported")
+        if display.dark_mode is not None:
+            await self._set_night("yes" if display.dark_mode else "no")
+        if display.locale is not None:
+            await self.set_locale(package, display.locale)
+
+    async def set_locale(self, package: str | None, locale: str) -> None:
+        setting = ("cmd", "locale", "set-app-locales", package)
+        said = await self._link.say("cmd", "locale", "get-app-locales", package) if package and self._api >= 33 else ""
+        before = re.search(r"are \[(.*)\]", said)
+        if before is None:
+            raise DeviceError(
+                "A locale can be set only for an app under test, on Android 13 or later.",
+                "Set the language in the device's own settings, and leave `locale` out.",
+                cause="unsupported",
+            )
+        undoing = line(*setting, "--locales", before[1]) if before[1] else line(*setting)
+        if complaint := await self._change([line(*setting, "--locales", locale)], [undoing]):
+            raise DeviceError(f"The device refused the locale {locale}: {complaint}", cause="unsupported")
+
+    async def set_location(self, latitude: float, longitude: float) -> None:
+        if self._api < 31:
+            remedy = "On an emulator, run `adb emu geo fix LONGITUDE LATITUDE` before the test."
+            raise DeviceError("Setting the location needs Android 12 or later.", remedy, cause="unsupported")
+        providers = ("cmd", "location", "providers")
+        if not self._mocks_location:
+            allowance = ("com.android.shell", "android:mock_location")
+            before = re.search(r"MOCK_LOCATION: (\w+)", await self._link.say("appops", "get", *allowance))
+            changes = [line("appops", "set", *allowance, "allow")]
+            undoing = [line("appops", "set", *allowance, before[1] if before else "default")]
+            for name in _PROVIDERS:
+                changes.append(line(*providers, "add-test-provider", name))
+                changes.append(line(*providers, "set-test-provider-enabled", name, "true"))
+                undoing.insert(0, line(*providers, "remove-test-provider", name))
+            await self._change(changes, undoing)
+            self._mocks_location = True
+        place = ("--location", f"{latitude:.7f},{longitude:.7f}")
+        said = [await self._link.say(*providers, "set-test-provider-location", name, *place) for name in _PROVIDERS]
+        if complaint := read_complaint(said[0]):  # Not every device lets the other two be replaced.
+            raise DeviceError(f"The device refused a mock location: {complaint}", ALLOW_CONTROL, cause="unsupported")
+
+    async def _set_night(self, mode: str) -> None:
+        night = ("cmd", "uimode", "night")
+        before = re.search(r"Night mode: (\w+)", await self._link.say(*night))
+        if before and before[1] != mode:
+            await self._change([line(*night, mode)], [line(*night, before[1])])
+        if f"Night mode: {mode}" not in await self._link.say(*night):
+            remedy = "Set it in the device's own settings, and leave `dark_mode` out."
+            raise DeviceError("This device does not let adb switch dark mode.", remedy, cause="unsupported")
+
+    async def _put(self, wanted: dict[tuple[str, str], str]) -> str:
+        before = await asyncio.gather(*(self._link.say("settings", "get", *key) for key in wanted))
+        changes, undoing = [], []
+        for (key, value), old in zip(wanted.items(), before, strict=True):
+            if complaint := read_complaint(old):
+                return complaint
+            if old == value:
+                continue
+            changes.append(line("settings", "put", *key, value))
+            if old != "null":
+                undoing.append(line("settings", "put", *key, old))
+                continue
+            if key[1].endswith("_scale"):  # A deleted scale stays in force, so its default is put back first.
+                undoing.append(line("settings", "put", *key, "1.0"))
+            undoing.append(line("settings", "delete", *key))
+        return await self._change(changes, undoing) if changes else ""
+
+    async def _change(self, changes: list[str], undoing: list[str]) -> str:
+        """The device's complaint, if it has one."""
+        self._undo[:0] = undoing
+        await self._link.push("\n".join([_JOURNAL_FORMAT, *self._undo, ""]).encode(), JOURNAL)
+        # If it were left in flight on Ctrl-C, a change could land after its own undoing.
+        return read_complaint((await to_the_end(self._link.shell("; ".join(changes)))).text)
+
+    async def _run_undoing(self, commands: list[str]) -> None:
+        await self._link.shell("; ".join([*commands, line("rm", "-f", JOURNAL)]), timeout=60)

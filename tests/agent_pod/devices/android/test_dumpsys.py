@@ -1,0 +1,159 @@
+from pathlib import Path
+
+import pytest
+
+from agent_pod.devices.android import dumpsys
+from agent_pod.devices.android.adb_server import is_network, read_devices
+from agent_pod.devices.android.link import Output
+from agent_pod.devices.android.packages import install_error
+from agent_pod.devices.android.stock import read_dump
+from protocol.errors import DeviceError
+from protocol.screen import Rect
+
+OUTPUTS = Path(__file__).parents[5] / "shared/android/outputs"
+captured = pytest.mark.skipif(not OUTPUTS.is_dir(), reason="the real captures are not here")
+
+
+@pytest.mark.parametrize(
+    "dump",
+    [
+        "  mCurrentFocus=Window{62aba15 u0 a.b/a.b.Main}",
+        "  mFocusedApp=AppWindowToken{6716393 token=Token{cd6e082 ActivityRecord{7478fcd u0 a.b/.Main t33}}}",
+        "  mFocusedApp=ActivityRecord{38881191 u0 a.b/.Main t10}",
+        "    mResumedActivity: ActivityRecord{b7d27a9 u0 a.b/.Main t15}",
+        " ResumedActivity:ActivityRecord{7478fcd u10 a.b/.Main t33}",
+        "  ResumedActivity: ActivityRecord{d9b8281 u0 a.b/.Main} t57}\r\n",
+        "  mLastResumedActivity: ActivityRecord{1 u0 c.d/.Old t1}\n  topResumedActivity=ActivityRecord{2 u0 a.b/.Main t2}",
+        "  mCurrentFocus=null\n  mFocusedApp=null\n  mCurrentFocus=Window{1 u0 Pop-Up Window}\n"
+        "  mFocusedApp=ActivityRecord{2 u0 a.b/.Main t2}",
+        "  topResumedActivity=ActivityRecord{1 u0 c.d/.Beside t1}\n  ResumedActivity: ActivityRecord{2 u0 a.b/.Main t2}",
+    ],
+)
+def test_the_foreground_is_read_from_android_9_to_16(dump):
+    assert dumpsys.read_foreground(dump) == "a.b/a.b.Main"
+
+
+@pytest.mark.parametrize(
+    "dump",
+    [
+        "",
+        "  mCurrentFocus=Window{1 u0 Application Not Responding: a.b}",
+        "  mFocusedApp=null\n    mActivityRecord=ActivityRecord{d9b8281 u0 a.b/.Main} t57}",
+        "  mLastPausedActivity: ActivityRecord{1 u0 a.b/.Main t1}",
+    ],
+)
+def test_an_unknown_foreground_is_not_guessed(dump):
+    assert dumpsys.read_foreground(dump) == ""
+
+
+@captured
+@pytest.mark.parametrize("api", range(28, 37))
+def test_real_window_dumps_name_the_foreground_only_on_android_9(api):
+    dump = (OUTPUTS / f"dumpsys_window_windows_api{api}.txt").read_text()
+    assert dumpsys.read_foreground(dump) == ("com.android.settings/com.android.settings.Settings" if api == 28 else "")
+    assert dumpsys.read_keyboard_area(dump) is None
+
+
+@captured
+def test_the_keyboard_of_a_real_dump_has_an_area_once_it_is_visible():
+    dump = (OUTPUTS / "dumpsys_window_windows_api36.txt").read_text().replace("isVisible=false", "isVisible=true")
+    assert dumpsys.read_keyboard_area(dump) == Rect(331, 2035, 1744, 2152)
+
+
+def test_only_the_keyguard_s_own_showing_line_counts():
+    policy = (
+        "  KeyguardServiceDelegate\n    showing={}\n    showingAndNotOccluded=true\n    secure=true\n  secure=false"
+    )
+    assert dumpsys.read_keyguard(policy.format("false")) == dumpsys.Keyguard(showing=False, secure=True)
+    assert dumpsys.read_keyguard(policy.format("true")).showing
+
+
+def test_an_override_size_wins():
+    panel = dumpsys.read_panel("Physical size: 1440x3200\nOverride size: 1080x2400")
+    assert panel == dumpsys.Panel(physical=(1440, 3200), logical=(1080, 2400))
+    assert dumpsys.read_panel("cmd: Can't find service: window") is None
+
+
+def test_the_active_display_is_the_one_that_takes_touches():
+    viewports = (
+        "mViewports=[DisplayViewport{type=INTERNAL, isActive=false, displayId=3, uniqueId='local:11', orientation=0}, "
+        "DisplayViewport{type=INTERNAL, isActive=true, displayId=0, uniqueId='local:4619827677550801152'}]"
+    )
+    assert dumpsys.read_active_display(viewports) == "4619827677550801152"
+
+
+def test_permissions_that_are_requested_but_not_held_are_found():
+    dump = """
+    requested permissions:
+      android.permission.INTERNET
+      android.permission.CAMERA
+      android.permission.READ_SMS: restricted=true
+    install permissions:
+      android.permission.INTERNET: granted=true
+    User 0: installed=true
+      runtime permissions:
+        android.permission.CAMERA: granted=false, flags=[ USER_SET ]
+    User 10: installed=true
+      runtime permissions:
+        android.permission.CAMERA: granted=true
+"""
+    assert dumpsys.read_ungranted(dump) == ["android.permission.CAMERA", "android.permission.READ_SMS"]
+
+
+@pytest.mark.parametrize(
+    ("output", "complaint"),
+    [
+        ("Starting: Intent { cmp=a.b/.ErrorActivity }\nStatus: ok\nActivity: a.b/.ErrorActivity", ""),
+        ("Warning: Activity not started, its current task has been brought to the front", ""),
+        ("Starting: Intent { }\nError type 3\nError: Activity class {a.b/.C} does not exist.", "Error: Activity class"),
+        ("\nException occurred while executing 'start':\njava.lang.SecurityException: Denial\n\tat x", "java.lang.Sec"),
+        ("cmd: Can't find service: locale", "cmd: Can't find"),
+    ],
+)
+def test_a_complaint_is_told_from_ordinary_output(output, complaint):
+    found = dumpsys.read_complaint(output)
+    assert found.startswith(complaint) and bool(found) == bool(complaint)
+
+
+def test_device_lists_may_hold_spaces_in_serials_and_states():
+    usb, wifi, denied, flashing = read_devices(
+        "1A2B3C                 device usb:1-1 product:oriole model:Pixel_6 device:oriole transport_id:1\n"
+        "adb-1A2B (2)._adb-tls-connect._tcp unauthorized transport_id:2\n"
+        "9Z8Y                   no permissions (user in plugdev group; are your udev rules wrong?); see [x] usb:1-2\n"
+        "7Q\trecovery\n"
+    )
+    assert (usb.serial, usb.model, usb.remedy) == ("1A2B3C", "Pixel 6", "")
+    assert (wifi.serial, wifi.state) == ("adb-1A2B (2)._adb-tls-connect._tcp", "unauthorized")
+    assert "udev" in denied.remedy
+    assert flashing.remedy == "Restart it into Android."
+
+
+def test_only_a_host_and_port_is_connected_to():
+    assert all(map(is_network, ["10.0.0.7:5555", "phone.lan:37001", "[::1]:5555"]))
+    assert not any(map(is_network, ["emulator-5554", "1A2B3C", "adb-1A2B._adb-tls-connect._tcp"]))
+
+
+@pytest.mark.parametrize(
+    ("output", "remedy"),
+    [
+        ("Failure [INSTALL_FAILED_TEST_ONLY: installPackageLI]", "assembleDebug"),
+        ("Failure [INSTALL_FAILED_VERSION_DOWNGRADE]", "reset: reinstall"),
+        ("Failure [INSTALL_FAILED_DEPRECATED_SDK_VERSION: App package must target at least 24]", "targetSdk"),
+        ("Failure [INSTALL_PARSE_FAILED_NO_CERTIFICATES: Failed to collect [certificates]]", "not signed"),
+        ("Failure [INSTALL_FAILED_USER_RESTRICTED: Install canceled by user]", "Install via USB"),
+        ("java.io.IOException: Requested internal only, but not enough space", "Free some space"),
+        ("Failure [-99]", "adb install"),
+    ],
+)
+def test_each_install_failure_has_its_remedy(output, remedy):
+    error = install_error("a.b", output)
+    assert remedy in error.remedy and error.cause == "install_failed"
+
+
+def test_a_failed_dump_is_never_taken_for_a_hierarchy():
+    xml = b'<?xml version="1.0"?><hierarchy><node text="Killed: could not get idle state"/></hierarchy>'
+    assert read_dump(Output(0, b"UI hierchary dumped to: /x\n" + xml + b"\n", b"")) == (xml, "")
+    assert read_dump(Output(0, xml, b"ERROR: could not get idle state.\n"))[0] == b""
+    assert read_dump(Output(0, xml[:-5], b""))[0] == b""
+    with pytest.raises(DeviceError, match="Another automation client"):
+        read_dump(Output(137, b"", b""))
