@@ -45,6 +45,8 @@ class DeviceInfo:
     name: str  # "Pixel 7 (Chromium 156)", "Pixel 6, Android 14"
     about_app: str = ""  # For the planner: the package, version and activities.
     sees_toasts: bool = True  # If not, a toast is unobservable, which is not the same as absent.
+    sees_pending_work: bool = False  # `Screen.busy` covers requests and timers, not only what is drawn.
+    guards_typing: bool = False  # `TypeText` waits for the last tap to focus a field, and fails if it does not.
 
 
 @dataclass(frozen=True)

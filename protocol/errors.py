@@ -50,36 +50,36 @@ class TapproofError(Exception):
 class BadInput(TapproofError):
     """A journey, flag or file that cannot be used."""
 
-    cause = "bad_input"
+    cause: Cause = "bad_input"
 
 
 class DeviceError(TapproofError):
     """The device is missing, was lost, or cannot do what was asked."""
 
-    cause = "device_unavailable"
+    cause: Cause = "device_unavailable"
 
 
 class ModelError(TapproofError):
     """The model's endpoint is dead, or its answers cannot be used."""
 
-    cause = "model_unavailable"
+    cause: Cause = "model_unavailable"
 
 
 class Undecided(TapproofError):
     """Nothing can be said about the app: a claim is unproven, or a target is ambiguous."""
 
-    cause = "unproven"
+    cause: Cause = "unproven"
 
 
 class AppFault(TapproofError):
     """The app is to blame."""
 
     status = "failed"
-    cause = "check_failed"
+    cause: Cause = "check_failed"
 
 
 class OverBudget(TapproofError):
     """The run used up its steps, time or tokens."""
 
     status = "timed_out"
-    cause = "time_budget"
+    cause: Cause = "time_budget"

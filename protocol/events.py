@@ -1,4 +1,4 @@
-"""The one record of a run. Events are numbered from 1, the last is `Finished`, and a file is stored before it is cited."""
+"""The one record of a run: numbered from 1, ending in `Finished`. A file is stored before an event cites it."""
 
 from datetime import datetime
 from typing import Annotated, Literal

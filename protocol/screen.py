@@ -92,6 +92,7 @@ class Element:
     focused: bool = False
     password: bool = False
     scrollable: bool = False
+    stale: bool = False  # A toast left over from before the last action: it proves nothing about that action.
     chrome: bool = False  # Part of the status bar, navigation bar or keyboard, not of the app.
     path: tuple[int, ...] = ()  # Its place in the hierarchy: a longer shared prefix means a closer common ancestor.
     ref: str = ""  # The device's own handle, steady from one observation to the next where the device can manage it.
@@ -118,6 +119,7 @@ class Screen:
     keyboard: bool = False  # The soft keyboard is up.
     unreadable: str = ""  # Why `elements` is incomplete, if it is. Nothing can then be proved absent.
     loses_emoji: bool = False  # Characters beyond U+FFFF read back as "..".
+    regions: tuple[Element, ...] = ()  # Containers and parts of a text, which only their id can name. Never listed.
 
     @property
     def bounds(self) -> Rect:

@@ -1,0 +1,152 @@
+"""Writes down a run as it happens. Everything that leaves a run passes through here, and is masked here."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from time import monotonic
+from typing import TypeVar
+
+from agent_pod.screen.redact import Redactor
+from agent_pod.steps.trace import Trace
+from protocol.data import Data
+from protocol.errors import TapproofError, Undecided
+from protocol.events import Found, Happening, Moved, PhaseChanged, Planned, StepFinished, StepStarted
+from protocol.result import Checkpoint, Finding, Move, Origin, Phase, Picture, StepResult, StepStatus, Usage
+from protocol.runner import RunCommand
+from protocol.screen import Notice, Screen
+
+MOST_FINDINGS = 200
+# Our own words and names, which a short secret might happen to be part of.
+_UNMASKED = frozenset(
+    {"kind", "phase", "status", "cause", "resolved_by", "proof", "severity", "written_by"}
+    | {"id", "file", "log", "source", "started_at"}
+)
+
+D = TypeVar("D", bound=Data)
+
+
+class RunRecord:
+    def __init__(
+        self,
+        folder: Path,
+        redact: Redactor,
+        emit: Callable[[Happening], None],
+        commands: asyncio.Queue[RunCommand] | None = None,
+    ) -> None:
+        """`commands` is None if nobody attends the run."""
+        self.id = folder.name
+        self.redact = redact
+        self.steps: list[StepResult] = []
+        self.findings: list[Finding] = []
+        self.checkpoints: tuple[Checkpoint, ...] = ()
+        self.usage = Usage()
+        self.answer: str | None = None
+        self.helped = False
+        self.last_screen: Callable[[], Screen | None] = lambda: None
+        self._folder, self._emit, self._commands = folder, emit, commands
+        self._moves: list[Move] = []
+        self._pictures = 0
+        self._last_picture: tuple[bytes, Picture] | None = None
+        self._current: int | None = None
+
+    def masked(self, data: D) -> D:
+        secrets = self.redact.secrets
+        return data.model_validate(secrets.mask_all(data.model_dump(mode="json"), _UNMASKED)) if secrets else data
+
+    def phase(self, phase: Phase, detail: str = "") -> None:
+        self._emit(self.masked(PhaseChanged(phase=phase, detail=detail)))
+
+    def planned(self, checkpoints: tuple[str, ...]) -> None:
+        self._emit(self.masked(Planned(checkpoints=checkpoints)))
+
+    def spend(self, input_tokens: int, output_tokens: int) -> None:
+        """One call of a model."""
+        self.usage = Usage(
+            model_calls=self.usage.model_calls + 1,
+            input_tokens=self.usage.input_tokens + input_tokens,
+            output_tokens=self.usage.output_tokens + output_tokens,
+        )
+
+    def found(self, notice: Notice) -> None:
+        finding = self.masked(Finding(kind=notice.kind, text=notice.text, detail=notice.detail, step=self._current))
+        known = any((other.kind, other.text) == (finding.kind, finding.text) for other in self.findings)
+        if not known and (len(self.findings) < MOST_FINDINGS or finding.kind in ("crash", "anr")):
+            self.findings.append(finding)
+            self._emit(Found(finding=finding))
+
+    def store_text(self, name: str, text: str) -> str:
+        (self._folder / name).write_text(self.redact.secrets.mask(text), encoding="utf-8", errors="replace")
+        return name
+
+    def picture(self, screen: Screen | None) -> Picture | None:
+        """Steps that saw the same image share one file."""
+        if screen is None or (image := self.redact(screen).image) is None:
+            return None
+        if self._last_picture is None or self._last_picture[0] != image:
+            self._pictures += 1
+            name = f"screens/{self._pictures:04}.{'png' if image[1:4] == b'PNG' else 'jpg'}"
+            (self._folder / "screens").mkdir(exist_ok=True)
+            (self._folder / name).write_bytes(image)
+            self._last_picture = image, Picture(file=name, width=screen.width, height=screen.height)
+        return self._last_picture[1]
+
+    async def move(self, text: str, reason: str, trace: Trace) -> None:
+        """One action inside the current step."""
+        move = self.masked(Move(text=text, reason=reason, screenshot=self.picture(trace.screen), touch=trace.touch))
+        self._moves.append(move)
+        self._emit(Moved(step=len(self.steps) + 1, move=move))
+
+    @asynccontextmanager
+    async def step(self, text: str, origin: Origin | None = None) -> AsyncIterator[Trace]:
+        """The step takes its status from what is raised inside it, which goes on its way."""
+        self._current, self._moves = len(self.steps) + 1, []
+        self._emit(self.masked(StepStarted(step=self._current, text=text)))
+        trace, began = Trace(), monotonic()
+        status: StepStatus = "error"
+        try:
+            yield trace
+            status = "skipped" if trace.skipped else "passed"
+        except TapproofError as error:
+            status, trace.message = error.status, str(error)
+            raise
+        except asyncio.CancelledError:
+            status = "stopped"
+            raise
+        finally:
+            self._finish(
+                StepResult(
+                    text=text,
+                    origin=origin,
+                    status=status,
+                    resolved_by=trace.resolved_by,
+                    proof=trace.proof if status in ("passed", "failed") else None,
+                    evidence=trace.evidence,
+                    healed=bool(trace.heals),
+                    heals=trace.heals,
+                    duration_ms=round((monotonic() - began) * 1000),
+                    message=trace.message,
+                    screenshot=self.picture(trace.screen or self.last_screen()),
+                    touch=trace.touch,
+                    moves=tuple(self._moves),
+                )
+            )
+
+    def skip(self, text: str, origin: Origin | None, why: str = "") -> None:
+        self._finish(StepResult(text=text, origin=origin, status="skipped", message=why))
+
+    def _finish(self, result: StepResult) -> None:
+        self.steps.append(self.masked(result))
+        self._current = None
+        self._emit(StepFinished(step=len(self.steps), result=self.steps[-1]))
+
+    async def ask_for_help(self, reason: str) -> None:
+        """Returns when the person hands the device back."""
+        if self._commands is None:
+            raise Undecided(f"The agent needs a person, and nobody attends this run: {reason}", cause="help_needed")
+        while not self._commands.empty():  # A hand-back sent before the request answers nothing.
+            self._commands.get_nowait()
+        self.phase("awaiting_human", reason)
+        await self._commands.get()
+        self.helped = True
+        self.phase("running")

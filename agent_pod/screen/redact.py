@@ -1,0 +1,82 @@
+"""A screen as it may be stored or shown to a model: secrets masked in its text and blanked in its image."""
+
+import io
+from dataclasses import replace
+
+from protocol.screen import Element, Rect, Screen
+from protocol.secrets import Secrets
+
+BLANK = (52, 58, 70)
+MARGIN = 2
+
+
+def _identity(field: Element) -> object:
+    return field.ref or field.id or field.path
+
+
+class Redactor:
+    def __init__(self, secrets: Secrets) -> None:
+        self.secrets = secrets
+        # A field may reformat a secret, or hold one digit of it, so those that took one are known by identity.
+        self._concealed: dict[object, str] = {}
+        self._last: tuple[Screen, Screen] | None = None
+
+    def conceal(self, field: Element, stand_in: str) -> None:
+        self._concealed[_identity(field)] = stand_in
+        self._last = None
+
+    def release(self, field: Element) -> None:
+        self._concealed.pop(_identity(field), None)
+
+    def __call__(self, screen: Screen) -> Screen:
+        if not self.secrets:
+            return screen
+        if self._last is None or self._last[0] is not screen:
+            self._last = screen, self._redact(screen)
+        return self._last[1]
+
+    def _redact(self, screen: Screen) -> Screen:
+        mask = self.secrets.mask
+        elements = tuple(self._mask(element) for element in screen.elements)
+        telling = [old.bounds for old, new in zip(screen.elements, elements, strict=True) if new is not old]
+        notices = tuple(replace(n, text=mask(n.text), detail=mask(n.detail)) for n in screen.notices)
+        # With no bounds to blank, the whole image has to go.
+        unplaced = (screen.unreadable and self._concealed) or any(
+            old.kind == "toast" and old != new and not any(old.text in element.text for element in screen.elements)
+            for old, new in zip(screen.notices, notices, strict=True)
+        )
+        return replace(
+            screen,
+            elements=elements,
+            regions=tuple(self._mask(region) for region in screen.regions),
+            notices=notices,
+            foreground=mask(screen.foreground),
+            busy=mask(screen.busy),
+            image=None if unplaced else _blank(screen, telling),
+        )
+
+    def _mask(self, element: Element) -> Element:
+        mask = self.secrets.mask
+        text, labels = mask(element.text), tuple(map(mask, element.labels))
+        value = element.value and (self._concealed.get(_identity(element)) or mask(element.value))
+        if (text, labels, value) == (element.text, element.labels, element.value):
+            return element
+        return replace(element, text=text, labels=labels, value=value)
+
+
+def _blank(screen: Screen, places: list[Rect]) -> bytes | None:
+    places = [place for place in places if place.clip(screen.bounds).area]
+    if screen.image is None or not places:
+        return screen.image
+    from PIL import Image, ImageDraw
+
+    image = Image.open(io.BytesIO(screen.image)).convert("RGB")
+    across, down = image.width / screen.width, image.height / screen.height
+    pen = ImageDraw.Draw(image)
+    for left, top, right, bottom in places:
+        pen.rectangle(
+            (left * across - MARGIN, top * down - MARGIN, right * across + MARGIN, bottom * down + MARGIN), fill=BLANK
+        )
+    blanked = io.BytesIO()
+    image.save(blanked, "JPEG", quality=85)
+    return blanked.getvalue()

@@ -1,0 +1,61 @@
+"""From an element to a target that finds it again: by label, role, id and neighbours, and by place only at worst."""
+
+import re
+from collections.abc import Iterator
+
+from agent_pod.steps.matching import choose, distinct, matches
+from agent_pod.steps.neighbours import distance, kinship
+from protocol.screen import Element, Screen
+from protocol.targets import Relation, Target
+from protocol.variables import escape, fill_all
+
+NEIGHBOURS_TRIED = 8
+LONGEST_NAME = 80
+_RELATIONS: tuple[Relation, ...] = ("next to", "below")
+_PLAIN_ID = re.compile(r"[\w.:-]+")
+
+
+def _steady_names(element: Element) -> list[str]:
+    """Words outlast numbers: a price or a count is likelier to change than a title."""
+    lines = [line.strip() for line in (*element.text.splitlines(), *element.labels) if line.strip()]
+    return sorted(lines, key=lambda line: (len(line) > LONGEST_NAME, not re.search(r"[^\W\d]{2}", line)))
+
+
+def _own(element: Element) -> list[Target]:
+    texts = [escape(name) for name in _steady_names(element)]
+    return [*(Target(text=text) for text in texts), *(Target(text=text, role=element.role) for text in texts)]
+
+
+def _anchors(element: Element, screen: Screen) -> list[Target]:
+    others = [other for other in screen.elements if other is not element and not other.chrome and other.text]
+    others.sort(key=lambda other: (-kinship(other, element), distance(other, element)))
+    names = [name for other in others[:NEIGHBOURS_TRIED] for name in _steady_names(other)[:1]]
+    unique = [name for name in names if len(matches(Target(text=name), screen)) == 1]
+    unique.sort(key=lambda name: bool(re.search(r"\d", name)))
+    return [Target(text=escape(name)) for name in unique]
+
+
+def _descriptions(element: Element, screen: Screen) -> Iterator[Target]:
+    own = _own(element)
+    yield from own
+    by_id = [Target(id=element.id)] if _PLAIN_ID.fullmatch(element.id) else []
+    # A label that many share is better told apart by its row than by an id, which is often a row number.
+    yield from () if own else by_id
+    vague = own[0] if own else Target(role=element.role)
+    for anchor in _anchors(element, screen):
+        for relation in _RELATIONS:
+            yield vague.model_copy(update={"relation": relation, "anchor": anchor})
+    yield from by_id
+    for ordinal in range(1, len(matches(fill_all(vague, {}), screen)) + 1):
+        yield vague.model_copy(update={"ordinal": ordinal})
+
+
+def describe(element: Element, screen: Screen) -> Target:
+    for target in _descriptions(element, screen):
+        filled = fill_all(target, {})
+        # It must be the only one on the page, not merely the only one in view on a screen of this size.
+        rivals = [other for other in matches(filled, screen) if other.clickable or not element.clickable]
+        if len(rivals) == 1 and len(distinct([element, *choose(filled, screen), *rivals])) == 1:
+            return target
+    x, y = element.point or element.bounds.centre
+    return Target(at=(round(x / screen.width, 4), round(y / screen.height, 4)))

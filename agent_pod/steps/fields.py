@@ -1,0 +1,171 @@
+"""Steps that put something in a control, and then read it back."""
+
+from collections.abc import Sequence
+
+from agent_pod.steps import explain
+from agent_pod.steps.matching import as_read_back, choose, names, shown
+from agent_pod.steps.neighbours import same_row
+from agent_pod.steps.pilot import Pilot
+from agent_pod.steps.reach import Reached, TargetMissing, reach
+from agent_pod.steps.readback import took
+from agent_pod.steps.trace import Trace
+from protocol import actions
+from protocol.errors import AppFault, Undecided
+from protocol.result import Evidence
+from protocol.screen import Element, Role, Screen
+from protocol.steps import Select, Tick, Type
+from protocol.targets import Target, quote
+from protocol.text import contains_words
+
+CHECKABLE: tuple[Role, ...] = ("checkbox", "switch", "radio")
+
+
+async def press(pilot: Pilot, reached: Reached, trace: Trace) -> None:
+    """A tap, or on a TV the d-pad's centre."""
+    trace.touch = (reached.point,)
+    on_tv = pilot.info.platform == "android-tv"
+    await pilot.act(actions.PressKey("dpad_center") if on_tv else actions.Tap(reached.point))
+
+
+def _fields(screen: Screen) -> list[Element]:
+    return [element for element in screen.elements if element.role == "field"]
+
+
+def _again(field: Element, screen: Screen) -> Element | None:
+    """The same field on a later screen. Its hint may have gone and the keyboard may have moved it."""
+    fields = _fields(screen)
+    for same in (
+        [other for other in fields if field.ref and other.ref == field.ref],
+        [other for other in fields if field.id and other.id == field.id],
+        [other for other in fields if field.text and other.text == field.text],
+        [other for other in fields if other.path == field.path and not (other.text and field.text)],
+        [other for other in fields if other.focused and not (other.text and field.text)],
+    ):
+        if len(same) == 1:
+            return same[0]
+    return None
+
+
+def _holds(field: Element, text: str, before: str, screen: Screen) -> bool:
+    held, text = field.value or "", as_read_back(text, screen) if not field.password else text
+    if field.password:
+        # Some Android versions give no length, and a character beyond U+FFFF may count twice.
+        lengths = {len(before) + len(text), len(before) + len(text.encode("utf-16-le")) // 2}
+        return len(held) in lengths or (screen.loses_emoji and not held)
+    boxes = [other.value or "" for other in _fields(screen) if other.index >= field.index and same_row(other, field)]
+    return any(took(before + text, "".join(boxes[:count]) or held) for count in range(1, len(boxes) + 2))
+
+
+def _content(screen: Screen) -> object:
+    return screen.foreground, [element.text for element in screen.elements if not element.chrome]
+
+
+async def _focused_field(pilot: Pilot, timeout: float, wanted: Element | None = None) -> Reached | None:
+    async for screen in pilot.watch(timeout):
+        focused = [field for field in _fields(screen) if field.focused]
+        # While the tapped field is there without the focus, text would land in another one.
+        tapped = _again(wanted, screen) if wanted and wanted.role == "field" else None
+        if focused and (tapped is None or tapped.focused):
+            return Reached(screen, tapped or focused[0])
+    return None
+
+
+async def _enter(pilot: Pilot, command: Type, trace: Trace, timeout: float, patient: bool) -> Reached:
+    """Give the field the focus."""
+    if command.target is None:
+        if focused := await _focused_field(pilot, timeout):
+            return focused
+        raise AppFault("Expected a field to have the focus, but none has.", cause="input_rejected")
+    reached = await reach(pilot, command.target, trace, timeout, ("field",), patient=patient)
+    field = reached.element
+    trace.touch = (reached.point,)
+    if field.role == "field" and field.focused:
+        return reached
+    await press(pilot, reached, trace)
+    if field.role == "field" and pilot.info.guards_typing:
+        return reached
+    if focused := await _focused_field(pilot, timeout, field):
+        return focused
+    called = explain.called(pilot, field, reached.screen)
+    raise AppFault(f"Expected {called} to take text, but tapping it focused no field.", cause="input_rejected")
+
+
+def _conceal(pilot: Pilot, text: str, fields: Sequence[Element]) -> None:
+    stand_in = pilot.secrets.mask(text)
+    for field in fields:
+        if stand_in != text:
+            pilot.redact.conceal(field, stand_in)
+
+
+async def type_text(pilot: Pilot, command: Type, trace: Trace, timeout: float, patient: bool) -> None:
+    entered = await _enter(pilot, command, trace, timeout, patient)
+    field, text, replace = entered.element, command.text, command.target is not None
+    earlier = {other.value for other in _fields(entered.screen)}
+    _conceal(pilot, text, [field])
+    await pilot.act(actions.TypeText(text, replace))
+    now: Element | None = None
+    async for screen in pilot.watch(timeout):
+        now = _again(field, screen)
+        _conceal(pilot, text, [e for e in _fields(screen) if e.value not in earlier or (now and same_row(e, now))])
+        if screen.unreadable:
+            continue
+        if now and _holds(now, text, "" if replace else field.value or "", screen):
+            if replace and pilot.secrets.mask(text) == text:
+                pilot.redact.release(now)
+            trace.screen, trace.touch = screen, (now.bounds.centre,)
+            return
+        if not (now and now.value) and (pilot.toasts or _content(screen) != _content(entered.screen)):
+            trace.screen = entered.screen
+            trace.message = "The field submitted itself, so it could not be read back."
+            return
+    trace.screen, trace.touch = screen, ()
+    if screen.unreadable:
+        raise Undecided(f"Could not read the field back: {screen.unreadable}.")
+    called = explain.called(pilot, field, entered.screen)
+    held = explain.masked(pilot, now, screen).value if now else None
+    trace.evidence = (Evidence(text=called, bounds=now.bounds),) if now else ()
+    has = "something else" if pilot.secrets.mask(text) != text else quote(held or "")
+    raise AppFault(f"Expected {called} to hold {quote(text)}, but it holds {has}.", cause="input_rejected")
+
+
+async def tick(pilot: Pilot, command: Tick, trace: Trace, timeout: float, patient: bool) -> None:
+    reached = await reach(pilot, command.target, trace, timeout, CHECKABLE, patient=patient)
+    box, called = reached.element, explain.called(pilot, reached.element, reached.screen)
+    wanted = "checked" if command.on else "unchecked"
+    if box.checked is None:
+        raise Undecided(f"{called} does not say whether it is checked.", "Use Tap instead.", cause="unsupported")
+    if box.checked == command.on:
+        trace.message = f"It was {wanted} already."
+        return
+    await press(pilot, reached, trace)
+    async for screen in pilot.watch(timeout):
+        now = [e for e in screen.elements if box.ref and e.ref == box.ref and e.text == box.text]
+        now = now or choose(command.target, screen, CHECKABLE)
+        # A ticked item may leave its list.
+        if all(element.checked == command.on for element in now) and not screen.unreadable:
+            return
+    trace.screen = screen
+    raise AppFault(f"Expected {called} to be {wanted} after the tap, but it is not.", cause="input_rejected")
+
+
+async def select(pilot: Pilot, command: Select, trace: Trace, timeout: float, patient: bool) -> None:
+    opener = await reach(pilot, command.target, trace, timeout, ("select",), patient=patient)
+    called = explain.called(pilot, opener.element, opener.screen)
+    if opener.element.clickable:  # Otherwise it is the heading of options that already show.
+        await press(pilot, opener, trace)
+    try:
+        option = await reach(pilot, Target(text=command.option), trace, timeout, ("option", "radio"))
+    except TargetMissing as absent:
+        raise AppFault(absent.message, cause="target_missing") from None
+    await press(pilot, option, trace)
+    if opener.element.role != "select":
+        return
+    async for screen in pilot.watch(timeout):
+        now = [e for e in screen.elements if e.role == "select" and e.path == opener.element.path]
+        now = now or [e for e in choose(command.target, screen, ("select",)) if e.role == "select"]
+        open_still = any(e.role == "option" and command.option in names(e) for e in screen.visible)
+        chosen = as_read_back(command.option, screen)
+        if any(contains_words(text, chosen) for e in now for text in shown(e)) or not (now or open_still):
+            return
+    trace.screen, trace.touch = screen, ()
+    raise AppFault(f"Expected {called} to show {quote(command.option)}, but it does not.", cause="input_rejected")

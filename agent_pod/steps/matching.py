@@ -1,0 +1,120 @@
+"""Which elements of a screen a target names."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from agent_pod.steps.neighbours import distance, lies, related
+from protocol.screen import Element, Role, Screen
+from protocol.targets import LAST, Target
+from protocol.text import contains_words, same_text
+
+Fits = Callable[[str, str], bool]
+
+# What else people mean by a word, if nothing has that very role.
+_ALSO: dict[Role, tuple[Role, ...]] = {
+    "button": ("link", "tab", "option", "radio", "switch", "select"),
+    "link": ("button", "tab"),
+    "field": ("select",),
+    "checkbox": ("switch",),
+    "switch": ("checkbox",),
+    "select": ("field", "button"),
+    "option": ("radio", "checkbox", "button", "link", "text"),
+    "tab": ("button", "link", "radio"),
+    "image": ("button", "link"),
+    "heading": ("text",),
+    "text": ("heading",),
+}
+_BEYOND_UTF16 = re.compile("[\U00010000-\U0010ffff]")
+
+
+def as_read_back(text: str, screen: Screen) -> str:
+    """The text as this screen's hierarchy would spell it."""
+    return _BEYOND_UTF16.sub("..", text) if screen.loses_emoji else text
+
+
+def shown(element: Element) -> list[str]:
+    """What a person reads on it. What was typed into a field is not among that."""
+    return [element.text, element.value] if element.role == "select" and element.value else [element.text]
+
+
+def names(element: Element) -> list[str]:
+    lines = element.text.splitlines() if "\n" in element.text else []
+    return [name for name in (*shown(element), *lines, *element.labels) if name]
+
+
+def _named(target: Target, screen: Screen, fits: Fits) -> list[Element]:
+    found = [element for element in screen.elements if not element.chrome]
+    if target.id is not None:
+        wanted = (target.id, target.id.rpartition("/")[2])
+        found = [element for element in (*found, *screen.regions) if element.id in wanted]
+    if target.text is not None:
+        spellings = {target.text, as_read_back(target.text, screen)}
+        found = [e for e in found if any(fits(name, text) for name in names(e) for text in spellings)]
+    if target.role is not None:
+        alike = _ALSO.get(target.role, ()) if target.text or target.id else ()
+        found = [e for e in found if e.role == target.role] or [e for e in found if e.role in alike]
+    return found
+
+
+def distinct(elements: Sequence[Element]) -> list[Element]:
+    """A text that is partly in view is listed twice, as seen and whole, but is one thing."""
+    first: dict[object, Element] = {}
+    for element in elements:
+        first.setdefault(element.ref or id(element), element)
+    return list(first.values())
+
+
+def _controls_first(elements: Sequence[Element]) -> list[Element]:
+    return [element for element in elements if element.clickable] or list(elements)
+
+
+def _by_anchor(found: list[Element], target: Target, screen: Screen) -> list[Element]:
+    if target.anchor is None or target.relation is None:
+        return found
+    anchors = matches(target.anchor, screen)
+    if target.relation == "next to" and (own := [element for element in found if element in anchors]):
+        return own  # The words beside a checkbox are its own label.
+    if target.ordinal:
+        return [e for e in found if any(e is not a and lies(e, target.relation, a) for a in anchors)]
+    near = [element for anchor in anchors for element in related(found, target.relation, anchor, screen)]
+    return sorted(near, key=lambda element: element.index)
+
+
+def matches(target: Target, screen: Screen, fits: Fits = same_text) -> list[Element]:
+    """All that it names, in reading order, whether in sight or not."""
+    if target.loose is not None and (whole := _named(Target(text=target.loose), screen, fits)):
+        return distinct(whole)
+    found = distinct(_by_anchor(_named(target, screen, fits), target, screen))
+    if target.ordinal is None:
+        return found
+    found = _controls_first(found)
+    # What lies under a dialog is not counted along with what is on it.
+    found = [element for element in found if element.point or element.sight == "offscreen"] or found
+    return found[-1:] if target.ordinal == LAST else found[target.ordinal - 1 : target.ordinal]
+
+
+def mentions(target: Target, screen: Screen) -> list[Element]:
+    """As `matches`, but the words may be part of a longer text."""
+    return matches(target, screen, lambda name, text: same_text(name, text) or contains_words(name, text))
+
+
+def _labelled_by(label: Element, roles: Sequence[Role], screen: Screen) -> list[Element]:
+    """The controls that a text stands beside or just above, though nothing ties it to them."""
+    controls = [element for element in screen.elements if element.role in roles]
+    beside = [c for c in related(controls, "next to", label, screen) if lies(c, "next to", label)]
+    below = related(controls, "below", label, screen) if "field" in roles or "select" in roles else []
+    return beside or [control for control in below if distance(control, label) <= label.bounds.height * 1.5]
+
+
+def choose(target: Target, screen: Screen, roles: Sequence[Role] = ()) -> list[Element]:
+    """What a step would act on: one element, none, or the several that tie. `roles` are those the step suits."""
+    found = matches(target, screen)
+    if roles:
+        suited = [element for element in found if element.role in roles]
+        found = suited or distinct([c for e in found for c in _labelled_by(e, roles, screen)]) or found
+    found = _controls_first(found)
+    return (
+        [element for element in found if element.point and element.sight == "visible"]
+        or [element for element in found if element.point or element.sight == "offscreen"]
+        or found
+    )

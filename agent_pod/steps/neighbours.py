@@ -1,0 +1,93 @@
+"""Which elements lie next to, below or above another."""
+
+from collections.abc import Sequence
+
+from protocol.screen import Element, Rect, Screen
+from protocol.targets import Relation
+
+# Two distances within this share of the anchor's height are a tie.
+TIE = 0.25
+
+
+def kinship(one: Element, other: Element) -> int:
+    """The depth of the closest container that holds both."""
+    depth = 0
+    for mine, theirs in zip(one.path, other.path, strict=False):
+        if mine != theirs:
+            break
+        depth += 1
+    return depth
+
+
+def _gaps(one: Rect, other: Rect) -> tuple[int, int]:
+    """Across and down; negative where they overlap."""
+    shared = one.clip(other)
+    return shared.left - shared.right, shared.top - shared.bottom
+
+
+def distance(one: Element, other: Element) -> int:
+    return sum(max(0, gap) for gap in _gaps(one.bounds, other.bounds))
+
+
+def same_row(one: Element, other: Element) -> bool:
+    return -_gaps(one.bounds, other.bounds)[1] * 3 >= min(one.bounds.height, other.bounds.height)
+
+
+def _nearest(candidates: Sequence[Element], anchor: Element) -> list[Element]:
+    least = min((distance(candidate, anchor) for candidate in candidates), default=0)
+    return [c for c in candidates if distance(c, anchor) <= least + anchor.bounds.height * TIE]
+
+
+def _belongs_to_a_twin(candidate: Element, anchor: Element, screen: Screen) -> bool:
+    """Whether it sits in a sibling row or card, which has a title of its own where the anchor's is."""
+    depth = kinship(candidate, anchor)
+    twin = candidate.path[: depth + 1] + anchor.path[depth + 1 :]
+    return any(
+        other.path == twin
+        and other.role == anchor.role
+        and other is not candidate
+        # A price beside the button is no twin: titles line up with each other, and not with both in one row.
+        and (other.bounds.left == anchor.bounds.left or other.bounds.top == anchor.bounds.top)
+        and not (same_row(candidate, anchor) and same_row(other, anchor))
+        for other in screen.elements
+    )
+
+
+def _beside(candidates: Sequence[Element], anchor: Element, screen: Screen) -> list[Element]:
+    closest = max((kinship(candidate, anchor) for candidate in candidates), default=0)
+    # A row that lacks its button must not borrow the next row's.
+    family = [c for c in candidates if kinship(c, anchor) == closest and not _belongs_to_a_twin(c, anchor, screen)]
+    if in_row := [candidate for candidate in family if same_row(candidate, anchor)]:
+        return _nearest(in_row, anchor)
+    alone = sum(kinship(candidate, anchor) == closest for candidate in candidates) == 1
+    if alone:
+        return [c for c in family if distance(c, anchor) <= screen.height / 3]
+    near = [c for c in family if distance(c, anchor) <= 2 * anchor.bounds.height]
+    others = [e for e in screen.elements if e.role == anchor.role and e is not anchor and e not in candidates]
+    return _nearest([c for c in near if not any(same_row(c, other) for other in others)], anchor)
+
+
+def lies(candidate: Element, relation: Relation, anchor: Element) -> bool:
+    x, y = candidate.bounds.centre
+    match relation:
+        case "below":
+            return y >= anchor.bounds.bottom
+        case "above":
+            return y < anchor.bounds.top
+        case "left of":
+            return x < anchor.bounds.left and same_row(candidate, anchor)
+        case "right of":
+            return x >= anchor.bounds.right and same_row(candidate, anchor)
+        case "next to":
+            return same_row(candidate, anchor)
+
+
+def related(candidates: Sequence[Element], relation: Relation, anchor: Element, screen: Screen) -> list[Element]:
+    """The nearest candidate in that relation to the anchor; several if they tie."""
+    others = [candidate for candidate in candidates if candidate is not anchor]
+    if relation == "next to":
+        return _beside(others, anchor, screen)
+    placed = [candidate for candidate in others if lies(candidate, relation, anchor)]
+    # In a grid, the card's own button beats a nearer one in the next column.
+    closest = max((kinship(candidate, anchor) for candidate in placed), default=0)
+    return _nearest([candidate for candidate in placed if kinship(candidate, anchor) == closest], anchor)

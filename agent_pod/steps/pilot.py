@@ -1,0 +1,90 @@
+"""A run's hold on its device: the current screen, what has happened since the last action, and the variables."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from time import monotonic
+
+from agent_pod.screen.redact import Redactor
+from agent_pod.steps.stillness import MOSTLY_QUIET_SECONDS, Stillness
+from protocol.actions import Action, Reveal
+from protocol.device import Device, DeviceInfo
+from protocol.errors import AppFault, Undecided
+from protocol.screen import Notice, Screen
+from protocol.secrets import Secrets
+
+# A screen older than this is not acted on. It lets one step's last look be the next step's first.
+FRESH_SECONDS = 0.2
+POLL_SECONDS = 0.03
+
+
+class Pilot:
+    def __init__(
+        self, device: Device, variables: dict[str, str], redact: Redactor, found: Callable[[Notice], None]
+    ) -> None:
+        self.variables = variables
+        self.redact = redact
+        self.toasts: tuple[str, ...] = ()
+        self.last_screen: Screen | None = None
+        self.log = ""
+        self._device = device
+        self._found = found
+        self._fresh_until = 0.0
+
+    @property
+    def info(self) -> DeviceInfo:
+        return self._device.info
+
+    @property
+    def secrets(self) -> Secrets:
+        return self.redact.secrets
+
+    async def look(self) -> Screen:
+        self.last_screen = await self._device.observe()
+        self._fresh_until = monotonic() + FRESH_SECONDS
+        self._take(self.last_screen.notices)
+        return self.last_screen
+
+    async def screen(self) -> Screen:
+        if self.last_screen is not None and monotonic() < self._fresh_until:
+            return self.last_screen
+        return await self.look()
+
+    async def watch(self, timeout: float) -> AsyncIterator[Screen]:
+        """The current screen, then new ones. The last is taken after the time is up, however slow the device."""
+        deadline = monotonic() + timeout
+        yield await self.screen()
+        overdue = timeout <= 0
+        while not overdue:
+            await asyncio.sleep(POLL_SECONDS)
+            overdue = monotonic() >= deadline
+            yield await self.look()
+
+    async def rest(self, timeout: float) -> Screen:
+        """A screen that is at rest, and neither blank nor loading."""
+        stillness, unrest = Stillness(self.info), ""
+        async for screen in self.watch(max(timeout, MOSTLY_QUIET_SECONDS)):
+            if not (unrest := stillness.unrest(screen)):
+                return screen
+        raise Undecided(f"The screen did not come to rest in {timeout:g} s: {unrest}.")
+
+    async def act(self, action: Action) -> None:
+        self._fresh_until = 0
+        if not isinstance(action, Reveal):
+            self.toasts = ()
+        await self._device.perform(action)
+
+    async def drain(self) -> None:
+        drained = await self._device.drain()
+        self.log = drained.log
+        self._take(drained.notices)
+
+    def _take(self, notices: tuple[Notice, ...]) -> None:
+        self.toasts += tuple(notice.text for notice in notices if notice.kind == "toast")
+        for notice in notices:
+            if notice.kind != "toast":
+                self._found(notice)
+        for notice in notices:
+            if notice.kind == "crash":
+                raise AppFault(f"The app crashed: {notice.text}", cause="crash")
+            if notice.kind == "anr":
+                raise AppFault(f"The app stopped responding: {notice.text}", cause="anr")

@@ -1,0 +1,179 @@
+"""Waiting for a target and bringing it within reach."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from time import monotonic
+
+from agent_pod.steps import explain
+from agent_pod.steps.dpad import has_focus, move_focus
+from agent_pod.steps.matching import choose
+from agent_pod.steps.pilot import Pilot
+from agent_pod.steps.scrolling import scroll_until
+from agent_pod.steps.stillness import Stillness
+from agent_pod.steps.trace import Trace
+from protocol.actions import DismissKeyboard, Reveal
+from protocol.errors import AppFault, Cause, TapproofError, Undecided
+from protocol.result import Evidence
+from protocol.screen import Element, Point, Rect, Role, Screen
+from protocol.steps import DEFAULT_SCROLLS
+from protocol.targets import Target
+
+MOST_REVEALS = 4
+# Scrolling about for a target that is merely late would leave the page somewhere else.
+SEARCH_AFTER_SECONDS = 1.0
+
+
+class TargetMissing(AppFault):
+    """Raised only before the step has done anything to the app but scroll, so another way may be tried."""
+
+    cause: Cause = "target_missing"
+
+    def __init__(self, target: Target, message: str) -> None:
+        super().__init__(message)
+        self.target = target
+
+
+@dataclass(frozen=True)
+class Reached:
+    screen: Screen
+    element: Element
+
+    @property
+    def point(self) -> Point:
+        return self.element.point or self.element.bounds.centre
+
+
+def missing(pilot: Pilot, target: Target, screen: Screen) -> TapproofError:
+    if screen.unreadable:
+        return Undecided(f"Could not look for {target}: {screen.unreadable}.")
+    there = explain.instead(pilot, explain.words_of(target, screen), screen)
+    return TargetMissing(target, f"Expected {target}, but did not find it. {there}")
+
+
+def ambiguous(pilot: Pilot, target: Target, found: Sequence[Element], screen: Screen, trace: Trace) -> Undecided:
+    trace.evidence = tuple(Evidence(text=explain.called(pilot, e, screen), bounds=e.bounds) for e in found)
+    return Undecided(
+        f"{target} names {len(found)} things: {explain.listed(pilot, found, screen)}.",
+        'Say which: the second "…", "…" next to "…", or id:….',
+        cause="ambiguous_target",
+    )
+
+
+def _at(place: tuple[float, float], screen: Screen) -> Element:
+    x, y = (
+        min(round(place[0] * screen.width), screen.width - 1),
+        min(round(place[1] * screen.height), screen.height - 1),
+    )
+    return Element(0, "button", "", Rect(x, y, x + 1, y + 1), Point(x, y), clickable=True)
+
+
+async def _search(pilot: Pilot, find: Callable[[Screen], list[Element]], screen: Screen) -> bool:
+    """Lists hold only what is in view, on Android and in long web pages alike."""
+    if pilot.info.platform == "android-tv":
+        return await move_focus(pilot, find) is not None
+    if screen.keyboard:
+        await pilot.act(DismissKeyboard())
+        screen = await pilot.look()
+    if not any(element.scrollable for element in screen.visible):
+        return bool(find(screen))
+    return await scroll_until(pilot, "down", find, DEFAULT_SCROLLS) or await scroll_until(
+        pilot, "up", find, 2 * DEFAULT_SCROLLS
+    )
+
+
+class _Approach:
+    """The few things worth trying, each a bounded number of times, on an element that shows but is out of reach."""
+
+    def __init__(self, pilot: Pilot, find: Callable[[Screen], list[Element]]) -> None:
+        self._pilot, self._find = pilot, find
+        self._tries = 0
+
+    async def tried(self, element: Element, screen: Screen) -> bool:
+        self._tries += 1
+        if self._tries > MOST_REVEALS:
+            return False
+        if self._pilot.info.platform == "android-tv":
+            self._tries = MOST_REVEALS
+            await move_focus(self._pilot, self._find)
+        elif screen.keyboard and self._tries == 1:
+            await self._pilot.act(DismissKeyboard())
+        else:
+            await self._pilot.act(Reveal(element))
+        return True
+
+
+def _ready(pilot: Pilot, element: Element, screen: Screen, touch: bool) -> bool:
+    if not touch:
+        return element.sight == "visible"
+    if pilot.info.platform == "android-tv":
+        return has_focus(element, screen)
+    return element.point is not None
+
+
+async def reach(
+    pilot: Pilot,
+    target: Target,
+    trace: Trace,
+    timeout: float,
+    roles: Sequence[Role] = (),
+    *,
+    touch: bool = True,
+    patient: bool = True,
+) -> Reached:
+    """The one element that `target` names, ready to touch (on a TV, focused), or with `touch` off, in sight.
+
+    Unless `patient`, it gives up as soon as the screen is at rest without it.
+    """
+    if target.at:
+        trace.screen = await pilot.screen()
+        return Reached(trace.screen, _at(target.at, trace.screen))
+
+    def find(screen: Screen) -> list[Element]:
+        return choose(target, screen, roles)
+
+    began, stillness, approach = monotonic(), Stillness(pilot.info), _Approach(pilot, find)
+    searched_from: Screen | None = None
+    while True:
+        async for screen in pilot.watch(began + timeout - monotonic()):
+            trace.screen, found = screen, find(screen)
+            at_rest = not stillness.unrest(screen)
+            if len(found) == 1 and _ready(pilot, found[0], screen, touch):
+                if found[0].enabled or not touch:
+                    return Reached(screen, found[0])
+            elif len(found) == 1:
+                # What is in view but not touchable may be sliding into place.
+                if (found[0].sight == "offscreen" or not screen.busy) and await approach.tried(found[0], screen):
+                    break
+            elif at_rest and found:
+                raise ambiguous(pilot, target, found, screen, trace)
+            elif at_rest and not patient:
+                raise missing(pilot, target, screen)
+            elif at_rest and not searched_from and monotonic() - began >= min(SEARCH_AFTER_SECONDS, timeout):
+                searched_from = screen
+                await _search(pilot, find, screen)
+                break
+        else:
+            if found or searched_from or not patient or screen.busy:
+                break
+            searched_from = screen  # A device so slow that the time ran out before the screen was seen to rest.
+            await _search(pilot, find, screen)
+    if not found:
+        trace.screen = searched_from or screen
+        raise missing(pilot, target, trace.screen)
+    if len(found) > 1:
+        raise ambiguous(pilot, target, found, screen, trace)
+    raise _blocked(pilot, found[0], screen, trace)
+
+
+def _blocked(pilot: Pilot, element: Element, screen: Screen, trace: Trace) -> AppFault:
+    called = explain.called(pilot, element, screen)
+    trace.evidence = (Evidence(text=called, bounds=element.bounds),)
+    if not element.enabled:
+        why = "it is disabled"
+    elif pilot.info.platform == "android-tv":
+        why = "the focus cannot be moved to it"
+    elif element.sight == "offscreen":
+        why = "it cannot be scrolled into view"
+    else:
+        why = "something lies over it"
+    return AppFault(f"Expected to reach {called}, but {why}.", cause="blocked")
