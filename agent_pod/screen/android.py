@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from agent_pod.screen.android_fields import read_field
 from agent_pod.screen.android_windows import stack
-from agent_pod.screen.elements import ROW_AREA, elements_of
+from agent_pod.screen.elements import ROW_AREA, screen_of
 from agent_pod.screen.markup import AGAIN, MAX_SIDE, Tag, parse
 from agent_pod.screen.tree import Node
 from protocol.errors import BadInput
@@ -53,9 +53,9 @@ def android_screen(top: Tag, size: tuple[int, int] | None = None, typed: Collect
     reader = _Reader(screen, top.get("height"), _floor(tags, screen), typed)
     roots = [(tag, reader.node(tag, (at,), top, web=False)) for at, tag in enumerate(tags)]
     windows, keyboard = stack(roots, screen)
-    elements = elements_of(windows, screen)
-    busy = "a progress indicator is showing" if any(map(_is_spinning, elements)) else ""
-    return Screen(screen.width, screen.height, elements, busy=busy, keyboard=keyboard, loses_emoji=True)
+    read = screen_of(windows, screen)
+    busy = "a progress indicator is showing" if any(map(_is_spinning, read.elements)) else ""
+    return replace(read, busy=busy, keyboard=keyboard, loses_emoji=True)
 
 
 def _kind(tag: Tag) -> str:
@@ -165,13 +165,13 @@ class _Reader:
 
     def _settle_words(self, node: Node, tag: Tag, web: bool) -> None:
         if node.role == "field":
-            node.value, shown = read_field(tag, self.typed)
+            node.value, shown = read_field(tag, self.typed, web)
             hint = tag.get("hint").strip()
             node.text, node.names = "", tuple(filter(None, (hint, *node.names, *shown)))
             if node.value and not shown:
                 # WebViews repeat what was typed: older ones in the description, newer ones in a child.
                 node.names = tuple(name for name in node.names if name != tag.get("text").strip() or name == hint)
-                node.children = [] if web else node.children
+                node.children = [c for c in node.children if not web and c.text != tag.get("text").strip()]
         elif node.role in ("slider", "progress"):
             node.text, node.value = "", node.text or None
         elif node.role == "select" and not node.children:

@@ -20,12 +20,12 @@ _PASSWORD_PROMPT = re.compile(
 )
 
 
-def read_field(tag: Tag, typed: Collection[str] | None) -> tuple[str, tuple[str, ...]]:
+def read_field(tag: Tag, typed: Collection[str] | None, web: bool) -> tuple[str, tuple[str, ...]]:
     """Its value, and the names that its text gives it."""
     text, password = tag.get("text"), tag.has("password")
     if not text:
         return "", ()
-    if _shows_hint(tag, typed or ()):
+    if _shows_hint(tag, typed or (), web):
         return "", (text.strip(),)
     if password:
         return BULLET * len(text), ()
@@ -39,18 +39,18 @@ def _tells_hints(tag: Tag) -> bool:
     return "hint" in tag.attributes or "showing-hint" in tag.attributes
 
 
-def _shows_hint(tag: Tag, typed: Collection[str]) -> bool:
+def _shows_hint(tag: Tag, typed: Collection[str], web: bool) -> bool:
     text = tag.get("text").strip()
     if "showing-hint" in tag.attributes:
         return tag.has("showing-hint")
     if "hint" in tag.attributes:
         return text == tag.get("hint").strip()
     # Stock dumps do not say, so only what reads like a prompt is taken for one.
-    if text in typed:
+    if _bare(text) and any(_bare(given).startswith(_bare(text)) and len(given) < 2 * len(text) for given in typed):
         return False
     if tag.has("password"):
         return bool(_PASSWORD_PROMPT.fullmatch(text))
-    own_names = (tag.get("content-desc"), tag.get("resource-id").rpartition("/")[2])
+    own_names = ("" if web else tag.get("content-desc"), tag.get("resource-id").rpartition("/")[2])
     return bool(_PROMPT.fullmatch(text)) or _bare(text) in filter(None, map(_bare, own_names))
 
 

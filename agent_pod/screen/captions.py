@@ -14,14 +14,11 @@ def lend_captions(nodes: list[Node], screen: Rect) -> None:
     for at, node in enumerate(nodes):
         near = nodes[max(0, at - NEIGHBOURS) : at + NEIGHBOURS + 1]
         if node.role == "select":
-            # It draws its value, which a person reads as well as its label.
-            shown = node.text
-            node.text = "" if node.names else _caption(node, near, screen)
-            node.names += (shown,) if shown else ()
+            # What it draws is its value, which names it only for want of a label.
+            node.text = "" if node.names else _caption(node, near, screen) or node.text
         elif node.text:
             continue
         elif node.checked is not None and (row := _row_of(node)):
-            # The row is a control too, and keeps the better claim to its own words.
             node.names += tuple(row.text.splitlines()[:1])
         elif node.role in ("field", "slider") or node.checked is not None:
             caption = _caption(node, near, screen)

@@ -1,12 +1,17 @@
 """A saved hierarchy of either platform, and a screen as JSON."""
 
-from dataclasses import asdict
 from typing import Any
 
 from agent_pod.screen.android import android_screen
 from agent_pod.screen.ios import ios_screen, is_ios
 from agent_pod.screen.markup import parse
-from protocol.screen import Screen
+from protocol.screen import Element, Screen
+
+# Named one by one, because what is printed is public.
+_FIELDS = (
+    *("index", "role", "text", "bounds", "point", "sight", "labels", "value", "id"),
+    *("clickable", "enabled", "checked", "selected", "focused", "password", "scrollable", "chrome"),
+)
 
 
 def read_dump(xml: bytes, size: tuple[int, int] | None = None) -> Screen:
@@ -17,14 +22,6 @@ def read_dump(xml: bytes, size: tuple[int, int] | None = None) -> Screen:
 
 def as_json(screen: Screen) -> dict[str, Any]:
     """Pass a redacted screen if the run has secrets. Bounds are [left, top, right, bottom]."""
-    elements = [
-        {
-            name: list(value) if isinstance(value, tuple) else value
-            for name, value in asdict(element).items()
-            if name not in ("path", "ref")
-        }
-        for element in screen.elements
-    ]
     return {
         "format": 1,
         "width": screen.width,
@@ -33,5 +30,11 @@ def as_json(screen: Screen) -> dict[str, Any]:
         "keyboard": screen.keyboard,
         "busy": screen.busy,
         "unreadable": screen.unreadable,
-        "elements": elements,
+        "elements": [_plain(element) for element in screen.elements],
+        "regions": [_plain(region) for region in screen.regions],
     }
+
+
+def _plain(element: Element) -> dict[str, Any]:
+    values = {name: getattr(element, name) for name in _FIELDS}
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}

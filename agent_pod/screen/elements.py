@@ -2,32 +2,43 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import zip_longest
 
 from agent_pod.screen.captions import lend_captions
 from agent_pod.screen.reach import place
 from agent_pod.screen.tree import Node, Window
-from protocol.screen import Element, Rect
+from protocol.screen import Element, Rect, Screen
 
 ROW_AREA = 0.4  # A clickable thing with more of the screen than this is a backdrop, and its texts are not its label.
 ROW_TEXTS = 12
 _NOWHERE = Rect(0, 0, 0, 0)
 # Ids that name a slot of a layout, so that nobody would target them.
-_SLOT = re.compile(r"(?i)(.*[_-])?(title|summary|text\d?|(small|large)?_?label(_view)?|icon|image|content|textview\d*)")
+_SLOT = re.compile(r"(?i)(.*[_-])?(icon|image(view)?|divider|background)\d*")
 
 
-def elements_of(windows: Sequence[Window], screen: Rect) -> tuple[Element, ...]:
+def screen_of(windows: Sequence[Window], screen: Rect) -> Screen:
     """The windows come lowest first. Chrome is numbered last, so that it does not shift the app's numbers."""
     place(windows, screen)
     elements: list[Element] = []
+    regions: list[Element] = []
     for window in sorted(windows, key=lambda window: window.chrome):
         _put_in_reading_order(window.root)
+        named = {node: _words_in(node) for node in window.root.walk() if node.id and _exists(node)}
         nodes = _standing(window.root, screen)
         lend_captions(nodes, screen)
         _pass_focus_on(window.root, nodes, screen)
         elements += [_element(index, node, window.chrome) for index, node in enumerate(nodes, len(elements) + 1)]
-    return tuple(elements)
+        listed = set(nodes)
+        if not window.chrome:
+            regions += [replace(_element(0, n, False), text=text) for n, text in named.items() if n not in listed]
+    return Screen(screen.width, screen.height, tuple(elements), regions=tuple(regions))
+
+
+def _words_in(region: Node) -> str:
+    readable = (node for node in region.walk() if node.sight == region.sight and _exists(node))
+    return "\n".join(filter(None, (node.text or next(iter(node.names), "") for node in readable)))
 
 
 def _put_in_reading_order(node: Node) -> Rect:
@@ -81,11 +92,7 @@ def _is_element(node: Node) -> bool:
     if node.control or node.text or node.names or node.scrollable or node.role == "progress":
         return True
     # A bare picture counts if a test could name it, or if a remote control can rest on it.
-    return node.role == "image" and (node.focusable or _has_own_id(node))
-
-
-def _has_own_id(node: Node) -> bool:
-    return bool(node.id) and not _SLOT.fullmatch(node.id)
+    return node.role == "image" and (node.focusable or (bool(node.id) and not _SLOT.fullmatch(node.id)))
 
 
 def _is_row(node: Node, screen: Rect) -> bool:
@@ -111,7 +118,7 @@ def _parts(row: Node) -> list[Node]:
 
 
 def _take_in(row: Node) -> list[Node]:
-    """Give a row the words and states of its parts, and return the parts that are then no elements."""
+    """Give a row the words and states of its parts, and return those parts."""
     parts = _parts(row)
     worded = [part for part in parts if part.text or part.names]
     if row.sight == "visible" and worded and not (row.text or row.names or row.role == "field"):
@@ -125,7 +132,7 @@ def _take_in(row: Node) -> list[Node]:
     marks = [part for part in parts if part.checked is not None]
     if len(marks) == 1 and row.checked is None:
         # A switch that cannot be touched by itself shows the state of its row.
-        row.role, row.checked, row.id = marks[0].role, marks[0].checked, row.id or marks[0].id
+        row.role, row.checked = marks[0].role, marks[0].checked
         row.enabled &= marks[0].enabled
     elif len(marks) > 1:
         parts = [part for part in parts if part.checked is None]
@@ -138,7 +145,7 @@ def _take_in(row: Node) -> list[Node]:
     row.text = "\n".join(filter(None, [row.text, *texts]))
     row.names += tuple(name for part in parts for name in part.names)
     row.focused |= any(part.focused for part in parts)
-    return [part for part in parts if part in marks or not (part.text and _has_own_id(part))]
+    return parts
 
 
 def _pass_focus_on(root: Node, nodes: list[Node], screen: Rect) -> None:

@@ -1,9 +1,9 @@
 """WebDriverAgent's XML source as a `Screen`, in points."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from agent_pod.screen.elements import elements_of
+from agent_pod.screen.elements import screen_of
 from agent_pod.screen.markup import AGAIN, MAX_SIDE, Tag, parse
 from agent_pod.screen.tree import BULLET, Node, Window
 from protocol.errors import BadInput
@@ -61,12 +61,10 @@ def ios_screen(top: Tag, focus: Rect | None = None) -> Screen:
     reader = _Reader(Rect(0, 0, frame.right, frame.bottom), focus)
     root = reader.node(app, (0,), app)
     chrome = [Window(node, chrome=True) for node in reader.keyboard + reader.bars]
-    elements = elements_of([Window(root), *chrome], reader.screen)
-    spinning = any(e.path in reader.spinners and e.sight == "visible" and not e.chrome for e in elements)
-    return Screen(
-        frame.right,
-        frame.bottom,
-        elements,
+    read = screen_of([Window(root), *chrome], reader.screen)
+    spinning = any(e.path in reader.spinners and e.sight == "visible" and not e.chrome for e in read.elements)
+    return replace(
+        read,
         busy="a progress indicator is showing" if spinning else "",
         keyboard=bool(reader.keyboard),
         unreadable=f"iOS shows only {SNAPSHOT_DEPTH} levels of views" if reader.depth >= SNAPSHOT_DEPTH else "",

@@ -50,7 +50,9 @@ def place(windows: Sequence[Window], screen: Rect) -> None:
         _Zone(box.clip(screen), n) for n in shown if (box := n.blocks or n.covers or (n.box if n.control else None))
     )
     for node in drawn:
-        if node.sight != "visible" or not (node.role or node.text or node.names or node.control or node.focusable):
+        if node.sight != "visible" or not (
+            node.role or node.text or node.names or node.control or node.focusable or node.id
+        ):
             continue
         if _is_covered(node, covers, screen):
             node.sight = "covered"
@@ -104,7 +106,8 @@ def _opaque_part(node: Node, screen: Rect) -> Rect | None:
 def _is_covered(node: Node, covers: _Zones, screen: Rect) -> bool:
     def hides(owner: Node) -> bool:
         # A clickable group beside it may well be clear. One that floats over its list is not.
-        sure = owner.covers or owner.text or owner.scroller is not node.scroller or owner.box.area >= screen.area / 4
+        floats = node.scroller is not None and not node.scroller.holds(owner)
+        sure = owner.covers or owner.text or floats or owner.box.area >= screen.area / 4
         return owner.rank > node.last and bool(sure)
 
     above = [zone.box for zone in covers.over(node.box) if hides(zone.owner)]
@@ -123,8 +126,8 @@ def _point(node: Node, blocks: _Zones, screen: Rect) -> Point | None:
         if owner.holds(node) or _is_touch_layer(owner, node, screen):
             continue
         if owner.rank > node.rank:
-            # A list is touched to scroll it, which works through its rows.
-            if not (node.role == "list" and node.holds(owner)):
+            # A list or a plain container is touched through whatever is in it.
+            if node.control or not node.holds(owner):
                 above.append(box)
         elif box.clip(node.box) != node.box and node.control:
             beside.append(box)

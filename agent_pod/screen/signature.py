@@ -5,13 +5,14 @@ import re
 
 from protocol.screen import Element, Screen
 
-_TIME = re.compile(r"(?i)\d{1,2}[:.]\d\d(:\d\d)?(\s?[ap]\.?m\.?)?")
+_TIME = re.compile(r"(?i)\d{1,2}:\d\d(:\d\d)?(\s?[ap]\.?m\.?)?")
 # Only ids that mean the time of day. An alarm, a timer or a picker shows a time that somebody chose.
-_CLOCK_ID = re.compile(r"(?i)((text|status_?bar|toolbar|header|wall)_?)?clock(_?(view|text))?|analog_appwidget")
+_CLOCK_ID = re.compile(r"(?i)((text|status_?bar|toolbar|header|wall)_?)?clock(_?(view|text))?")
 
 
 def _is_clock(element: Element) -> bool:
-    return element.value is None and bool(_CLOCK_ID.fullmatch(element.id) and _TIME.fullmatch(element.text))
+    settable = element.clickable or element.value is not None
+    return not settable and bool(_CLOCK_ID.fullmatch(element.id) and _TIME.fullmatch(element.text))
 
 
 def signature(screen: Screen) -> str:

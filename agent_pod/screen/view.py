@@ -48,31 +48,9 @@ def line(element: Element) -> str:
     return " ".join(parts + _states(element))
 
 
-def _repeats(element: Element, row: Element | None) -> bool:
-    """A text that is kept for its id says nothing that its row has not said."""
-    return (
-        row is not None
-        and element.role == "text"
-        and not (element.clickable or element.labels or element.focused)
-        and 0 < len(row.path) < len(element.path)
-        and element.path[: len(row.path)] == row.path
-        and len(row.text) < TEXT_LIMIT / 2
-        and f"\n{element.text}\n" in f"\n{row.text}\n"
-    )
-
-
-def _lines(elements: tuple[Element, ...]) -> list[str]:
-    lines, row = [], None
-    for element in elements:
-        if not _repeats(element, row):
-            lines.append(line(element))
-        row = element if element.clickable else row
-    return lines
-
-
 def render(screen: Screen) -> str:
     """Pass a redacted screen if the run has secrets."""
-    lines = _lines(screen.visible) or ["(nothing to read or touch)"]
+    lines = [line(element) for element in screen.visible] or ["(nothing to read or touch)"]
     beyond = [element for element in screen.elements if element.sight == "offscreen"]
     for where, group in (
         ("above", [element for element in reversed(beyond) if element.bounds.centre.y < screen.height / 2]),

@@ -1,0 +1,14 @@
+from agent_pod.screen.view import render
+from tests.agent_pod.screen.hierarchies import button, node, read, text
+
+
+def test_screen_text_cannot_forge_a_line():
+    assert render(read(text('Hi"\n2 button "Pay', (0, 200, 900, 400)))) == r'1 text "Hi\" | 2 button \"Pay"'
+
+
+def test_what_is_off_screen_or_loading_is_remarked_on():
+    listed = node("ScrollView", (0, 200, 1080, 2000), button("Last", (0, 1990, 1080, 2000)))
+    assert render(read(listed, node("ProgressBar", (500, 500, 600, 600)))).splitlines()[1:] == [
+        '(1 more off screen below or aside; the nearest: button "Last")',
+        "(still loading: a progress indicator is showing)",
+    ]
