@@ -1,0 +1,231 @@
+"""A page in Chromium as a `Device`."""
+
+import asyncio
+from dataclasses import replace
+from typing import assert_never
+
+from playwright.async_api import Browser, Dialog, Error, Frame
+
+from agent_pod.devices.browser import fingers
+from agent_pod.devices.browser.reading import Entry, Reading, read_frame
+from agent_pod.devices.browser.script import call
+from agent_pod.devices.browser.sheet import Row, Sheet
+from agent_pod.devices.browser.tabs import DialogOpened, Tab, Tabs
+from agent_pod.devices.browser.traffic import Traffic
+from protocol import actions
+from protocol.actions import Action
+from protocol.device import DeviceInfo, Drained
+from protocol.errors import AppFault, DeviceError
+from protocol.screen import Notice, Screen
+from protocol.urls import check_web_address
+
+HANG_SECONDS = 20
+LOAD_SECONDS = 30
+ANSWER_SECONDS = 1.5
+MOST_LOOKS = 3
+_NAVIGATED = (
+    "context was destroyed",
+    "navigat",
+    "Not attached to an active page",
+    "closed",
+    "detached",
+    "Unable to capture",
+)
+
+
+class BrowserDevice:
+    def __init__(
+        self, browser: Browser, tabs: Tabs, traffic: Traffic, url: str | None, info: DeviceInfo, blank: Screen
+    ) -> None:
+        self.info = info
+        self._browser, self._tabs, self._traffic, self._url = browser, tabs, traffic, url
+        self._screen, self._reading = blank, Reading()
+        self._sheet: Sheet | None = None
+        self._unseen: Action | None = None  # The last action, until a look has followed it.
+
+    async def observe(self) -> Screen:
+        if self._sheet is None:
+            try:
+                await self._tabs.unless_dialog(self._look(), HANG_SECONDS)
+            except DialogOpened:
+                assert self._tabs.dialog
+                self._sheet = self._dialog_sheet(self._tabs.dialog)
+            except TimeoutError:
+                self._hung()
+            except Error as error:
+                self._broke(error)
+        self._unseen = None
+        screen = self._sheet.screen() if self._sheet else self._screen
+        return replace(screen, notices=self._take_notices())
+
+    async def perform(self, action: Action) -> None:
+        if self._sheet is None and self._tabs.dialog:
+            self._sheet = self._dialog_sheet(self._tabs.dialog)
+        self._traffic.mark_action()
+        after_tap, self._unseen = isinstance(self._unseen, actions.Tap), action
+        try:
+            if sheet := self._sheet:
+                handled = await sheet.perform(action)
+                self._sheet = None if sheet.closed else sheet
+                if handled:
+                    return
+            await self._tabs.unless_dialog(self._act(action, after_tap), HANG_SECONDS + LOAD_SECONDS * _loads(action))
+        except DialogOpened:
+            pass  # The action has arrived, and the next look shows what it opened.
+        except TimeoutError:
+            self._hung()
+        except Error as error:
+            self._broke(error)
+
+    async def drain(self) -> Drained:
+        # The page's answer comes after all that it has reported so far.
+        notices = (await self.observe()).notices
+        return Drained(notices, "\n".join(self._traffic.log))
+
+    def _take_notices(self) -> tuple[Notice, ...]:
+        notices, self._traffic.notices = tuple(self._traffic.notices), []
+        return notices
+
+    def _hung(self) -> None:
+        if self._traffic.busy:  # While a page waits for the next one, Chromium answers nothing about it.
+            raise AppFault(f"The page did not load: {self._traffic.busy}.", cause="load_failed")
+        self._traffic.notices.append(Notice("anr", f"the page did not answer for {HANG_SECONDS} s"))
+        self._screen = replace(self._screen, elements=(), regions=(), image=None, unreadable="the page hangs")
+
+    def _broke(self, error: Error) -> None:
+        if not self._browser.is_connected():
+            raise DeviceError("The browser was closed or died.", cause="device_lost") from None
+        if "crash" in error.message:
+            self._traffic.notices.append(Notice("crash", "the page's process died"))
+        elif not any(sign in error.message for sign in _NAVIGATED):
+            raise DeviceError(f"The browser refused: {error.message.splitlines()[0]}", cause="device_lost") from None
+        self._screen = replace(self._screen, elements=(), regions=(), image=None, busy="the page is changing")
+
+    async def _look(self) -> None:
+        """Read, photograph, and do so again if the page changed between the two, or is waiting for an answer."""
+        patience = asyncio.get_running_loop().time() + ANSWER_SECONDS * (self._unseen is not None)
+        for looks_left in reversed(range(MOST_LOOKS)):
+            await self._traffic.quiet(patience - asyncio.get_running_loop().time())
+            try:
+                if await self._look_once(await self._tabs.front(), may_wait=bool(looks_left and self._unseen)):
+                    break
+            except Error as error:
+                if not looks_left or not any(sign in error.message for sign in _NAVIGATED):
+                    raise
+        if picker := self._reading.picker:
+            self._sheet = self._picker_sheet(*picker)
+
+    async def _look_once(self, tab: Tab, may_wait: bool) -> bool:
+        earlier = self._reading
+        reading = await read_frame(tab.page.main_frame)
+        self._traffic.notices += [Notice("toast", text) for text in reading.toasts]
+        if may_wait and self._traffic.busy:
+            return False
+        same = (reading.version, reading.entries) == (earlier.version, earlier.entries)
+        unchanged = same and not (self._unseen or reading.lively or earlier.lively) and self._screen.image
+        image = self._screen.image if unchanged else await tab.photograph()
+        steady = bool(unchanged) or await call(tab.page.main_frame, "version") in (reading.version, None)
+        left, top, right, bottom = reading.viewport
+        self._reading = reading
+        self._screen = Screen(
+            width=round(right - left) or self._screen.width,
+            height=round(bottom - top) or self._screen.height,
+            elements=reading.elements(reading.entries),
+            regions=reading.elements(reading.regions),
+            image=image,
+            foreground=tab.page.url,
+            busy=self._traffic.busy or reading.busy or ("a new tab is opening" if self._tabs.opening else ""),
+            unreadable=reading.unreadable,
+        )
+        return steady and not (may_wait and self._traffic.busy)
+
+    def _dialog_sheet(self, dialog: Dialog) -> Sheet:
+        rows = [Row("text", dialog.message)]
+        rows += [Row("field", dialog.message)] if dialog.type == "prompt" else []
+        rows += [Row("button", "OK")] + ([] if dialog.type == "alert" else [Row("button", "Cancel")])
+
+        async def close(row: int | None, typed: str) -> None:
+            self._tabs.dialog_closed()
+            await (dialog.accept(typed) if row is not None and rows[row].text == "OK" else dialog.dismiss())
+
+        return Sheet(self._screen, rows, close, dialog.default_value)
+
+    def _picker_sheet(self, frame: Frame, options: list[Entry]) -> Sheet:
+        async def close(row: int | None, _: str) -> None:
+            index = None if row is None else options[row]["index"]
+            await self._tabs.unless_dialog(call(frame, "pick", index), HANG_SECONDS)
+
+        rows = [Row("option", option["text"], option["selected"], option["enabled"]) for option in options]
+        return Sheet(self._screen, rows or [Row("text", "")], close)
+
+    async def _act(self, action: Action, after_tap: bool) -> None:
+        tab = await self._tabs.front()
+        match action:
+            case actions.Tap(point):
+                await fingers.tap(tab, point)
+            case actions.DoubleTap(point):
+                await fingers.double_tap(tab, point)
+            case actions.LongPress(point):
+                await fingers.stroke(tab, point, point, 0, hold=fingers.LONG_PRESS_SECONDS)
+            case actions.Swipe(start, end, duration_ms):
+                await fingers.stroke(tab, start, end, duration_ms / 1000)
+            case actions.Drag(start, end):
+                await fingers.drag(tab, start, end)
+            case actions.Scroll(direction, area):
+                await fingers.scroll(tab, direction, area)
+            case actions.Reveal(element):
+                if frame := self._reading.frames.get(element.ref.lstrip("#").partition(".")[0]):
+                    await call(frame, "reveal", element.ref)
+            case actions.PullToRefresh(area):
+                await fingers.pull_to_refresh(tab, area)
+            case actions.TypeText(text, replacing):
+                await fingers.type_text(tab, text, replacing, after_tap)
+            case actions.PressKey("back"):
+                await fingers.go_back(tab)
+            case actions.PressKey(key):
+                await fingers.press(tab, key)
+            case actions.DismissKeyboard():
+                for frame in self._reading.frames.values():
+                    await call(frame, "blur")
+            case actions.Launch(app=str() as app) | actions.StopApp(app=str() as app):
+                raise DeviceError(f"A browser has no app {app!r}.", "Use Open with an address.", cause="unsupported")
+            case actions.Launch(restart=restart):
+                if self._url and (restart or tab.page.url == "about:blank"):
+                    await self._open(await self._stop(), self._url, must_load=True)
+            case actions.StopApp():
+                await self._stop()
+            case actions.ClearState():
+                await self._tabs.renew()
+            case actions.OpenUrl(url):
+                await self._open(tab, check_web_address(url), must_load=False)
+            case actions.SetLocation(latitude, longitude):
+                await self._tabs.context.set_geolocation({"latitude": latitude, "longitude": longitude})
+            case _:
+                assert_never(action)
+
+    async def _stop(self) -> Tab:
+        for page in self._tabs.context.pages[1:]:
+            await page.close()
+        tab = await self._tabs.front()
+        if tab.page.url != "about:blank":
+            await tab.page.goto("about:blank")
+        return tab
+
+    async def _open(self, tab: Tab, url: str, *, must_load: bool) -> None:
+        try:
+            response = await tab.page.goto(url, wait_until="domcontentloaded", timeout=LOAD_SECONDS * 1000)
+        except Error as error:
+            if "net::ERR_ABORTED" in error.message or "interrupted by another navigation" in error.message:
+                return  # The page went on to another by itself.
+            if not self._browser.is_connected():
+                raise
+            why = next((word for word in error.message.split() if word.startswith("net::")), "it did not load in time")
+            raise DeviceError(
+                f"Could not open {url}: {why}.", "Is the app running there?", cause="unreachable"
+            ) from None
+        if must_load and response and response.status >= 500:
+            raise AppFault(f"{url} was answered {response.status}.", cause="load_failed")
+
+
+def _loads(action: Action) -> bool:
+    return isinstance(action, actions.Launch | actions.OpenUrl | actions.PullToRefresh)

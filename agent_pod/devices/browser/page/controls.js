@@ -1,0 +1,116 @@
+// What kind of control an element is, what it is called and what it holds.
+
+const ARIA_ROLES = {
+  button: "button", link: "link", textbox: "field", searchbox: "field", checkbox: "checkbox", radio: "radio",
+  switch: "switch", combobox: "select", option: "option", tab: "tab", slider: "slider", spinbutton: "field",
+  menuitem: "button", menuitemcheckbox: "checkbox", menuitemradio: "radio", treeitem: "button",
+};
+const INPUT_ROLES = {
+  button: "button", submit: "button", reset: "button", image: "button", file: "button",
+  checkbox: "checkbox", radio: "radio", range: "slider",
+};
+const CHECKABLE = new Set(["checkbox", "radio", "switch"]);
+const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
+
+function roleOf(element) {
+  const declared = ARIA_ROLES[element.getAttribute("role")];
+  switch (element.localName) {
+    case "input":
+      return element.type === "checkbox" && declared ? declared : (INPUT_ROLES[element.type] ?? "field");
+    case "textarea":
+      return "field";
+    case "select":
+      return "select";
+    case "button":
+    case "summary":
+      return declared ?? "button";
+    case "a":
+      return declared ?? (element.hasAttribute("href") ? "link" : null);
+  }
+  return element.isContentEditable && !element.parentElement?.isContentEditable ? "field" : (declared ?? null);
+}
+
+// No role says so, but it looks or behaves like a control.
+function invitesTouch(element, style, parentCursor) {
+  if (element.localName === "label" && element.control) return false;
+  if (element === document.body || element === document.documentElement) return false;
+  return (style.cursor === "pointer" && parentCursor !== "pointer") || listening.has(element) || element.onclick != null;
+}
+
+function idOf(element) {
+  const { testid, testId, test, cy } = element.dataset ?? {};
+  return testid ?? testId ?? test ?? cy ?? element.getAttribute("id") ?? "";
+}
+
+function labelElements(element) {
+  const named = (element.getAttribute("aria-labelledby") ?? "").split(/\s+/).filter(Boolean);
+  return [...(element.labels ?? []), ...named.map((id) => element.getRootNode().getElementById(id)).filter(Boolean)];
+}
+
+function ownWords(node, control) {
+  if (node === control || node.localName === "select") return "";
+  return node.nodeType === Node.TEXT_NODE ? node.data : [...node.childNodes].map((n) => ownWords(n, control)).join("");
+}
+
+function descriptions(element) {
+  const attributes = ["aria-label", "placeholder", "aria-placeholder", "alt", "title"];
+  const own = attributes.map((name) => element.getAttribute(name));
+  return [...own, element.localName === "svg" ? element.querySelector("title")?.textContent : ""];
+}
+
+// An icon button is named by the picture in it, by text for screen readers, or by a glyph that CSS draws.
+function iconNames(element) {
+  const pictures = [...element.querySelectorAll("img,svg,[aria-label],[title]")].flatMap(descriptions);
+  const glyphs = ["::before", "::after"].map((part) => /^"([^\ue000-\uf8ff]+)"/.exec(getComputedStyle(element, part).content));
+  return [...pictures, ...glyphs.map((found) => found?.[1])];
+}
+
+function valueOf(element, role) {
+  if (element.localName === "select") return [...element.selectedOptions].map((option) => option.label).join(", ");
+  if (role === "slider") return element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow") ?? element.value;
+  if (role !== "field") return null;
+  const text = typeof element.value === "string" ? element.value : element.innerText.replace(/\n$/, "");
+  return isPassword(element) ? "•".repeat([...text].length) : text;
+}
+
+const isPassword = (element) => element.type === "password" || getComputedStyle(element).webkitTextSecurity !== "none";
+
+function statesOf(element, role) {
+  const says = (name) => element.getAttribute(name);
+  const aria = says("aria-checked") ?? says("aria-pressed");
+  const native = element instanceof HTMLInputElement && CHECKABLE.has(role);
+  return {
+    enabled: !element.matches(":disabled") && !element.closest("[aria-disabled=true]"),
+    checked: native ? element.checked : aria === null ? null : aria === "true",
+    selected: says("aria-selected") === "true" || ![null, "false"].includes(says("aria-current")),
+    password: role === "field" && isPassword(element),
+  };
+}
+
+function isEditable(element) {
+  return Boolean(element) && (element.isContentEditable || (element.matches("input,textarea") && roleOf(element) === "field"));
+}
+
+const SPINNER_SIZE = 96;
+
+function spins(animation) {
+  const { target } = animation.effect;
+  const turns = animation.effect.getKeyframes().some((frame) => frame.rotate || /rotate/.test(frame.transform));
+  return /spin|load|skeleton|shimmer/i.test(target.getAttribute("class")) || (turns && target.clientWidth <= SPINNER_SIZE);
+}
+
+// The elements that are sliding into place, those that are changing at all, and those that spin for ever.
+function animated(roots) {
+  const found = { moving: new Set(), changing: new Set(), spinning: new Set() };
+  for (const animation of roots.flatMap((root) => root.getAnimations())) {
+    const { effect } = animation;
+    if (animation.playState !== "running" || !effect?.target || animation.timeline !== document.timeline) continue;
+    const { endTime } = effect.getComputedTiming();
+    if (endTime === Infinity && spins(animation)) found.spinning.add(effect.target);
+    if (!(endTime <= LONGEST_REACTION_MS) || effect.pseudoElement) continue;
+    const changes = effect.getKeyframes().flatMap(Object.keys).filter((key) => !/offset|easing|composite/i.test(key));
+    if (changes.some((key) => /^(transform|translate|left|top|right|bottom|margin)/.test(key))) found.moving.add(effect.target);
+    if (changes.some((key) => !/color|shadow|outline/i.test(key))) found.changing.add(effect.target);
+  }
+  return found;
+}

@@ -1,0 +1,173 @@
+// The frame as a list of elements, in the shape of protocol/screen.py.
+
+const MOST_ELEMENTS = 20000;
+const SAFE_TO_TOUCH = 16;
+
+const extent = (pieces) => pieces.flatMap((piece) => piece.rects).reduce(join, null);
+const unique = (names) => [...new Set(names.map(squeeze).filter(Boolean))];
+
+function pointOn(at, element, rects, controls) {
+  const roomy = (rect, whole) => [width, height].every((size) => size(rect) >= Math.min(size(whole) / 2, SAFE_TO_TOUCH));
+  const parts = rects.map((rect) => [clip(rect, at.flow.view), rect]).filter(([part, rect]) => area(part) && roomy(part, rect));
+  return at.moving || !parts.length ? null : touchPoint(element, parts.map(([part]) => part), controls);
+}
+
+function sightOf(thing) {
+  const part = clip(thing.box, thing.flow.view);
+  if (area(part) * 2 < Math.min(area(thing.box), area(thing.flow.view) / 2) || !area(part)) return "offscreen";
+  const element = thing.label ?? thing.element;
+  const seen = SPOTS.slice(0, 5).some(([across, down]) => !isCoveredAt(element, spot(part, across, down)));
+  return seen || (element.labels?.length && CHECKABLE.has(thing.role) && thing.point) ? "visible" : "covered";
+}
+
+// What is only partly readable is listed twice under one ref: as it is seen, and whole but out of sight.
+function asSeen(entry, groups, frame) {
+  const [whole, shown] = [wording(groups, "text"), wording(groups, "shown")];
+  const away = groups.flat().some((piece) => piece.covered) ? "covered" : "offscreen";
+  if (!shown) return [{ ...entry, text: whole, sight: away }];
+  const seen = { ...entry, text: shown, sight: "visible", bounds: clip(entry.bounds, frame.view) };
+  return shown === whole ? [seen] : [{ ...seen, labels: [] }, { ...entry, text: whole, sight: away, id: entry.id }];
+}
+
+function textEntries(group, controls, touchables) {
+  const [first] = group;
+  const own = group.filter((piece) => !piece.control);
+  const sole = group.every((piece) => piece.element === first.element) ? first.element : null;
+  const wrapper = own.every((piece) => piece.element === own[0].element) && own[0].element !== first.block;
+  const custom = own[0].touchable;
+  const isButton = custom && (touchables.get(custom) === 1 || own[0].style.cursor === "pointer");
+  const point = own.reduce((found, piece) => found ?? pointOn(piece, piece.element, piece.rects, controls), null);
+  const named = isButton && touchables.get(custom) === 1 ? custom.element : (sole ?? first.block);
+  const alone = squeeze(named.textContent) === squeeze(group.map((piece) => piece.node.data).join(""));
+  const entry = {
+    role: isButton ? "button" : first.heading ? "heading" : "text",
+    bounds: extent(group), point, order: first.order, path: sole ? first.path : first.blockPath,
+    // In a row such as <span>Milk</span> <a>delete</a>, the link is a control beside the text and not part of it.
+    labels: unique([wrapper && own.length < group.length ? wording([own], "text") : "", ...(alone ? descriptions(named) : [])]),
+    id: alone ? idOf(named) : "", stale: first.stale, ref: refOf(first.node), clickable: Boolean(isButton),
+    ...(isButton ? statesOf(custom.element, "button") : {}),
+  };
+  return asSeen(entry, [group], first.flow);
+}
+
+function thingEntries(thing, pieces, controls, active) {
+  const { element } = thing;
+  const role = thing.role === "touchable" ? "button" : thing.role;
+  const clickable = !["image", "progress", "list", "frame"].includes(role);
+  const target = thing.label ?? element;
+  const rects = thing.style.display === "inline" && !thing.label ? [...element.getClientRects()].map(asRect) : [thing.box];
+  thing.point = pointOn(thing, target, rects, controls);
+  for (const label of CHECKABLE.has(role) && !thing.point ? (element.labels ?? []) : []) {
+    thing.point ??= pointOn(thing, label, [rectOf(label)], controls);
+  }
+  const sight = sightOf(thing);
+  const caption = element.matches("input[type=button],input[type=submit],input[type=reset]") ? element.value || element.type : "";
+  const labels = unique([caption, ...labelElements(element).map((label) => ownWords(label, element)), ...descriptions(element)]);
+  const entry = {
+    role, labels, point: thing.point, sight, clickable, order: thing.order, path: thing.path, stale: thing.stale,
+    bounds: sight === "visible" ? clip(thing.box, thing.flow.view) : thing.box,
+    value: valueOf(element, role), id: idOf(element), ref: refOf(element),
+    focused: element === active, scrollable: role === "list", ...(clickable ? statesOf(element, role) : {}),
+  };
+  const groups = sentences(pieces);
+  if (role === "select" && groups.length) entry.value = wording(groups, "text");
+  else if (groups.length) {
+    const entries = asSeen({ ...entry, bounds: thing.box }, groups, thing.flow);
+    // The control shows though its words do not.
+    return entries[0].sight === "covered" && sight === "visible" ? [{ ...entry, text: "", labels: [] }, ...entries] : entries;
+  }
+  if (clickable && role !== "field" && role !== "select") {
+    // Words kept for screen readers name an icon. Words that were meant to show, and do not, name nothing.
+    const spoken = pieces.filter((piece) => area(piece.flow.range) <= SLIVER * SLIVER).map((piece) => piece.text);
+    entry.labels = unique([...labels, ...spoken, ...iconNames(element)]);
+  }
+  return [{ ...entry, text: entry.labels[0] ?? "", labels: entry.labels.slice(1) }];
+}
+
+function regionEntries(region, found) {
+  const groups = sentences(found.pieces.slice(...region.pieces));
+  const entry = { role: "text", bounds: region.box, id: idOf(region.element), path: region.path, stale: region.stale, ref: `#${refOf(region.element)}` };
+  const shows = region.opacity >= FAINTEST && region.style.visibility === "visible" && area(clip(region.box, region.flow.range)) > SLIVER * SLIVER;
+  if (!groups.length && (!shows || region.pieces[1] > region.pieces[0])) return [];
+  entry.point = pointOn(region, region.element, [region.box], new Set());
+  return groups.length ? asSeen(entry, groups, region.flow).slice(0, 1) : [{ ...entry, text: "", sight: sightOf(region) }];
+}
+
+function frameEntry(thing) {
+  const { element, box, style } = thing;
+  const scale = width(box) / element.offsetWidth;
+  const origin = [box[0] + (element.clientLeft + parseFloat(style.paddingLeft)) * scale, box[1] + (element.clientTop + parseFloat(style.paddingTop)) * scale];
+  return { role: "frame", ref: refOf(element), origin, scale, view: clip(box, thing.flow.view), path: thing.path, order: thing.order };
+}
+
+function pickerEntry() {
+  const select = state.picker;
+  if (!select?.isConnected) return null;
+  const options = [...select.options].map((option, index) => ({
+    index, text: option.label, selected: option.selected, enabled: !option.matches(":disabled"), hidden: option.hidden,
+  }));
+  return { ref: refOf(select), options: options.filter((option) => !option.hidden) };
+}
+
+function busyReason(found, motion, elements) {
+  const seen = elements.filter((entry) => entry.sight === "visible");
+  const waiting = found.things.some((t) => t.role === "progress" && !t.element.matches("[value],[aria-valuenow]") && sightOf(t) === "visible");
+  if (document.readyState === "loading") return "the page is loading";
+  if (found.busy || waiting) return "a progress indicator is showing";
+  const says = seen.find((entry) => entry.role !== "field" && entry.role !== "select" && /^(loading|please wait)\W*$/i.test(entry.text));
+  if (says) return `the screen says "${says.text}"`;
+  if (motion.changing.size) return "an animation is running";
+  return timerPending() ? "the page has a timer running" : "";
+}
+
+let knownRoots = [document];
+
+function read(view) {
+  const own = viewport();
+  view = view ? clip(view, own) : own;
+  byRef.clear();
+  const toasts = takeToasts();
+  const motion = animated(knownRoots);
+  const found = document.documentElement ? survey(document.documentElement, view, motion, staleToasts()) : survey(document.createElement("p"), view, motion);
+  knownRoots = found.roots;
+  lookAtAll(found);
+
+  const controls = new Set(found.things.filter((thing) => ARIA_ROLES[thing.role] || thing.role === "field" || thing.role === "select").map((thing) => thing.element));
+  const groups = sentences(found.pieces).filter((group) => group.some((piece) => !piece.control));
+  const touchables = new Map();
+  for (const { touchable } of groups.map((group) => group.find((piece) => !piece.control))) {
+    if (touchable) touchables.set(touchable, (touchables.get(touchable) ?? 0) + 1);
+  }
+  // A container that listens on behalf of what is in it is no control itself.
+  found.things.forEach((thing, place) => {
+    if (thing.role === "touchable" && found.things[place + 1]?.order < thing.end && found.things[place + 1].role !== "image") touchables.set(thing, Infinity);
+  });
+  const entries = groups.flatMap((group) => textEntries(group, controls, touchables));
+  const owned = Map.groupBy(found.pieces, (piece) => piece.control);
+  const active = deepActive();
+  for (const thing of found.things) {
+    if (thing.role === "frame") entries.push(frameEntry(thing));
+    else if (!touchables.has(thing)) entries.push(...thingEntries(thing, owned.get(thing) ?? [], controls, active));
+  }
+  entries.sort((one, other) => one.order - other.order);
+  const page = document.scrollingElement;
+  if (page && page.scrollHeight > innerHeight + 1 && pageScrolls()[1]) {
+    entries.unshift({ role: "list", text: "", labels: ["the page"], bounds: view, sight: "visible", scrollable: true, path: [0] });
+  }
+  const listed = new Set(entries.map((entry) => entry.id));
+  const regions = found.regions.filter((region) => !listed.has(idOf(region.element)));
+  return JSON.stringify({
+    viewport: own, version: version(), toasts, picker: pickerEntry(), busy: busyReason(found, motion, entries),
+    lively: document.getAnimations().length > 0 || found.things.some((thing) => thing.element.matches("canvas,video,iframe")),
+    elements: entries.slice(0, MOST_ELEMENTS), cut: entries.length > MOST_ELEMENTS,
+    regions: regions.flatMap((region) => regionEntries(region, found)),
+  });
+}
+
+// For each point in a frame's box: 0 if a touch reaches the frame, 1 if it only shows, 2 if it is covered.
+function frameCover(ref, points) {
+  const frame = byRef.get(ref);
+  return points.map((point) => (topmost(point) === frame ? 0 : isCoveredAt(frame, point) ? 2 : 1));
+}
+
+const version = () => `${documentName}.${state.version}`;

@@ -1,0 +1,143 @@
+// Whether a person could see or touch a given place. Rectangles are [left, top, right, bottom].
+
+const FAINTEST = 0.15;
+const OPAQUE = 0.9;
+const SLIVER = 3;
+const EVERYWHERE = [-Infinity, -Infinity, Infinity, Infinity];
+const PAINTED = new Set(["img", "video", "canvas", "iframe", "embed", "object"]);
+
+const width = (r) => Math.max(0, r[2] - r[0]);
+const height = (r) => Math.max(0, r[3] - r[1]);
+const area = (r) => width(r) * height(r);
+const clip = (a, b) => [Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])];
+const join = (a, b) => (a ? [Math.min(a[0], b[0]), Math.min(a[1], b[1]), Math.max(a[2], b[2]), Math.max(a[3], b[3])] : b);
+const asRect = (r) => [r.left, r.top, r.right, r.bottom];
+const rectOf = (node) => asRect(node.getBoundingClientRect());
+const spot = (r, across, down) => [r[0] + width(r) * across, r[1] + height(r) * down];
+const covers = (r, [x, y]) => x >= r[0] && x < r[2] && y >= r[1] && y < r[3];
+
+// A page with no viewport tag is laid out wider than the phone and scaled down; a zoomed one is panned.
+function viewport() {
+  if (window !== top) return [0, 0, innerWidth, innerHeight];
+  const { offsetLeft, offsetTop, width, height } = visualViewport;
+  return [offsetLeft, offsetTop, offsetLeft + width, offsetTop + height];
+}
+
+const colours = new Map();
+let palette;
+
+// A computed colour may be in any colour space; a canvas turns each into the same four numbers.
+function rgba(colour) {
+  if (!colours.has(colour)) {
+    palette ??= new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+    palette.clearRect(0, 0, 1, 1);
+    palette.fillStyle = colour;
+    palette.fillRect(0, 0, 1, 1);
+    const [red, green, blue, alpha] = palette.getImageData(0, 0, 1, 1).data;
+    colours.set(colour, [red, green, blue, alpha / 255]);
+  }
+  return colours.get(colour);
+}
+
+const blur = (filter) => Number(/blur\(([\d.]+)px/.exec(filter)?.[1] ?? 0);
+const seeThrough = (image) => /transparent|rgba\(.*, 0(\.[0-8]\d*)?\)|\/ 0(\.[0-8]\d*)?\)/.test(image);
+const hasPicture = (style) => style.backgroundImage !== "none" && !seeThrough(style.backgroundImage);
+const paints = (style) => rgba(style.backgroundColor)[3] >= OPAQUE || hasPicture(style) || blur(style.backdropFilter) >= 6;
+
+function overlays(element) {
+  const box = rectOf(element);
+  return ["::before", "::after"]
+    .map((part) => getComputedStyle(element, part))
+    .filter((style) => style.content !== "none" && /absolute|fixed/.test(style.position) && style.opacity >= OPAQUE)
+    .filter((style) => parseFloat(style.width) * parseFloat(style.height) >= area(box) * 0.6);
+}
+
+function isOpaqueAt(element, point) {
+  let opacity = 1;
+  for (let box = element; box; box = parentOf(box)) opacity *= getComputedStyle(box).opacity;
+  if (opacity < OPAQUE) return false;
+  if (!covers(rectOf(element), point) && element.matches(":modal,:popover-open")) {
+    return paints(getComputedStyle(element, "::backdrop"));
+  }
+  const style = getComputedStyle(element);
+  const filled = element instanceof SVGGeometryElement && style.fill !== "none" && rgba(style.fill)[3] >= OPAQUE;
+  return filled || PAINTED.has(element.localName) || paints(style) || overlays(element).some(paints);
+}
+
+function topmost([x, y]) {
+  let element = document.elementFromPoint(x, y);
+  for (let inner; element && (inner = rootOf(element)?.elementFromPoint(x, y)) && inner !== element; ) element = inner;
+  return element;
+}
+
+function stackAt([x, y], root = document, seen = new Set()) {
+  return root.elementsFromPoint(x, y).flatMap((element) => {
+    if (seen.has(element) || element.getRootNode() !== root) return [];
+    seen.add(element);
+    return rootOf(element) ? [...stackAt([x, y], rootOf(element), seen), element] : [element];
+  });
+}
+
+let allTouchable;
+
+// Hit tests pass through `pointer-events: none`, and eyes do not. An adopted sheet leaves the DOM as it is.
+function withAllTouchable(roots, work) {
+  if (!allTouchable) {
+    allTouchable = new CSSStyleSheet();
+    allTouchable.replaceSync("*, ::before, ::after { pointer-events: auto !important }");
+  }
+  for (const root of roots) root.adoptedStyleSheets.push(allTouchable);
+  try {
+    return work();
+  } finally {
+    for (const root of roots) root.adoptedStyleSheets.pop();
+  }
+}
+
+function isCoveredAt(element, point) {
+  if (topmost(point) === element) return false;
+  for (const above of stackAt(point)) {
+    if (above === element || holds(element, above)) return false;
+    if (holds(above, element) ? overlays(above).some(paints) : isOpaqueAt(above, point)) {
+      // An ancestor's overlay counts only if the element is in the stack beneath it.
+      return !holds(above, element) || stackAt(point).includes(element);
+    }
+    if (holds(above, element) && !stackAt(point).includes(element)) return false;
+  }
+  return false;
+}
+
+const isMasked = (element) =>
+  element.checkVisibility() &&
+  overlays(element).some((style) => paints(style) && !(style.zIndex < 0) && style.mixBlendMode === "normal");
+
+// Ink that matches its paper. A picture, or anything else that cannot be told from styles, counts as legible.
+function blendsIn(ink, layers) {
+  for (const element of layers) {
+    const style = getComputedStyle(element);
+    const paper = rgba(style.backgroundColor);
+    if (PAINTED.has(element.localName) || element instanceof SVGElement || style.backgroundImage !== "none") return false;
+    if (paper[3] > 0.1) return paper[3] >= OPAQUE && alike(ink, paper);
+    if (layers.exact && overlays(element).length) return false;
+  }
+  const dark = /dark/.test(getComputedStyle(document.documentElement).colorScheme);
+  return !dark && alike(ink, [255, 255, 255]);
+}
+
+const alike = (ink, paper) => [0, 1, 2].every((channel) => Math.abs(ink[channel] - paper[channel]) * ink[3] < 12);
+
+const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8], [0.1, 0.15], [0.9, 0.15], [0.1, 0.85], [0.9, 0.85]];
+
+// Where in `rects` a touch reaches `element` itself, and no other control that lies in it or over it.
+function touchPoint(element, rects, controls) {
+  for (const [across, down] of SPOTS) {
+    for (const rect of rects) {
+      const point = spot(rect, across, down).map(Math.round);
+      for (let hit = topmost(point); hit; hit = parentOf(hit)) {
+        if (hit === element || hit.control === element) return point;
+        if (controls.has(hit)) break;
+      }
+    }
+  }
+  return null;
+}

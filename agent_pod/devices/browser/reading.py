@@ -1,0 +1,128 @@
+"""Reads a page and the frames in it into one list of elements."""
+
+import asyncio
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from playwright.async_api import Error, Frame
+
+from agent_pod.devices.browser.script import call
+from protocol.screen import Element, Point, Rect
+
+Entry = dict[str, Any]
+FRAME_SECONDS = 3
+_FLAGS = ("clickable", "selected", "focused", "password", "scrollable", "stale")
+
+
+@dataclass
+class Reading:
+    """In the coordinates of the frame that was read."""
+
+    viewport: list[float] = field(default_factory=lambda: [0, 0, 0, 0])
+    entries: list[Entry] = field(default_factory=list)
+    regions: list[Entry] = field(default_factory=list)
+    toasts: list[str] = field(default_factory=list)
+    frames: dict[str, Frame] = field(default_factory=dict)  # By the document's name, with which each ref begins.
+    picker: tuple[Frame, list[Entry]] | None = None
+    version: str = ""
+    busy: str = ""
+    unreadable: str = ""
+    lively: bool = False  # Its picture can change while its elements do not.
+
+    def elements(self, entries: list[Entry]) -> tuple[Element, ...]:
+        left, top = self.viewport[:2]
+
+        def element(index: int, entry: Entry) -> Element:
+            bounds, point = entry["bounds"], entry.get("point")
+            return Element(
+                index=index,
+                role=entry["role"],
+                text=entry["text"],
+                bounds=Rect(*(round(edge - origin) for edge, origin in zip(bounds, (left, top) * 2, strict=True))),
+                point=point and Point(round(point[0] - left), round(point[1] - top)),
+                sight=entry["sight"],
+                labels=tuple(entry.get("labels", ())),
+                value=entry.get("value"),
+                id=entry.get("id", ""),
+                enabled=entry.get("enabled", True),
+                checked=entry.get("checked"),
+                path=tuple(entry["path"]),
+                ref=entry.get("ref", ""),
+                **{flag: bool(entry.get(flag)) for flag in _FLAGS},
+            )
+
+        return tuple(element(index, entry) for index, entry in enumerate(entries, 1))
+
+
+def _whole_characters(text: str) -> str:
+    # A page that cuts an emoji in half leaves a lone surrogate, which could not be written out later.
+    return text.encode("utf-8", "replace").decode()
+
+
+async def read_frame(frame: Frame, view: list[float] | None = None) -> Reading:
+    answer = await call(frame, "read", view)
+    if answer is None:
+        return Reading(unreadable="the page could not be loaded")
+    data = json.loads(answer)
+    if "\\ud" in answer:
+        data = json.loads(_whole_characters(json.dumps(data, ensure_ascii=False)))
+    reading = Reading(
+        viewport=data["viewport"],
+        regions=data["regions"],
+        toasts=data["toasts"],
+        frames={data["version"].partition(".")[0]: frame},
+        picker=data["picker"] and (frame, data["picker"]["options"]),
+        version=data["version"],
+        busy=data["busy"],
+        unreadable="the page has too many elements" if data["cut"] else "",
+        lively=data["lively"],
+    )
+    children = await _children(frame) if any(entry["role"] == "frame" for entry in data["elements"]) else {}
+    for entry in data["elements"]:
+        if entry["role"] != "frame":
+            reading.entries.append(entry)
+        elif child := children.get(entry["ref"]):
+            await _graft(reading, frame, child, entry)
+    return reading
+
+
+async def _children(frame: Frame) -> dict[str, Frame]:
+    children = {}
+    for child in frame.child_frames:
+        if not child.is_detached():
+            owner = await child.frame_element()
+            children[await owner.evaluate("owner => window.__tapproof.refOf(owner)")] = child
+            await owner.dispose()
+    return children
+
+
+async def _graft(reading: Reading, parent: Frame, child: Frame, box: Entry) -> None:
+    """Add a frame's elements in its place, as far as the page around it lets them show."""
+    origin, scale, view = box["origin"] * 2, box["scale"], box["view"]
+    in_view = view[2] > view[0] and view[3] > view[1]
+    if not child.url and not in_view:
+        return  # A lazy frame that has not begun to load.
+    try:
+        async with asyncio.timeout(FRAME_SECONDS):
+            inner = await read_frame(child, [(edge - start) / scale for edge, start in zip(view, origin, strict=True)])
+    except (TimeoutError, Error):
+        inner = Reading(unreadable="a frame in the page did not answer")
+    for entry in inner.entries + inner.regions:
+        for key in ("bounds", "point"):
+            if entry.get(key):
+                entry[key] = [start + value * scale for value, start in zip(entry[key], origin, strict=False)]
+        entry["path"] = box["path"] + entry["path"]
+    seen = [entry for entry in inner.entries + inner.regions if entry["sight"] == "visible"]
+    places = [e.get("point") or [sum(e["bounds"][0::2]) / 2, sum(e["bounds"][1::2]) / 2] for e in seen]
+    for entry, cover in zip(seen, await call(parent, "frameCover", box["ref"], places), strict=True):
+        if cover:
+            entry["point"], entry["sight"] = None, "visible" if cover == 1 else "covered"
+    reading.entries += inner.entries
+    reading.regions += inner.regions
+    reading.toasts += inner.toasts
+    reading.frames |= inner.frames
+    reading.picker = reading.picker or inner.picker
+    if in_view:
+        reading.busy = reading.busy or inner.busy
+        reading.unreadable = reading.unreadable or inner.unreadable

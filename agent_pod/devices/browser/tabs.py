@@ -1,0 +1,142 @@
+"""One clean browser context and its tabs. The newest tab is the one in front."""
+
+import asyncio
+import base64
+from collections.abc import Coroutine
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any, TypeVar
+
+from playwright.async_api import Browser, CDPSession, Dialog, Page
+
+from agent_pod.devices.browser import script
+from agent_pod.devices.browser.profiles import Profile
+from agent_pod.devices.browser.traffic import Traffic
+from protocol.device import Setup
+from protocol.screen import Notice
+
+NEW_TAB_SECONDS = 2
+JPEG_QUALITY = 80
+DEFAULT_FONT_SIZE = 16
+
+T = TypeVar("T")
+
+
+class DialogOpened(Exception):
+    """A script's dialog stops the page, and with it whatever was being asked of the page."""
+
+
+@dataclass(frozen=True)
+class Tab:
+    page: Page
+    cdp: CDPSession
+
+    async def photograph(self) -> bytes:
+        # On a session of its own this skips Playwright's emulated pixel density, and is many times faster.
+        options = {"format": "jpeg", "quality": JPEG_QUALITY, "optimizeForSpeed": True}
+        return base64.b64decode((await self.cdp.send("Page.captureScreenshot", options))["data"])
+
+
+class Tabs:
+    def __init__(self, browser: Browser, profile: Profile, setup: Setup, traffic: Traffic) -> None:
+        self.dialog: Dialog | None = None
+        self._browser, self._profile, self._setup, self._traffic = browser, profile, setup, traffic
+        self._tabs: dict[Page, Tab] = {}
+        self._dialog_opened = asyncio.Event()
+        self._unfinished: set[asyncio.Task[Any]] = set()
+        self._tab_due = 0.0
+
+    async def open(self) -> None:
+        display, (width, height) = self._setup.display, self._profile.size
+        self.context = await self._browser.new_context(
+            viewport={"width": width, "height": height},
+            device_scale_factor=self._profile.density,
+            user_agent=self._profile.user_agent(self._browser.version),
+            is_mobile=True,
+            has_touch=True,
+            locale=display.locale,
+            color_scheme="dark" if display.dark_mode else "light",
+            reduced_motion="no-preference" if display.animations else "reduce",
+            permissions=["geolocation", "notifications"] if self._setup.grant_permissions else [],
+            accept_downloads=False,
+        )
+        self._traffic.listen(self.context)
+        self.context.on("dialog", self._on_dialog)
+        self.context.on("page", self._on_page)
+        await self.context.add_init_script(script.source())
+        await self.front()
+
+    async def close(self) -> None:
+        for task in self._unfinished:
+            task.cancel()
+        self._tabs.clear()
+        self.dialog_closed()
+        for context in self._browser.contexts:  # Also one whose opening was cancelled: a host serves one run.
+            await context.close()
+
+    async def renew(self) -> None:
+        """Only a new context is sure to hold nothing: no cookie, cache, database or worker."""
+        await self.context.close()
+        await self.open()
+
+    @property
+    def opening(self) -> bool:
+        """The page has asked for a tab that has not arrived yet."""
+        return monotonic() < self._tab_due
+
+    async def front(self) -> Tab:
+        page = self.context.pages[-1] if self.context.pages else await self.context.new_page()
+        if page not in self._tabs:
+            tab = self._tabs[page] = Tab(page, await self.context.new_cdp_session(page))
+            tab.cdp.on("Page.windowOpen", self._on_window_open)
+            tab.cdp.on("Page.frameNavigated", self._on_navigated)
+            await tab.cdp.send("Page.enable")
+            if scale := self._setup.display.font_scale:
+                await tab.cdp.send("Page.setFontSizes", {"fontSizes": {"standard": round(DEFAULT_FONT_SIZE * scale)}})
+        return self._tabs[page]
+
+    async def unless_dialog(self, work: Coroutine[Any, Any, T], seconds: float) -> T:
+        """The work is not cancelled by a dialog: the rest of a tap arrives once the dialog is closed."""
+        task = asyncio.create_task(work)
+        self._unfinished.add(task)
+        task.add_done_callback(self._retire)
+        interrupted = asyncio.create_task(self._dialog_opened.wait())
+        try:
+            await asyncio.wait((task, interrupted), timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            interrupted.cancel()
+        if task.done():
+            return task.result()
+        raise DialogOpened if self.dialog else TimeoutError
+
+    def dialog_closed(self) -> None:
+        self.dialog = None
+        self._dialog_opened.clear()
+
+    def _retire(self, task: asyncio.Task[Any]) -> None:
+        self._unfinished.discard(task)
+        if not task.cancelled():
+            task.exception()  # Whoever still waits for it has it raised; if nobody does, it no longer matters.
+
+    async def _on_dialog(self, dialog: Dialog) -> None:
+        if dialog.type == "beforeunload":
+            await dialog.accept()
+        else:
+            self.dialog = dialog
+            self._dialog_opened.set()
+
+    def _on_page(self, page: Page) -> None:
+        self._tab_due = 0
+        page.on("crash", lambda _: self._traffic.notices.append(Notice("crash", "the page's process died")))
+        page.on("close", self._on_close)
+
+    def _on_close(self, page: Page) -> None:
+        self._tabs.pop(page, None)
+        self._traffic.forget()
+
+    def _on_window_open(self, _: object) -> None:
+        self._tab_due = monotonic() + NEW_TAB_SECONDS
+
+    def _on_navigated(self, event: dict[str, Any]) -> None:
+        if "parentId" not in event["frame"]:
+            self._traffic.forget()

@@ -1,0 +1,177 @@
+"""One run, from a clean device to its result."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from agent_pod.run.journey import Walker
+from agent_pod.run.record import RunRecord
+from agent_pod.run.summary import summarise
+from agent_pod.steps.pilot import Pilot
+from protocol.admission import admit
+from protocol.device import DeviceHost, Setup
+from protocol.errors import Cause, OverBudget, TapproofError
+from protocol.result import RunResult, Verdict
+from protocol.screen import Notice
+from protocol.spec import Blob, RunSpec
+from protocol.steps import LaunchApp, Step
+from skills.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from agent_pod.agent.agent import Agent
+
+LAUNCH = Step(text="Launch the app", command=LaunchApp())
+TEARDOWN_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Workplace:
+    """What a run needs beside its spec."""
+
+    host: Callable[[RunSpec], DeviceHost]
+    blob: Callable[[Blob], Path]
+    models: ModelSettings | None
+
+
+@dataclass(frozen=True)
+class _Ending:
+    status: Verdict = "passed"
+    cause: Cause | None = None
+    message: str = ""
+
+
+class Execution:
+    def __init__(self, spec: RunSpec, secrets: Mapping[str, str], record: RunRecord, workplace: Workplace) -> None:
+        self._spec, self._secrets, self._record, self._workplace = spec, secrets, record, workplace
+        self._pilot: Pilot | None = None
+        self._agent: Agent | None = None
+        self._device_name = ""
+        self._began, self._started_at = monotonic(), datetime.now(UTC)
+
+    async def run(self, turn: asyncio.Lock) -> RunResult:
+        """Waits for its `turn` on the device. Whatever happens, cancellation included, it ends in a result."""
+        ending = _Ending()
+        try:
+            admit(self._spec, has_model=self._workplace.models is not None, secrets=self._secrets)
+            async with turn:
+                self._began, self._started_at = monotonic(), datetime.now(UTC)
+                await self._on_device()
+        except TapproofError as error:
+            ending = _Ending(error.status, error.cause, str(error))
+        except asyncio.CancelledError:
+            ending = _Ending("stopped", "cancelled", "The run was stopped.")
+        except Exception as error:  # noqa: BLE001  A fault of ours must still end the run, and never as a pass.
+            logging.getLogger(__name__).error("%s", self._record.redact.secrets.mask(traceback.format_exc()))
+            ending = _Ending("error", "internal", f"Tapproof itself went wrong: {error!r}")
+        return await self._analysed(self._result(ending))
+
+    async def _on_device(self) -> None:
+        spec, record = self._spec, self._record
+        apks = tuple(map(self._workplace.blob, spec.apk))
+        setup = Setup(
+            spec.platform, spec.url, spec.app, apks, spec.profile, spec.reset, spec.grant_permissions, spec.display
+        )
+        record.phase("initializing")
+        async with self._workplace.host(spec).prepare(setup) as device:
+            self._device_name = device.info.name
+            pilot = self._pilot = Pilot(device, spec.env | dict(self._secrets), record.redact, record.found)
+            record.last_screen = lambda: pilot.last_screen
+            record.phase("running")
+            try:
+                await self._drive(pilot)
+            except TapproofError as error:
+                await self._blame(pilot, error)
+                raise
+            await pilot.drain()
+
+    async def _blame(self, pilot: Pilot, error: TapproofError) -> None:
+        """A target is often missing because the app has just crashed. Then the crash is the cause."""
+        if error.cause == "device_lost":
+            return
+        try:
+            await pilot.drain()
+        except TapproofError as later:
+            if later.status == "failed" and error.cause not in ("crash", "anr"):
+                raise
+
+    async def _drive(self, pilot: Pilot) -> None:
+        spec, journey = self._spec, self._spec.journey
+        walker = Walker(pilot, self._record, self._hire if self._workplace.models else None, spec.step_timeout)
+        steps = (*journey.setup, *journey.steps) if journey else ()
+        has_target = bool(spec.url or spec.app or spec.apk) and (journey is None or journey.launch)
+        launch = (LAUNCH,) if has_target and not (steps and steps[0].command == LAUNCH.command) else ()
+        budget = asyncio.timeout(spec.budgets.seconds)
+        try:
+            try:
+                async with budget:
+                    await walker.walk((*launch, *steps))
+                    if journey is None:
+                        await self._hire().run_task()
+            except TimeoutError:
+                if not budget.expired():
+                    raise
+                raise OverBudget(f"The run used up its {spec.budgets.seconds:g} seconds.") from None
+        except TapproofError as error:
+            if journey and error.cause != "device_lost":
+                await self._tear_down_after_failure(walker, journey.teardown)
+            raise
+        await walker.walk(journey.teardown if journey else ())
+
+    async def _tear_down_after_failure(self, walker: Walker, steps: tuple[Step, ...]) -> None:
+        try:
+            async with asyncio.timeout(TEARDOWN_SECONDS):
+                await walker.walk(steps)
+        except (TapproofError, TimeoutError) as error:  # The first failure is the verdict.
+            self._record.found(Notice("device", f"The tear-down did not finish. {error}"))
+
+    def _hire(self) -> "Agent":
+        if self._agent is None:
+            from agent_pod.agent.agent import Agent
+
+            assert self._workplace.models and self._pilot
+            self._agent = Agent(self._workplace.models, self._spec, self._pilot, self._record)
+        return self._agent
+
+    def _result(self, ending: _Ending) -> RunResult:
+        spec, record, pilot = self._spec, self._record, self._pilot
+        return record.masked(
+            RunResult(
+                id=record.id,
+                name=spec.name,
+                attempt=spec.attempt,
+                status=ending.status,
+                cause=ending.cause,
+                summary=summarise(ending.status, ending.message, record.steps),
+                answer=record.answer,
+                duration_ms=round((monotonic() - self._began) * 1000),
+                findings=tuple(record.findings),
+                usage=record.usage,
+                steps=tuple(record.steps),
+                started_at=self._started_at,
+                source=spec.journey.source if spec.journey else None,
+                target=spec.url or spec.app or next((apk.name for apk in spec.apk), ""),
+                device=self._device_name,
+                helped=record.helped,
+                last_screenshot=record.picture(record.last_screen()),
+                log=record.store_text("app.log", pilot.log) if pilot and pilot.log else None,
+            )
+        )
+
+    async def _analysed(self, result: RunResult) -> RunResult:
+        if self._agent is None:
+            return result
+        try:
+            if self._spec.task is not None and result.status != "stopped":
+                self._record.phase("analyzing")
+                analysis = self._record.masked(await self._agent.report(result))
+                result = result.model_copy(update={"analysis": analysis, "usage": self._record.usage})
+        except asyncio.CancelledError:
+            pass  # The verdict stands; only its account is lost.
+        await self._agent.aclose(result)
+        return result

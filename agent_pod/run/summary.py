@@ -1,0 +1,24 @@
+"""A run in one or two sentences."""
+
+from collections.abc import Sequence
+
+from protocol.result import StepResult, Verdict
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number} {thing}{'' if number == 1 else 's'}"
+
+
+def summarise(status: Verdict, message: str, steps: Sequence[StepResult]) -> str:
+    if status != "passed":
+        # The step that raised carries the same message, which is how it is told from one in the tear-down.
+        step = next((step for step in steps if step.status == status and step.message == message), None)
+        return f"{step.origin}: {message}" if step and step.origin else message
+    passed = [step for step in steps if step.status == "passed"]
+    proved, judged = (sum(step.proof == proof for step in passed) for proof in ("proved", "judged"))
+    if not proved + judged:
+        return f"{_count(len(passed), 'step')} ran, but nothing was verified: there was no check."
+    checks = [f"{_count(proved, 'check')} proved by code"] * bool(proved)
+    checks += [f"{_count(judged, 'check')} judged by a model"] * bool(judged)
+    left_out = f" {_count(len(steps) - len(passed), 'step')} left out." if len(passed) < len(steps) else ""
+    return f"{_count(len(passed), 'step')} passed, with {' and '.join(checks)}.{left_out}"

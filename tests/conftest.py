@@ -1,0 +1,56 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from agent_pod.devices.browser.host import BrowserHost
+from agent_pod.run.execution import Workplace
+from agent_pod.run.local import LocalRunner
+from tapproof.shop.server import serve_shop
+from tests.runs import finish, spec_of
+from tests.site import serve_site
+
+pytest_plugins = ["tests.phone.fixtures"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def site():
+    with serve_site() as site:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def shop():
+    """The address of the sound shop."""
+    with serve_shop() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+async def browser_host():
+    host = BrowserHost(os.environ)
+    yield host
+    await host.aclose()
+
+
+@pytest.fixture
+def make_runner(browser_host, tmp_path):
+    def make(models=None, host=browser_host):
+        return LocalRunner(tmp_path / "runs", Workplace(lambda _: host, lambda blob: Path(blob.name), models))
+
+    return make
+
+
+@pytest.fixture
+def run_page(make_runner, site):
+    """Runs steps on a page. Pass `wait` where a step is meant to fail, so that it does not take its full time."""
+
+    async def run(html, *steps, wait=15, secrets=None, models=None, **options):
+        spec = spec_of(site.page(html), *steps, step_timeout=wait, secrets=tuple(secrets or ()), **options)
+        return await finish(make_runner(models), spec, secrets)
+
+    return run

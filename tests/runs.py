@@ -1,0 +1,34 @@
+"""Short ways to run steps and read the result."""
+
+from uuid import uuid4
+
+from protocol.events import Finished
+from protocol.grammar import parse
+from protocol.spec import Journey, RunSpec
+from protocol.steps import Step
+
+
+def journey_of(*steps, **options):
+    return Journey(steps=tuple(s if isinstance(s, Step) else Step(text=s, command=parse(s)) for s in steps), **options)
+
+
+def spec_of(url, *steps, **options):
+    return RunSpec(**{"name": "Test", "url": url, "journey": journey_of(*steps) if steps else None, **options})
+
+
+async def finish(runner, spec, secrets=None):
+    return await result_of(runner, await runner.submit(spec, uuid4().hex, secrets))
+
+
+async def result_of(runner, run_id):
+    last = [event async for event in runner.events(run_id)][-1].what
+    assert isinstance(last, Finished)
+    return last.result
+
+
+def verdict(result):
+    return result.status, result.cause
+
+
+def assert_passed(result):
+    assert result.status == "passed", result.summary
