@@ -74,7 +74,7 @@ def schema(kind: type[Answer]) -> dict[str, Any]:
             return plain(whole["$defs"][node["$ref"].rpartition("/")[2]])
         if "anyOf" in node:
             return plain(node["anyOf"][0])
-        kept = {key: node[key] for key in ("type", "enum", "required") if key in node}
+        kept: dict[str, Any] = {key: node[key] for key in ("type", "enum", "required") if key in node}
         if "properties" in node:
             kept["properties"] = {name: plain(part) for name, part in node["properties"].items()}
         if node.get("type") == "array":

@@ -22,7 +22,10 @@ from skills.images import Shot
 from skills.settings import Endpoint, Form
 
 TOOL = "answer"
-_HEADERS = frozenset({"host", "accept", "accept-encoding", "connection", "content-type", "content-length"})
+_HEADERS = frozenset(
+    {"host", "accept", "accept-encoding", "connection", "content-type", "content-length"}
+    | {"x-stainless-raw-response"}  # The SDK reads this one back from its own request.
+)
 
 
 @dataclass(frozen=True)
