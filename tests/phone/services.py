@@ -53,7 +53,8 @@ class Services:
             await serve(stream)
 
     async def _shell(self, line, stream):
-        await self._run(line, Streams(stream.reader, stream.write, stream.write))
+        # Without the shell protocol adbd uses a terminal in raw mode; with it, plain sockets.
+        await self._run(line, Streams(stream.reader, stream.write, stream.write, terminal=True))
 
     async def _shell_v2(self, line, stream):
         def send(channel, data):

@@ -17,6 +17,7 @@ class Streams:
     stdin: asyncio.StreamReader
     out: Callable[[bytes], object]
     err: Callable[[bytes], object]
+    terminal: bool = False  # Whether /dev/tty can be opened.
 
     def print(self, *lines):
         self.out("".join(f"{line}\n" for line in lines).encode())

@@ -61,7 +61,7 @@ async def uiautomator(shell, arguments, streams):
         return streams.fail("ERROR: null root node returned by UiTestAutomationBridge.", 0)
     path = next((each for each in arguments[1:] if not each.startswith("-")), "/sdcard/window_dump.xml")
     xml = stock_xml(window, android.rotation).encode()
-    if path in ("/dev/tty", "/dev/stdout", "/proc/self/fd/1"):
+    if path in ("/dev/tty", "/dev/stdout", "/proc/self/fd/1") and streams.terminal:
         streams.out(xml)
     else:
         try:

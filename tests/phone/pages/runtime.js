@@ -134,5 +134,8 @@ window.__phone = {
     const event = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
     return isField(focused()) && focused().dispatchEvent(event);
   },
-  selectField: () => isField(focused()) && document.execCommand("selectAll"),
+  selectField() {
+    if (isField(focused())) document.execCommand("selectAll");
+    return isField(focused());
+  },
 };
