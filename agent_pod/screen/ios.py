@@ -144,6 +144,8 @@ def _settle_role(node: Node, tag: Tag, parent: Tag, traits: list[str]) -> None:
         node.role = "tab"
     elif node.role in (None, "text", "image") and ("Button" in traits or "Link" in traits):
         node.role = "button" if "Button" in traits else "link"
+    elif kind == "TextView" and "StaticText" in traits:
+        node.role = "text"  # It cannot be edited.
     elif node.role == "text" and "Header" in traits:
         node.role = "heading"
     elif kind == "Other" and tag.get("label") and not tag.children and "traits" not in tag.attributes:

@@ -41,6 +41,10 @@ def test_a_placeholder_is_a_label_and_what_is_typed_is_a_value(kind, attributes,
     assert (found.text, found.value, found.focused) == (label, value, True)
 
 
+def test_a_text_view_that_cannot_be_edited_is_text():
+    assert only(read(xcui("TextView", LINE, value="Terms apply", traits="StaticText")), "text").text == "Terms apply"
+
+
 def test_a_swiftui_switch_is_touched_on_its_knob():
     found = only(
         read(xcui("Switch", LINE, xcui("Switch", (320, 206, 50, 32), value="1"), label="Wi-Fi", value="1")), "switch"

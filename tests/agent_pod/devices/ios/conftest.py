@@ -1,0 +1,9 @@
+import pytest
+
+from tests.iphone.running import chromium
+
+
+@pytest.fixture(scope="session")
+async def iphone_browser():
+    async with chromium() as browser:
+        yield browser
