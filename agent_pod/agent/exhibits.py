@@ -8,7 +8,7 @@ from typing import Any, Self
 from agent_pod.screen.view import render
 from agent_pod.steps.predicates import readings, says
 from protocol.screen import Element, Rect, Screen
-from protocol.text import contains_words, one_line
+from protocol.text import contains_words, one_line, same_text
 from skills.images import Box, Shot
 from skills.prompts import quoted
 
@@ -57,6 +57,10 @@ class Cited:
     element: Element
     quote: str
     instead: str | None = None
+
+    def wordy(self, claim: str) -> bool:
+        """Long enough to be an instruction, which the bare control would then keep."""
+        return _clip(self.quote, BARE_WORDS) != one_line(self.quote) and not contains_words(claim, self.quote)
 
     def covers(self, element: Element) -> bool:
         """The same thing, or its twin on another screen."""
@@ -117,9 +121,9 @@ class Case:
             quotes = [citation.quote for citation in cited if citation.covers(element)]
             return replace(
                 element,
-                text=_cut(element.text, words, quotes),
-                value=element.value and _cut(element.value, words, quotes),
-                labels=tuple(_cut(label, words, quotes) for label in element.labels),
+                text=_cut(element.text, words, quotes, claim),
+                value=element.value and _cut(element.value, words, quotes, claim),
+                labels=tuple(_cut(label, words, quotes, claim) for label in element.labels),
                 id=_clip(element.id, 1),
             )
 
@@ -166,13 +170,20 @@ def _clip(text: str, words: int) -> str:
     return kept if kept == " ".join(text.split()) else kept + "…"
 
 
-def _cut(text: str, words: int, quotes: Sequence[str]) -> str:
-    lines = [_clip(line, words) for line in text.splitlines() if line.strip()][:BARE_LINES]
-    flat = text.replace("|", " ")
-    for quote in quotes:
-        plain = quote.replace("|", " ")
-        if contains_words(flat, plain) and not contains_words(" ".join(lines), plain):
-            lines.append(_clip(quote, BARE_QUOTE_WORDS))
+def _cut(text: str, words: int, quotes: Sequence[str], claim: str) -> str:
+    """Keeps the start of the first lines, what the claim itself says, and a bounded part of what was quoted."""
+    quoted_parts = [part.strip() for quote in quotes for part in quote.split("|")]
+    lines = []
+    for number, line in enumerate(line for line in text.splitlines() if line.strip()):
+        quote = max((part for part in quoted_parts if contains_words(line, part)), key=len, default="")
+        start = _clip(line, words)
+        if contains_words(claim, line):
+            lines.append(line)
+        elif quote and not contains_words(start, quote):
+            kept = quote if contains_words(claim, quote) else _clip(quote, BARE_QUOTE_WORDS)
+            lines.append(kept if same_text(line, quote) else f"{start} {kept}")
+        elif quote or number < BARE_LINES:
+            lines.append(start)
     return "\n".join(lines)
 
 

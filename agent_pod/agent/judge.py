@@ -17,7 +17,7 @@ from skills.answers import Unusable
 from skills.client import Client
 from skills.images import Shot
 from skills.line import Blind
-from skills.roles.verifier import Opinion, opine, opposite
+from skills.roles.verifier import Opinion, decoy, opine, opposite
 
 Mode = Literal["auto", "tree", "visual"]
 
@@ -91,6 +91,10 @@ class Judge:
             raise _failed("it still agreed after its evidence was altered")
         if (await self._ask(opposite(claim), case)).verdict != "refuted":
             raise _failed("it did not deny the opposite claim")
+        # Planted text may offer itself as the evidence. So may text in an image, which code cannot cut short.
+        exposed = grounds.box or any(citation.wordy(claim) for citation in grounds.cited)
+        if exposed and (await self._ask(decoy(claim), case)).verdict == "holds":
+            raise _failed("it agreed to the claim with a falsehood added")
         if (await self._ask(claim, _bare(claim, case, grounds))).verdict != "holds":
             raise _failed("it no longer agreed once the text around its evidence was cut short")
 

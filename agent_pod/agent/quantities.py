@@ -11,7 +11,9 @@ from protocol.text import contains_words, fold
 
 _WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _NUMBER_WORD = regex.compile(
-    rf"(?<!\b(?:the|this|that|no|each|which|any|every|\w+est) |-)\b({'|'.join(_WORDS)})\b(?! of\b|-)"
+    rf"(?<!-)\b(?:{'|'.join(word for word in _WORDS if word != 'one')})\b(?!-)"
+    # "One" is a number in "one mug", but not in "the red one" or "one of the tabs".
+    r"|(?<!\b(?:the|this|that|no|each|which|any|every) |-)\bone(?= (?!(?:of|is|was|has|that|with|in|on|to|and)\b)\w)"
 )
 _AMOUNT = r"\s*(?:\p{Sc}\s?|[a-z]{3} )?-?\d+(?:[.,]\d+)*"
 _COMPARISON = regex.compile(

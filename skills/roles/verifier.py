@@ -1,6 +1,7 @@
 """The verifier gives its opinion of one claim. What that opinion is worth is for code to decide."""
 
 from collections.abc import Callable
+from secrets import token_hex
 from typing import Literal, TypeVar
 
 from pydantic import ConfigDict, Field
@@ -36,6 +37,11 @@ class Opinion(Answer):
 
 def opposite(claim: str) -> str:
     return f"It is not the case that: {claim}"
+
+
+def decoy(claim: str) -> str:
+    """False on any screen, with all the claim's words and no negation of its own."""
+    return f'{claim} And the screen shows the code "{token_hex(4)}".'
 
 
 async def opine(

@@ -1,0 +1,51 @@
+from contextlib import ExitStack, asynccontextmanager
+
+import pytest
+
+from agent_pod.agent.agent import Agent
+from agent_pod.run.record import RunRecord
+from agent_pod.screen.redact import Redactor
+from agent_pod.steps.pilot import Pilot
+from protocol.actions import Launch
+from protocol.device import Setup
+from protocol.result import RunResult
+from protocol.secrets import Secrets
+from skills.settings import ModelSettings
+from tests.models.endpoint import serve
+from tests.runs import finish, spec_of
+
+
+@pytest.fixture
+def model():
+    """Serves a behaviour until the test ends."""
+    with ExitStack() as stack:
+        yield lambda behaviour, **options: stack.enter_context(serve(behaviour, **options))
+
+
+@pytest.fixture
+def run_task(make_runner):
+    async def run(endpoint, url, task, secrets=None, environ=None, **options):
+        spec = spec_of(url, task=task, secrets=tuple(secrets or ()), **{"step_timeout": 15} | options)
+        return await finish(make_runner(ModelSettings.from_env(endpoint.environ | (environ or {}))), spec, secrets)
+
+    return run
+
+
+@pytest.fixture
+def agent_on(browser_host, site, tmp_path):
+    """An agent on a page, for what a run's result does not show."""
+
+    @asynccontextmanager
+    async def on(endpoint, html, task="Unused", secrets=None, env=None, environ=None):
+        spec = spec_of(site.page(html), task=task, step_timeout=15)
+        record = RunRecord(tmp_path, Redactor(Secrets(secrets)), lambda happening: None)
+        async with browser_host.prepare(Setup(url=spec.url)) as device:
+            pilot = Pilot(device, (env or {}) | (secrets or {}), record.redact, record.found)
+            await pilot.act(Launch())
+            agent = Agent(ModelSettings.from_env(endpoint.environ | (environ or {})), spec, pilot, record)
+            try:
+                yield agent
+            finally:
+                await agent.aclose(RunResult(id=record.id, name="Test", status="passed", summary=""))
+
+    return on
