@@ -8,14 +8,14 @@ steps:
   - Tap "Sign in"
   - Tap "Add" next to "Red scarf"
   - Tap "Basket"
-  - Verify "Quantity: 1" is visible
+  - 'Verify "Quantity: 1" is visible'
   - Tap "Continue shopping"
   - Tap "Add" next to "Wool hat"
   - Tap "Basket"
-  - Verify "Total: $42.00" is visible
+  - 'Verify "Total: $42.00" is visible'
   - Tap "Remove" next to "Red scarf"
   - Verify "Remove Red scarf?" is visible
   - Tap "Yes, remove"
   - Verify "Red scarf" is not visible
   - Verify "Wool hat" is visible
-  - Verify "Total: $18.00" is visible
+  - 'Verify "Total: $18.00" is visible'

@@ -11,7 +11,7 @@ steps:
   - Verify the toast says "Added to basket"
   - Tap "Add" next to "Red scarf"
   - Tap "Basket"
-  - Verify id:total contains "$36.00"
+  - 'Verify "Total: $36.00" is visible'
   - Tap "Checkout"
   - Type "Ada Lovelace" into "Full name"
   - Type "12 Analytical Row" into "Address"

@@ -19,7 +19,7 @@ steps:
   - Tick "Express"
   - Tick "I accept the terms"
   - Tap "Place order"
-  - Verify "Paid: $15.50" is visible
+  - 'Verify "Paid: $15.50" is visible'
   # A payment can still be refused a moment after it seemed to go through.
   - Wait 1 second
   - Verify "Payment failed" is not visible
