@@ -136,7 +136,8 @@ class AdbServer:
 
     async def transport(self, serial: str) -> socket.socket:
         """A socket on which the next request goes to the device."""
-        return await self._request(f"host:transport:{serial}", lambda connection: socket.socket.dup(connection.conn))
+        kept: socket.socket = await self._request(f"host:transport:{serial}", lambda connection: connection.conn.dup())
+        return kept
 
     async def _ask(self, request: str) -> str:
         return await self._request(request, lambda connection: str(connection.read_string_block()))

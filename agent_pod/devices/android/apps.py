@@ -40,12 +40,12 @@ class Tunnels:
             port = parts.port or (443 if parts.scheme == "https" else 80)
         except ValueError as error:
             raise BadInput(f"{url} is not a valid address: {error}.") from error
-        if parts.scheme not in ("http", "https") or not is_loopback(parts.hostname or "") or port in self._ports:
+        if parts.scheme not in ("http", "https") or not is_loopback(parts.hostname or ""):
             return
         refusal = await self._open(port)
         if not refusal:
             self._ports.add(port)
-        elif "rebind" not in refusal:  # If so, the user has a rule of their own for this port, and it stays.
+        elif "rebind" not in refusal:  # There is a rule for this port already. If it is the user's own, it stays.
             remedy = "Serve the app on a port above 1023 that is free on the device."
             raise DeviceError(f"Port {port} cannot be opened on the device: {refusal}.", remedy, cause="unreachable")
 

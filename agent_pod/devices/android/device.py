@@ -17,7 +17,7 @@ from agent_pod.devices.android.settings import ALLOW_CONTROL, Settings
 from protocol import actions
 from protocol.device import DeviceInfo, Drained
 from protocol.errors import DeviceError
-from protocol.screen import Notice, Screen
+from protocol.screen import Element, Notice, Screen
 
 _DPAD: dict[actions.Direction, actions.KeyName] = {
     "up": "dpad_up",
@@ -62,7 +62,7 @@ class AndroidDevice:
     async def observe(self) -> Screen:
         screen = await self._observer.settle()
         if screen.image is None and screen.visible:
-            self._paths.remark("A window is protected from screenshots (FLAG_SECURE), so only its hierarchy is read.")
+            self._paths.remark("A window gave no image, as one with FLAG_SECURE does, so only its hierarchy is read.")
         return replace(screen, notices=await self._notices())
 
     async def perform(self, action: actions.Action) -> None:
@@ -75,6 +75,7 @@ class AndroidDevice:
                 raise
 
     async def drain(self) -> Drained:
+        await self._observer.allow_reaction()  # The last action may have changed the screen and be about to crash.
         await self._log.catch_up()
         self._observer.hear(await self._paths.if_fast(lambda fast: fast.toast()))
         return Drained(await self._notices(), self._log.text)
@@ -150,10 +151,11 @@ class AndroidDevice:
             await self._input(lambda driver: driver.slide(*stroke), keep_toasts)
 
     async def _type(self, action: actions.TypeText) -> None:
-        screen = await self._observer.current()
-        if not any(e.focused and e.role == "field" for e in screen.elements):
+        # A stock look costs seconds, so there the last one serves if it shows a focused field.
+        screen = None if self._paths.fast else self._observer.fresh
+        if screen is None or _focused_field(screen) is None:
             screen = await self._observer.settle()
-        field = next((e for e in screen.elements if e.focused and e.role == "field"), None)
+        field = _focused_field(screen)
         if field is None and not screen.keyboard and not screen.unreadable:
             raise DeviceError(
                 "No field has the focus, so nothing was typed.", "Tap a field first.", cause="unsupported"
@@ -182,3 +184,7 @@ class AndroidDevice:
         if app is None:
             raise DeviceError("This run has no app of its own to stop.", "Name the app.", cause="unsupported")
         await self._apps.stop(app)
+
+
+def _focused_field(screen: Screen) -> Element | None:
+    return next((element for element in screen.elements if element.focused and element.role == "field"), None)

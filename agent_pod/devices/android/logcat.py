@@ -95,6 +95,7 @@ class Logcat:
             while True:
                 with suppress(Dropped):
                     await self._read()
+                    await asyncio.sleep(1)  # It ended by itself, as it does when it falls behind.
                 await asyncio.sleep(0.3)
                 await self._after_drop()
 

@@ -27,13 +27,14 @@ _APART_SECONDS = 0.05  # Two equal looks mean nothing unless a few frames lie be
 
 class Observer:
     def __init__(self, link: Link, paths: Paths, log: Logcat, panel: Panel) -> None:
-        self.last: Screen | None = None
+        self.fresh: Screen | None = None  # The last screen, unless something has been done since.
         self.typed: set[str] = set()
         self._paths = paths
         self._log = log
         self._panel = panel
         self._front = _Front(link, log)
-        self._acted_at: float | None = None
+        self._acted = False
+        self._reacts_until = 0.0
         self._signature = ""
         self._size = panel.logical
         self._parsed: tuple[object, Screen] | None = None
@@ -41,7 +42,11 @@ class Observer:
         self._toasts: list[Notice] = []
 
     def acted(self) -> None:
-        self._acted_at = time.monotonic()
+        self.fresh, self._acted = None, True
+        self._reacts_until = time.monotonic() + REACT_SECONDS
+
+    async def allow_reaction(self) -> None:
+        await asyncio.sleep(self._reacts_until - time.monotonic())
 
     def window_changed(self) -> None:
         self._front.forget()
@@ -60,8 +65,7 @@ class Observer:
         return new
 
     async def current(self) -> Screen:
-        """The last screen, unless something has been done since."""
-        return self.last if self.last and self._acted_at is None else await self.settle()
+        return self.fresh or await self.settle()
 
     async def has_changed(self) -> bool:
         before = self._signature
@@ -69,13 +73,12 @@ class Observer:
         return self._signature != before or bool(self._toasts)
 
     async def settle(self) -> Screen:
-        acted_at, before = self._acted_at, self._signature
-        deadline = time.monotonic() + (_RESETTLE_SECONDS if acted_at is None else SETTLE_SECONDS)
-        previous = before if acted_at is None else None
-        reacted = acted_at is None
+        before, reacted = self._signature, not self._acted
+        deadline = time.monotonic() + (SETTLE_SECONDS if self._acted else _RESETTLE_SECONDS)
+        previous = None if self._acted else before
         while True:
             began = time.monotonic()
-            reacted = reacted or began > (acted_at or 0) + REACT_SECONDS
+            reacted = reacted or began > self._reacts_until
             may_be_last = reacted and previous is not None  # Otherwise an image would be wasted.
             capture = await self._paths.use(partial(_capture, may_be_last))
             self.hear(capture.toast)
@@ -83,7 +86,7 @@ class Observer:
             now = signature(screen)
             reacted = reacted or now != before or bool(self._toasts) or self._log.failed
             if capture.foreground is not None:  # The stock dumper has itself waited for a quiet second.
-                if reacted or time.monotonic() > (acted_at or 0) + REACT_SECONDS:
+                if reacted or time.monotonic() > self._reacts_until:
                     break
             else:
                 self._front.notice(capture.xml)
@@ -93,8 +96,8 @@ class Observer:
             previous = now
             await asyncio.sleep(began + _APART_SECONDS - time.monotonic())
         front = await self._front.name() if capture.foreground is None else capture.foreground
-        self.last, self._signature, self._acted_at = replace(screen, foreground=front), now, None
-        return self.last
+        self.fresh, self._signature, self._acted = replace(screen, foreground=front), now, False
+        return self.fresh
 
     def _read(self, capture: Capture, with_image: bool) -> Screen:
         image = capture.image if capture.image and images.is_whole(capture.image) else None
