@@ -109,7 +109,7 @@ class Activities:
     async def _storage_of(self, package):
         if package not in self._storage:
             options = {"proxy": await self._network.proxy()} if package == BROWSER else {}
-            self._storage[package] = await self._android.chromium.new_context(**options)
+            self._storage[package] = await self._android.chromium.new_context(permissions=["geolocation"], **options)
         return self._storage[package]
 
     def _ask_permissions(self, app):

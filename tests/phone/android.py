@@ -45,6 +45,7 @@ class Android:
         self.properties = properties(api, tv)
         self.settings = default_settings()
         self.night, self.app_locales = "no", {}
+        self.app_ops, self.test_providers = {}, {}
         self.rotation = 0
         self.awake, self.locked = True, False
         self.faults = set()
@@ -70,6 +71,10 @@ class Android:
     @property
     def display(self):
         return Display(self.tv, self.rotation)
+
+    @property
+    def location(self):
+        return next((each["location"] for each in self.test_providers.values() if all(each.values())), None)
 
     def now(self):
         return time.time() + CLOCK_SKEW

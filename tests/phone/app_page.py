@@ -70,7 +70,7 @@ class AppPage:
             await self._page.close()
 
     async def configure(self):
-        """Apply the size, night mode, font scale and locale. A new locale recreates the activity."""
+        """Apply the size, night mode, font scale, locale and location. A new locale recreates the activity."""
         android = self._android
         left, top, right, bottom = self.bounds
         scale = android.display.scale
@@ -79,6 +79,8 @@ class AppPage:
         font_scale = android.settings["system"].get("font_scale", "1")
         config = {"fontScale": font_scale, "intent": self._intent, "web": self.is_browser}
         scheme = {"name": "prefers-color-scheme", "value": "dark" if android.night == "yes" else "light"}
+        place = android.location
+        fix = {"latitude": place[0], "longitude": place[1], "accuracy": 100} if place else {}
         if self._preamble:
             await self.send("Page.removeScriptToEvaluateOnNewDocument", **self._preamble)
         agent = f"Mozilla/5.0 (Linux; Android {android.properties['ro.build.version.release']}) Chrome/131.0 Mobile"
@@ -94,6 +96,7 @@ class AppPage:
             self.send("Emulation.setEmulatedMedia", features=[scheme]),
             self.send("Emulation.setUserAgentOverride", userAgent=agent, acceptLanguage=locale),
             self.send("Emulation.setLocaleOverride", locale=locale),
+            self.send("Emulation.setGeolocationOverride", **fix),
         )
         previous, self._locale = self._locale, locale
         if previous == locale:

@@ -32,6 +32,7 @@ class Phone:
     reverses = _reading(lambda android: android.daemon.reverses)
     taps = _reading(lambda android: android.touch.taps)
     keys = _reading(lambda android: android.keys.pressed)
+    location = _reading(lambda android: android.location)
     awake = _reading(lambda android: android.awake)
     locked = _reading(lambda android: android.locked)
     commands = _reading(lambda android: android.commands)

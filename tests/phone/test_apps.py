@@ -122,3 +122,21 @@ def test_logcat_filters(adb_server, start_phone):
     assert "com.example.old" in device.shell("logcat -d -b crash")
     assert "com.example.old" not in device.shell(f"logcat -d -b crash --pid={pid}")
     assert device.shell("log -t mark here; logcat -d -b main -v raw -s mark") == "here"
+
+
+def test_a_mock_location_needs_its_app_op_and_reaches_the_app(start_phone):
+    phone = start_phone(apps=[NOTES])
+    phone.launch(NOTES.package)
+    providers = "cmd location providers"
+    assert "not allowed to perform MOCK_LOCATION" in phone.shell(f"{providers} add-test-provider gps")
+    assert (
+        phone.shell(
+            f"appops set com.android.shell android:mock_location allow; {providers} add-test-provider gps;"
+            f"{providers} set-test-provider-enabled gps true; {providers} set-test-provider-location gps --location -1.5,2"
+        )
+        == ""
+    )
+    asked = "new Promise((...ends) => navigator.geolocation.getCurrentPosition(...ends)).then(at => at.coords.latitude)"
+    assert (phone.evaluate(asked), phone.location) == (-1.5, (-1.5, 2))
+    phone.shell(f"{providers} remove-test-provider gps")
+    assert phone.location is None

@@ -52,3 +52,18 @@ def test_only_a_swipe_lock_gives_way(adb_server, start_phone, lock, opens):
 def test_a_misspelt_fault_is_refused(start_phone):
     with pytest.raises(ValueError, match="No fault is named"):
         start_phone(faults=["sleepy"])
+
+
+@pytest.mark.parametrize(
+    ("fault", "line", "sign"),
+    [
+        ("null_root", "uiautomator dump", "ERROR: null root node"),
+        ("no_focus", "dumpsys window displays", "mCurrentFocus=null"),
+        ("storage_full", "touch /data/local/tmp/a.apk; pm install /data/local/tmp/a.apk", "INSUFFICIENT_STORAGE"),
+    ],
+)
+def test_a_fault_can_be_switched_on_mid_run(start_phone, fault, line, sign):
+    phone = start_phone()
+    assert sign not in phone.shell(line)
+    phone.fault(fault)
+    assert sign in phone.shell(line)

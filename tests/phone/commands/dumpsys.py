@@ -83,6 +83,16 @@ async def uimode(android, arguments):
     return ["Current UI Mode Service state:", f"  mNightMode={mode} ({android.night})", f"  mCurUiMode={current:#x}"]
 
 
+async def location(android, arguments):
+    lines = ["Location Manager State:", "  Location Providers:"]
+    for name in dict.fromkeys(("network", "fused", "gps", *android.test_providers)):
+        mock = android.test_providers.get(name)
+        place = mock and mock["enabled"] and mock["location"]
+        last = f"Location[{name} {place[0]:.6f},{place[1]:.6f} hAcc=100.0 mock]" if place else "null"
+        lines += [f"    {name} provider{' [mock]' * bool(mock)}:", f"      last location={last}"]
+    return lines
+
+
 async def trust(android, arguments):
     locked = int(android.locked and "pin_lock" in android.faults)
     return ["Trust manager state:", f' User "Owner" (id=0, flags=0xc13) (current): trusted=0, deviceLocked={locked}']
@@ -148,6 +158,7 @@ SERVICES = {
     "battery": battery,
     "display": display,
     "input_method": input_method,
+    "location": location,
     "package": package,
     "power": power,
     "trust": trust,

@@ -1,17 +1,32 @@
 """Every program on the phone. Each is `async (shell, arguments, streams) -> exit status or None`."""
 
-from tests.phone.commands import am, capture, configuration, dumpsys, filters, input, logcat, pm, processes, toybox
+from tests.phone.commands import (
+    am,
+    capture,
+    configuration,
+    dumpsys,
+    filters,
+    input,
+    location,
+    logcat,
+    pm,
+    processes,
+    toybox,
+)
+from tests.phone.files import FileError
 
 SERVICES = {
     "activity": am.am,
+    "appops": location.appops,
     "input": input.inject,
+    "location": location.location,
     "locale": configuration.locale,
     "package": pm.pm,
     "settings": configuration.settings,
     "uimode": configuration.uimode,
     "window": configuration.wm,
 }
-SINCE = {"input": 31, "locale": 33}
+SINCE = {"input": 31, "locale": 33, "location": 30}
 
 
 async def cmd(shell, arguments, streams):
@@ -27,13 +42,17 @@ async def run_applet(shell, arguments, streams):
     name, *rest = arguments or [""]
     if name not in APPLETS:
         return streams.fail(f"toybox: Unknown command {name}", 127)
-    return await APPLETS[name](shell, rest, streams)
+    try:
+        return await APPLETS[name](shell, rest, streams)
+    except FileError as error:
+        return streams.fail(f"{name}: {error}")
 
 
 APPLETS = toybox.APPLETS | filters.APPLETS | processes.APPLETS
 COMMANDS = APPLETS | {
     "am": am.am,
     "app_process": processes.app_process,
+    "appops": location.appops,
     "cmd": cmd,
     "dumpsys": dumpsys.dumpsys,
     "getprop": configuration.getprop,
