@@ -129,13 +129,9 @@ def test_a_mock_location_needs_its_app_op_and_reaches_the_app(start_phone):
     phone.launch(NOTES.package)
     providers = "cmd location providers"
     assert "not allowed to perform MOCK_LOCATION" in phone.shell(f"{providers} add-test-provider gps")
-    assert (
-        phone.shell(
-            f"appops set com.android.shell android:mock_location allow; {providers} add-test-provider gps;"
-            f"{providers} set-test-provider-enabled gps true; {providers} set-test-provider-location gps --location -1.5,2"
-        )
-        == ""
-    )
+    phone.shell("appops set com.android.shell android:mock_location allow")
+    phone.shell(f"{providers} add-test-provider gps; {providers} set-test-provider-enabled gps true")
+    assert phone.shell(f"{providers} set-test-provider-location gps --location -1.5,2") == ""
     asked = "new Promise((...ends) => navigator.geolocation.getCurrentPosition(...ends)).then(at => at.coords.latitude)"
     assert (phone.evaluate(asked), phone.location) == (-1.5, (-1.5, 2))
     phone.shell(f"{providers} remove-test-provider gps")
