@@ -59,6 +59,8 @@ def render(screen: Screen) -> str:
         if group:
             nearest = ", ".join(name(element, 30) for element in group[:OFFSCREEN_LIMIT])
             lines.append(f"({len(group)} more off screen {where}; the nearest: {nearest})")
+    if screen.keyboard and (under := [e for e in screen.elements if e.sight == "covered" and e.clickable]):
+        lines.append(f"(covered for now: {', '.join(name(element, 30) for element in under[:OFFSCREEN_LIMIT])})")
     remarks = [
         "the keyboard is up" if screen.keyboard else "",
         f"still loading: {screen.busy}" if screen.busy else "",

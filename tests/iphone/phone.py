@@ -166,6 +166,9 @@ class IPhone:
             return await self.type("q")
         if moves[0]["x"] < 10 and moves[-1]["x"] > self.size[0] / 2:
             return await self.page.evaluate("history.back()")
+        # iOS insets a page by the keyboard's height, so that its end can be scrolled clear.
+        inset = source.KEYBOARD_HEIGHT + source.BAR_HEIGHT if await self.field() else 0
+        await self.page.evaluate(f"document.documentElement.style.paddingBottom = '{inset}px'")
         devtools = await self._context.new_cdp_session(self.page)
 
         async def touch(kind, *points):

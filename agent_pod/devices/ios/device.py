@@ -72,7 +72,8 @@ class IosDevice:
             case act.Scroll(direction, area):
                 await self._stroke(gestures.scroll(direction, gestures.clear_of_keyboard(area, await self._seen())))
             case act.Reveal(element):
-                await self._stroke(gestures.reveal(element, await self._seen()))
+                for stroke in gestures.reveal(element, await self._seen()):
+                    await self._stroke(stroke)
             case act.PullToRefresh(area):
                 await self._stroke(gestures.pull(gestures.clear_of_keyboard(area, await self._seen())))
             case act.TypeText(text, replacing):

@@ -5,6 +5,7 @@ from typing import Any
 from protocol.actions import Direction
 from protocol.screen import Element, Point, Rect, Screen
 
+MOST_SCROLLS = 10  # For one Reveal, before the screen is looked at again.
 Stroke = dict[str, Any]
 _AHEAD: dict[Direction, Point] = {"down": Point(0, 1), "up": Point(0, -1), "right": Point(1, 0), "left": Point(-1, 0)}
 
@@ -50,8 +51,8 @@ def clear_of_keyboard(area: Rect, screen: Screen) -> Rect:
     return above if above.area else area
 
 
-def reveal(element: Element, screen: Screen) -> Stroke:
-    """One scroll of the innermost list that has the element and can bring it nearer."""
+def reveal(element: Element, screen: Screen) -> list[Stroke]:
+    """Scrolls of the innermost list that has the element: as many as its distance calls for, which iOS tells."""
     around = [
         clear_of_keyboard(e.bounds, screen)
         for e in reversed(screen.visible)
@@ -60,6 +61,12 @@ def reveal(element: Element, screen: Screen) -> Stroke:
     box = element.bounds
     sideways = box.left < around[0].left or box.right > around[0].right
     if sideways or (around[0].width > around[0].height * 2 and box.width < around[0].width / 2):
-        return scroll("left" if box.centre.x < around[0].centre.x else "right", around[0])
+        gap = box.centre.x - around[0].centre.x
+        return [scroll("left" if gap < 0 else "right", around[0])] * _halves(gap, around[0].width)
     area = next((area for area in around if area.height > box.height * 2), around[-1])
-    return scroll("up" if box.centre.y < area.centre.y else "down", area)
+    gap = box.centre.y - area.centre.y
+    return [scroll("up" if gap < 0 else "down", area)] * _halves(gap, area.height)
+
+
+def _halves(gap: int, extent: int) -> int:
+    return min(max(1, 2 * abs(gap) // extent), MOST_SCROLLS)

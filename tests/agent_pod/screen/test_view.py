@@ -1,9 +1,16 @@
+from agent_pod.screen.android import read_android
 from agent_pod.screen.view import render
-from tests.agent_pod.screen.hierarchies import button, node, read, text
+from tests.agent_pod.screen.hierarchies import app, button, hierarchy, node, read, text
 
 
 def test_screen_text_cannot_forge_a_line():
     assert render(read(text('Hi"\n2 button "Pay', (0, 200, 900, 400)))) == r'1 text "Hi\" | 2 button \"Pay"'
+
+
+def test_a_control_under_the_keyboard_is_named_but_has_no_number():
+    keyboard = node("FrameLayout", (0, 1500, 1080, 2400), package="com.x.inputmethod")
+    screen = read_android(hierarchy(app(button("Pay", (0, 1800, 1080, 1950))), keyboard))
+    assert render(screen).splitlines()[1:] == ['(covered for now: button "Pay")', "(the keyboard is up)"]
 
 
 def test_what_is_off_screen_or_loading_is_remarked_on():

@@ -25,7 +25,7 @@ PAGE = """<meta name="viewport" content="width=device-width"><style>button, inpu
 <button onclick="history.pushState(0, '', '#on'); said.textContent = 'Further'">Further</button>
 <form onsubmit="said.textContent = 'Submitted'; return false"><input placeholder="Note"></form>
 <div style="display: flex; overflow: auto"><button style="min-width: 500px">First</button><button>Aside</button></div>
-<div style="height: 1200px"></div>
+<div style="height: 2000px"></div><p>The end</p>
 <script>
 onpopstate = () => said.textContent = 'Came back';
 let from; ontouchstart = e => from = e.touches[0].clientY;
@@ -189,6 +189,11 @@ async def test_what_lies_aside_is_revealed_by_scrolling_its_own_list(device):
     for _ in range(2):
         await device.perform(act.Reveal(the(await device.observe(), "Aside")))
     assert the(await device.observe(), "Aside").point
+
+
+async def test_one_reveal_goes_all_the_way(device):
+    await device.perform(act.Reveal(the(await device.observe(), "The end")))
+    assert the(await device.observe(), "The end").point
 
 
 async def test_back_is_the_edge_swipe_and_a_pull_is_long(device):
