@@ -50,11 +50,16 @@ CODES = {
     "CUT": 277,
     "COPY": 278,
     "PASTE": 279,
+    **{"STAR": 17, "POUND": 18, "GRAVE": 68, "MINUS": 69, "EQUALS": 70, "LEFT_BRACKET": 71, "RIGHT_BRACKET": 72},
+    **{"BACKSLASH": 73, "SEMICOLON": 74, "APOSTROPHE": 75, "SLASH": 76, "AT": 77, "PLUS": 81},
     **{digit: 7 + place for place, digit in enumerate(string.digits)},
     **{letter: 29 + place for place, letter in enumerate(string.ascii_uppercase)},
 }
 NAMES = {code: name for name, code in CODES.items()}
 CHARACTERS = {"SPACE": " ", "COMMA": ",", "PERIOD": ".", "ENTER": "\n", "DPAD_CENTER": "\n", "TAB": "\t"}
+CHARACTERS |= {NAMES[code]: sign for code, sign in zip((17, 18, *range(68, 78), 81), "*#`-=[]\\;'/@+", strict=True)}
+CHARACTERS |= {key: key.lower() for key in string.digits + string.ascii_uppercase}
+SHIFTED = str.maketrans("1234567890`-=[]\\;',./", '!@#$%^&*()~_+{}|:"<>?')
 DOM_KEYS = {
     "DPAD_UP": ("ArrowUp", 38),
     "DPAD_DOWN": ("ArrowDown", 40),
@@ -143,8 +148,8 @@ class Keys:
                 await _stroke(page, "Backspace", 8)
         elif name in DOM_KEYS:
             await _stroke(page, *DOM_KEYS[name], modifiers=8 * bool(meta & META_SHIFT) + 2 * bool(shortcut))
-        elif not shortcut and (name in CHARACTERS or len(name) == 1):
-            await self.type(CHARACTERS.get(name) or (name if meta & META_SHIFT else name.lower()))
+        elif not shortcut and (character := CHARACTERS.get(name)):
+            await self.type(character.upper().translate(SHIFTED) if meta & META_SHIFT else character)
 
     async def _to_launcher(self, name):
         apps = system_windows.launcher_apps(self._android)

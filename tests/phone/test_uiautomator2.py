@@ -81,3 +81,11 @@ def test_one_connection_carries_many_calls(phone, automator):
         assert connection.getresponse().read() == b"pong"
     connection.close()
     assert [request.name for request in phone.requests] == ["tcp:9008", "/ping", "/ping"]
+
+
+def test_key_codes_type_what_the_virtual_keyboard_map_says(phone, automator):
+    automator(resourceId=f"{WIDGETS.package}:id/who").click()
+    for code in (29, 8, 13, 55, 68, 71, 73, 75, 76):
+        automator.press(code)
+        automator.press(code, 1)
+    assert phone.evaluate("who.value") == "aA1!6^,<`~[{\\|'\"/?"
