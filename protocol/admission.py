@@ -1,41 +1,73 @@
 """What makes a run impossible, found before any device is touched."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from protocol.errors import BadInput
+from protocol.journey import Group, Loop, Retry, SetVariable, Step
 from protocol.spec import RunSpec
-from protocol.steps import Claim, Errand, Step
+from protocol.steps import Claim, Errand
 from protocol.urls import check_link, check_web_address
-from protocol.variables import names_in
+from protocol.variables import fill_url, names_in
 
 MODEL_REMEDY = "Set VLM_URL (or VLM_PROVIDER) and VLM_MODEL"
-
-
-def steps_of(spec: RunSpec) -> Iterator[Step]:
-    if journey := spec.journey:
-        yield from (*journey.setup, *journey.steps, *journey.teardown)
 
 
 def _at(step: Step) -> str:
     return f"{step.origin}: " if step.origin else ""
 
 
-def admit(spec: RunSpec, *, has_model: bool, secrets: Collection[str]) -> None:
+def _unset(steps: Sequence[Step], known: set[str]) -> Iterator[tuple[str, str]]:
+    """Adds to `known` what the steps set."""
+    for step in steps:
+        command = step.command
+        own = command.model_dump_json(exclude={"steps", "otherwise", "defaults"})
+        yield from ((_at(step), name) for name in names_in(own) if name not in known)
+        local = {*command.env, *command.defaults} - known if isinstance(command, Group) else set()
+        known |= local
+        if isinstance(command, Group):
+            unmet = (name for value in command.defaults.values() for name in names_in(value) if name not in known)
+            yield from ((_at(step), name) for name in unmet)
+        if isinstance(command, Group | Loop | Retry):
+            yield from _unset(step.inner, known)
+        known -= local
+        if isinstance(command, SetVariable):
+            known.add(command.name)
+
+
+def unset_variables(spec: RunSpec) -> list[tuple[str, str]]:
+    """Where each is used, and its name."""
+    known, journey = {*spec.env, *spec.secrets}, spec.journey
+    head = " ".join(filter(None, (spec.task, spec.url, spec.app)))
+    where = f"{journey.source}: " if journey and journey.source else ""
+    unset = [(where, name) for name in names_in(head) if name not in known]
+    return unset + (list(_unset((*journey.setup, *journey.steps, *journey.teardown), known)) if journey else [])
+
+
+def needs_model(step: Step, spec: RunSpec) -> bool:
+    return isinstance(step.command, Errand | Claim)
+
+
+def check_values(spec: RunSpec, secrets: Mapping[str, str]) -> None:
+    for name in spec.secrets:
+        if not secrets.get(name):
+            raise BadInput(f"The secret {name} has no value.", "Set it in the environment or in .env.")
+    for where, name in unset_variables(spec):
+        raise BadInput(
+            f"{where}The variable {name} has no value.",
+            f"Set it under env:, in the environment or in .env, or pass -e {name}=VALUE.",
+        )
     if spec.url:
-        (check_web_address if spec.platform == "web" else check_link)(spec.url)
-    if unset := [name for name in spec.secrets if name not in secrets]:
-        raise BadInput(f"The secret {unset[0]} has no value.", "Set it in the environment or in .env.")
-    if spec.task is not None and not has_model:
+        (check_web_address if spec.platform == "web" else check_link)(fill_url(spec.url, spec.env | dict(secrets)))
+
+
+def admit(spec: RunSpec, *, has_model: bool, secrets: Mapping[str, str]) -> None:
+    check_values(spec, secrets)
+    if has_model:
+        return
+    if spec.journey is None:
         raise BadInput("This task needs a model, and none is set.", f"{MODEL_REMEDY}, or write it as plain steps.")
-    known = {*spec.env, *secrets}
-    for where, text in [("", spec.task or ""), *((_at(step), step.text) for step in steps_of(spec))]:
-        if unset := [name for name in names_in(text) if name not in known]:
-            raise BadInput(
-                f"{where}the variable {unset[0]} has no value.",
-                f"Set it under env:, list it under secrets:, or pass -e {unset[0]}=VALUE.",
-            )
-    for step in steps_of(spec):
-        if isinstance(step.command, Errand | Claim) and not has_model:
+    for step in spec.journey.every_step():
+        if needs_model(step, spec):
             raise BadInput(
                 f"{_at(step)}`{step.text}` is not a plain step, so it needs a model, and none is set.",
                 f'{MODEL_REMEDY}, or write it plainly, with texts in quotes: Tap "Save", Verify "Saved" is visible.',

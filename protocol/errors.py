@@ -24,6 +24,7 @@ Cause = Literal[
     "device_lost",
     "install_failed",
     "unreachable",
+    "http_failed",
     "internal",
     # Nobody is.
     "cancelled",

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from protocol.data import Data
 from protocol.device import Display, Platform, Reset
-from protocol.steps import Step
+from protocol.journey import Journey
 
 
 class Budgets(Data):
@@ -20,14 +20,6 @@ class Blob(Data):
 
     sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
     name: str
-
-
-class Journey(Data):
-    steps: tuple[Step, ...]
-    setup: tuple[Step, ...] = ()
-    teardown: tuple[Step, ...] = ()  # Runs whatever the verdict.
-    launch: bool = True  # Whether `Launch the app` is implied.
-    source: str | None = None
 
 
 class RunSpec(Data):

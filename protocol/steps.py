@@ -1,12 +1,11 @@
 """What a step means. `str(command)` spells a command as the plain step that parses back to it."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from protocol.actions import Direction, KeyName
 from protocol.data import Data
-from protocol.result import Origin
 from protocol.targets import Target, quote
 
 DEFAULT_SCROLLS = 20
@@ -266,11 +265,3 @@ PlainAction = (
 )
 PlainCheck = IsVisible | HasState | Contains | ToastSays
 Command = PlainAction | PlainCheck | Errand | Claim
-
-
-class Step(Data):
-    text: str  # As written, with its ${VARIABLES} by name.
-    command: Annotated[Command, Field(discriminator="kind")]
-    origin: Origin | None = None
-    optional: bool = False
-    timeout: float | None = Field(default=None, gt=0, le=3600)

@@ -4,8 +4,8 @@ from uuid import uuid4
 
 from protocol.events import Finished
 from protocol.grammar import parse
-from protocol.spec import Journey, RunSpec
-from protocol.steps import Step
+from protocol.journey import Journey, Step
+from protocol.spec import RunSpec
 
 
 def journey_of(*steps, **options):

@@ -10,15 +10,16 @@ from viewer.suite import gather_attempts
 _WORST_FIRST: tuple[Verdict, ...] = ("failed", "error", "timed_out", "stopped", "passed")
 
 
-def render_index(results: Sequence[RunResult], link: Callable[[RunResult], str]) -> str:
+def render_index(results: Sequence[RunResult], link: Callable[[RunResult], str], forgiving: bool = False) -> str:
     """`link` gives the URL of a run's report, already percent-encoded."""
     journeys = sorted(
-        gather_attempts(results), key=lambda journey: (_WORST_FIRST.index(journey.last.status), not journey.flaky)
+        gather_attempts(results, forgiving),
+        key=lambda journey: (_WORST_FIRST.index(journey.deciding.status), not journey.flaky),
     )
     return render_page(
         "index.html",
         styles=("base.css", "index.css"),
         journeys=journeys,
-        counts=Counter(journey.last.status for journey in journeys),
+        counts=Counter(journey.deciding.status for journey in journeys),
         link=link,
     )

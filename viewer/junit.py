@@ -67,7 +67,7 @@ def _problem(run: RunResult, prefix: str = "") -> Element:
 
 
 def _testcase(journey: Attempts, name: str) -> Element:
-    run = journey.last
+    run = journey.deciding
     origin = run.steps[(fault_number(run) or 1) - 1].origin if run.steps else None
     case = _element(
         "testcase",
@@ -80,17 +80,19 @@ def _testcase(journey: Attempts, name: str) -> Element:
     passed = run.status == "passed"
     children = [] if passed else [_problem(run)]
     children += [
-        _problem(earlier, "flaky" if passed else "rerun") for earlier in journey.runs[:-1] if earlier.status != "passed"
+        _problem(other, "flaky" if passed else "rerun")
+        for other in journey.runs
+        if other is not run and other.status != "passed"
     ]
     children.append(_element("system-out", _account(run)))
     case.extend(sorted(children, key=lambda child: _CHILDREN.index(child.tag)))
     return case
 
 
-def render_junit(results: Sequence[RunResult]) -> str:
+def render_junit(results: Sequence[RunResult], forgiving: bool = False) -> str:
     """To be saved as UTF-8."""
-    journeys = gather_attempts(results)
-    statuses = Counter(journey.last.status for journey in journeys)
+    journeys = gather_attempts(results, forgiving)
+    statuses = Counter(journey.deciding.status for journey in journeys)
     totals = {
         "name": SUITE,
         "tests": len(journeys),
@@ -103,9 +105,9 @@ def render_junit(results: Sequence[RunResult]) -> str:
     seen: Counter[tuple[str | None, str]] = Counter()
     for journey in journeys:
         # GitLab keeps only one of the cases that share a class and a name.
-        key = journey.last.source, journey.last.name
+        key = journey.deciding.source, journey.deciding.name
         seen[key] += 1
-        suite.append(_testcase(journey, journey.last.name + (f" ({seen[key]})" if seen[key] > 1 else "")))
+        suite.append(_testcase(journey, journey.deciding.name + (f" ({seen[key]})" if seen[key] > 1 else "")))
     root = _element("testsuites", **totals)
     root.append(suite)
     ElementTree.indent(root)

@@ -7,19 +7,26 @@ from dataclasses import dataclass
 from protocol.result import RunResult
 
 
+def deciding(runs: Sequence[RunResult], forgiving: bool) -> RunResult:
+    """The attempt that speaks for a journey. A later pass undoes an error, and a failure only if `forgiving`."""
+    failures = [run for run in runs if run.status == "failed"]
+    return failures[-1] if failures and not (forgiving and runs[-1].status == "passed") else runs[-1]
+
+
 @dataclass(frozen=True)
 class Attempts:
-    """The runs of one journey, in order. The last one decides."""
+    """The runs of one journey, in order."""
 
     runs: tuple[RunResult, ...]
+    forgiving: bool
 
     @property
-    def last(self) -> RunResult:
-        return self.runs[-1]
+    def deciding(self) -> RunResult:
+        return deciding(self.runs, self.forgiving)
 
     @property
     def flaky(self) -> bool:
-        return any(run.flaky or run.status != self.last.status for run in self.runs)
+        return any(run.flaky or run.status != self.deciding.status for run in self.runs)
 
     @property
     def duration_ms(self) -> int:
@@ -30,7 +37,7 @@ class Attempts:
         return sum(run.usage.model_calls for run in self.runs)
 
 
-def gather_attempts(results: Sequence[RunResult]) -> list[Attempts]:
+def gather_attempts(results: Sequence[RunResult], forgiving: bool) -> list[Attempts]:
     """Runs that share a name, a source and an attempt number stay apart, so that neither hides the other's failure."""
     namesakes: dict[tuple[str, str | None], list[list[RunResult]]] = defaultdict(list)
     for result in sorted(results, key=lambda result: result.attempt):
@@ -41,7 +48,7 @@ def gather_attempts(results: Sequence[RunResult]) -> list[Attempts]:
             retried.append(result)
         else:
             journeys.append([result])
-    return [Attempts(tuple(runs)) for journeys in namesakes.values() for runs in journeys]
+    return [Attempts(tuple(runs), forgiving) for journeys in namesakes.values() for runs in journeys]
 
 
 def fault_number(result: RunResult) -> int | None:

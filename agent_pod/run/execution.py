@@ -12,15 +12,18 @@ from typing import TYPE_CHECKING
 
 from agent_pod.run.journey import Walker
 from agent_pod.run.record import RunRecord
+from agent_pod.run.resolver import Resolver
 from agent_pod.run.summary import summarise
 from agent_pod.steps.pilot import Pilot
 from protocol.admission import admit
 from protocol.device import DeviceHost, Setup
 from protocol.errors import Cause, OverBudget, TapproofError
+from protocol.journey import Step
 from protocol.result import RunResult, Verdict
 from protocol.screen import Notice
 from protocol.spec import Blob, RunSpec
-from protocol.steps import LaunchApp, Step
+from protocol.steps import LaunchApp
+from protocol.variables import fill, fill_known, fill_url
 from skills.settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -74,13 +77,13 @@ class Execution:
     async def _on_device(self) -> None:
         spec, record = self._spec, self._record
         apks = tuple(map(self._workplace.blob, spec.apk))
-        setup = Setup(
-            spec.platform, spec.url, spec.app, apks, spec.profile, spec.reset, spec.grant_permissions, spec.display
-        )
+        variables = spec.env | dict(self._secrets)
+        url, app = spec.url and fill_url(spec.url, variables).strip(), spec.app and fill(spec.app, variables)
+        setup = Setup(spec.platform, url, app, apks, spec.profile, spec.reset, spec.grant_permissions, spec.display)
         record.phase("initializing")
         async with self._workplace.host(spec).prepare(setup) as device:
             self._device_name = device.info.name
-            pilot = self._pilot = Pilot(device, spec.env | dict(self._secrets), record.redact, record.found)
+            pilot = self._pilot = Pilot(device, variables, record.redact, record.found)
             record.last_screen = lambda: pilot.last_screen
             record.phase("running")
             try:
@@ -102,7 +105,8 @@ class Execution:
 
     async def _drive(self, pilot: Pilot) -> None:
         spec, journey = self._spec, self._spec.journey
-        walker = Walker(pilot, self._record, self._hire if self._workplace.models else None, spec.step_timeout)
+        resolver = Resolver(pilot, self._hire if self._workplace.models else None)
+        walker = Walker(pilot, self._record, resolver, spec.step_timeout)
         steps = (*journey.setup, *journey.steps) if journey else ()
         has_target = bool(spec.url or spec.app or spec.apk) and (journey is None or journey.launch)
         launch = (LAUNCH,) if has_target and not (steps and steps[0].command == LAUNCH.command) else ()
@@ -155,9 +159,10 @@ class Execution:
                 steps=tuple(record.steps),
                 started_at=self._started_at,
                 source=spec.journey.source if spec.journey else None,
-                target=spec.url or spec.app or next((apk.name for apk in spec.apk), ""),
+                target=fill_known(spec.url or spec.app or "", spec.env) or next((apk.name for apk in spec.apk), ""),
                 device=self._device_name,
                 helped=record.helped,
+                flaky=record.flaky,
                 last_screenshot=record.picture(record.last_screen()),
                 log=record.store_text("app.log", pilot.log) if pilot and pilot.log else None,
             )

@@ -33,7 +33,7 @@ class _Run:
         self.grew = asyncio.Event()
 
 
-def _run_id(name: str) -> str:
+def new_run_id(name: str) -> str:
     """It names the run's folder, so it sorts by time and says what ran."""
     slug = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "run"
     return f"{datetime.now():%Y%m%d-%H%M%S}-{slug}-{token_hex(3)}"
@@ -50,7 +50,7 @@ class LocalRunner:
         if key in self._keys:
             return self._keys[key]
         hidden = Secrets(secrets)
-        run_id = self._keys[key] = _run_id(hidden.mask(spec.name))
+        run_id = self._keys[key] = new_run_id(hidden.mask(spec.name))
         run = self._runs[run_id] = _Run(self._out / run_id)
         run.folder.mkdir(parents=True)
         record = RunRecord(run.folder, Redactor(hidden), run.emit, run.commands if spec.attended else None)

@@ -43,6 +43,7 @@ class RunRecord:
         self.usage = Usage()
         self.answer: str | None = None
         self.helped = False
+        self.flaky = False  # Steps failed, and passed when tried again.
         self.last_screen: Callable[[], Screen | None] = lambda: None
         self._folder, self._emit, self._commands = folder, emit, commands
         self._moves: list[Move] = []

@@ -21,6 +21,10 @@ class Redactor:
         self._concealed: dict[object, str] = {}
         self._last: tuple[Screen, Screen] | None = None
 
+    def add_secret(self, name: str, value: str) -> None:
+        self.secrets.add(name, value)
+        self._last = None
+
     def conceal(self, field: Element, stand_in: str) -> None:
         self._concealed[_identity(field)] = stand_in
         self._last = None

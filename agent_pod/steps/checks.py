@@ -1,6 +1,7 @@
 """The checks that code proves. Each returns with its evidence in the trace, or raises."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from agent_pod.steps import explain
 from agent_pod.steps.dpad import has_focus
@@ -16,6 +17,8 @@ from protocol.screen import Element, Role, Screen
 from protocol.steps import Contains, HasState, IsVisible, PlainCheck, ToastSays
 from protocol.targets import Target, quote
 from protocol.text import contains_words, same_text
+
+UNSEEN_TOASTS = "Toasts cannot be seen on this device, so this one is neither present nor absent."
 
 Seen = Callable[[Screen], tuple[Evidence, ...]]
 
@@ -96,22 +99,25 @@ async def await_visible(pilot: Pilot, target: Target, trace: Trace, timeout: flo
     raise absent
 
 
-async def await_gone(pilot: Pilot, target: Target, trace: Trace, timeout: float, *, toasts: bool) -> None:
-    def seen(screen: Screen) -> tuple[Evidence, ...]:
-        in_sight = _cite(pilot, [e for e in mentions(target, screen) if e.sight == "visible"], screen)
-        return in_sight or _cite_toasts(pilot, _bare_text(target) if toasts else None, contains_words)
+def _mentioned(pilot: Pilot, target: Target, screen: Screen, toasts: bool = True) -> tuple[Evidence, ...]:
+    in_sight = _cite(pilot, [e for e in mentions(target, screen) if e.sight == "visible"], screen)
+    return in_sight or _cite_toasts(pilot, _bare_text(target) if toasts else None, contains_words)
 
+
+async def await_gone(pilot: Pilot, target: Target, trace: Trace, timeout: float, *, toasts: bool) -> None:
     if target.anchor:  # With its row missing, a row's button would be absent for the wrong reason.
         await reach(pilot, target.anchor, trace, timeout, touch=False)
-    await _stays_away(pilot, str(target), seen, trace, timeout)
+    await _stays_away(pilot, str(target), lambda screen: _mentioned(pilot, target, screen, toasts), trace, timeout)
+
+
+def _on_screen(pilot: Pilot, check: Contains, screen: Screen) -> tuple[Evidence, ...]:
+    elements = screen.visible if check.negated else _readable(screen.visible)
+    having = [e for e in elements if _has_words(names(e) if check.negated else shown(e), check.text, screen)]
+    return _cite(pilot, having, screen) or _cite_toasts(pilot, check.text, contains_words)
 
 
 async def _screen_contains(pilot: Pilot, check: Contains, trace: Trace, timeout: float) -> None:
-    def seen(screen: Screen) -> tuple[Evidence, ...]:
-        elements = screen.visible if check.negated else _readable(screen.visible)
-        having = [e for e in elements if _has_words(names(e) if check.negated else shown(e), check.text, screen)]
-        return _cite(pilot, having, screen) or _cite_toasts(pilot, check.text, contains_words)
-
+    seen = partial(_on_screen, pilot, check)
     if check.negated:
         await _stays_away(pilot, quote(check.text), seen, trace, timeout)
     elif screen := await _appears(pilot, seen, trace, timeout):
@@ -131,7 +137,7 @@ async def _toast_says(pilot: Pilot, check: ToastSays, trace: Trace, timeout: flo
         return
     if not pilot.info.sees_toasts:  # It may have lost sight of them while waiting.
         trace.screen = await pilot.screen()
-        raise Undecided("Toasts cannot be seen on this device, so this one is neither present nor absent.")
+        raise Undecided(UNSEEN_TOASTS)
     said = f"it said {', '.join(map(quote, pilot.toasts))}" if pilot.toasts else "none has shown since the last action"
     raise AppFault(f"Expected a toast saying {quote(check.text)}, but {said}.")
 
@@ -152,25 +158,28 @@ def _content(element: Element) -> str:
     return element.text if element.value is None else element.value
 
 
+def _roles(check: HasState | Contains) -> Sequence[Role]:
+    if isinstance(check, HasState):
+        return CHECKABLE if check.state == "checked" else ()
+    return () if check.target and check.target.id else ("field", "select")
+
+
+def _answer(check: HasState | Contains, element: Element, screen: Screen) -> bool | None:
+    if isinstance(check, HasState):
+        return _state(element, check.state, screen)
+    return None if element.password else _has_words([_content(element)], check.text, screen)
+
+
 async def _element_check(pilot: Pilot, check: HasState | Contains, trace: Trace, timeout: float, patient: bool) -> None:
     assert check.target is not None
-    is_state = isinstance(check, HasState)
-    roles: Sequence[Role] = CHECKABLE if isinstance(check, HasState) and check.state == "checked" else ()
-    if not is_state and check.target.id is None:
-        roles = ("field", "select")
-
-    def holds(element: Element, screen: Screen) -> bool | None:
-        if isinstance(check, HasState):
-            return _state(element, check.state, screen)
-        return None if element.password else _has_words([_content(element)], check.text, screen)
-
+    roles = _roles(check)
     await reach(pilot, check.target, trace, timeout, roles, touch=False, patient=patient)
     stillness, unrest = Stillness(pilot.info), ""
-    needs_rest = check.negated and not is_state
+    needs_rest = check.negated and isinstance(check, Contains)
     async for screen in pilot.watch(max(timeout, 2 * MOSTLY_QUIET_SECONDS) if needs_rest else timeout):
         found = _readable(choose(check.target, screen, roles))
         trace.screen, trace.evidence = screen, _cite(pilot, found, screen)
-        answers = {holds(element, screen) for element in found}
+        answers = {_answer(check, element, screen) for element in found}
         unrest = stillness.unrest(screen) if needs_rest else ""
         if answers == {not check.negated} and not unrest:
             return
@@ -189,7 +198,28 @@ async def _element_check(pilot: Pilot, check: HasState | Contains, trace: Trace,
     if answers == {not check.negated}:
         raise Undecided(f"Could not prove that {called} lacks {quote(check.text)}: {unrest}.")
     actual = quote(_content(explain.masked(pilot, found[0], screen)))
-    raise AppFault(f"Expected {called} {'not ' * check.negated}to contain {quote(check.text)}, but it has {actual}.")
+    raise AppFault(
+        f"Expected {check.target} {'not ' * check.negated}to contain {quote(check.text)}, but it has {actual}."
+    )
+
+
+def holds_now(pilot: Pilot, check: PlainCheck, screen: Screen) -> bool:
+    """With no waiting and no scrolling. The screen must be at rest."""
+    match check:
+        case IsVisible(negated=False):
+            return bool(sighting(pilot, check.target, screen))
+        case IsVisible():
+            return not _mentioned(pilot, check.target, screen)
+        case ToastSays():
+            if not pilot.info.sees_toasts:
+                raise Undecided(UNSEEN_TOASTS)
+            return bool(_cite_toasts(pilot, check.text, same_text))
+        case Contains(target=None):
+            return bool(_on_screen(pilot, check, screen)) != check.negated
+    assert check.target is not None
+    return {_answer(check, e, screen) for e in _readable(choose(check.target, screen, _roles(check)))} == {
+        not check.negated
+    }
 
 
 async def prove(pilot: Pilot, check: PlainCheck, trace: Trace, timeout: float, patient: bool) -> None:

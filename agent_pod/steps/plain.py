@@ -12,7 +12,7 @@ from protocol import actions, steps
 from protocol.errors import Undecided
 from protocol.steps import PlainAction, PlainCheck
 from protocol.urls import check_link
-from protocol.variables import fill_all
+from protocol.variables import fill_all, fill_url
 
 
 async def carry_out(
@@ -22,7 +22,10 @@ async def carry_out(
 
     Unless `patient`, a missing target is reported as soon as the screen is at rest without it.
     """
-    await _dispatch(pilot, fill_all(command, pilot.variables), trace, timeout, patient)
+    filled = fill_all(command, pilot.variables)
+    if isinstance(command, steps.Open):
+        filled = steps.Open(url=fill_url(command.url, pilot.variables))
+    await _dispatch(pilot, filled, trace, timeout, patient)
     after = await pilot.screen()
     trace.screen = trace.screen or after
 

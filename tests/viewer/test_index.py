@@ -18,7 +18,8 @@ async def test_failures_come_first_and_every_attempt_is_linked(view):
         run("error", name="Lost", cause="device_lost"),
         run("failed", name="Broken"),
     ]
-    page = await view(render_index(results, link))
+    assert "1 of 4 journeys passed" in render_index(results, link)
+    page = await view(render_index(results, link, forgiving=True))
     await expect(page.locator("h1")).to_have_text("2 of 4 journeys passed")
     await expect(page.locator(".meaning .tag")).to_have_text(["1 failed", "1 error", "2 passed", "1 flaky"])
     await expect(page.locator("tbody th a")).to_have_text(["Broken", "Lost", "Shaky", "Steady"])

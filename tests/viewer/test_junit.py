@@ -10,8 +10,8 @@ from tests.viewer.results import markup, run, run_saying, step
 from viewer.junit import render_junit
 
 
-def parse(*results):
-    return ElementTree.fromstring(render_junit(results).encode())
+def parse(*results, forgiving=False):
+    return ElementTree.fromstring(render_junit(results, forgiving).encode())
 
 
 def children(*results):
@@ -27,12 +27,14 @@ def children(*results):
         (["error"], ["error"]),
         (["stopped"], ["error"]),
         (["timed_out"], ["error"]),
-        (["error", "failed", "passed"], ["flakyFailure", "flakyError"]),
+        (["error", "passed"], ["flakyError"]),
+        (["error", "failed", "passed"], ["failure", "rerunError"]),
+        (["failed", "error"], ["failure", "rerunError"]),
         (["failed", "error", "failed"], ["failure", "rerunFailure", "rerunError"]),
         (["passed", "failed"], ["failure"]),
     ],
 )
-def test_the_last_attempt_decides_and_earlier_ones_are_kept(attempts, tags):
+def test_a_failure_is_not_retried_away_and_every_attempt_is_kept(attempts, tags):
     assert children(*(run(status, attempt=number) for number, status in enumerate(attempts, 1))) == tags
 
 
@@ -42,6 +44,7 @@ def test_totals_count_journeys():
         run(attempt=2, duration_ms=250),
         run("failed", name="b"),
         run("timed_out", name="c"),
+        forgiving=True,
     )
     for element in (root, root.find("testsuite")):
         assert [element.get(name) for name in ("tests", "failures", "errors", "time")] == ["3", "1", "1", "1.250"]

@@ -1,0 +1,128 @@
+"""A journey as data: its steps, and the steps that hold other steps or set variables."""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue
+
+from protocol.data import Data
+from protocol.device import Platform
+from protocol.result import Origin
+from protocol.steps import Command, PlainCheck
+from protocol.targets import Target
+
+DEFAULT_ROUNDS = 20
+
+
+class Condition(Data):
+    """All that is set must hold, on a screen at rest. Only code decides it, never a model."""
+
+    checks: tuple[Annotated[PlainCheck, Field(discriminator="kind")], ...] = ()
+    platform: Platform | None = None
+    negated: bool = False
+
+
+class Group(Data):
+    """A sub-journey or a branch. `env` holds inside it; `defaults` do too, where the caller has no value."""
+
+    kind: Literal["group"] = "group"
+    steps: tuple["Step", ...]
+    when: Condition | None = None
+    otherwise: tuple["Step", ...] = ()
+    env: dict[str, str] = Field(default_factory=dict)
+    defaults: dict[str, str] = Field(default_factory=dict)
+
+
+class Loop(Data):
+    """`times` ends it quietly. Needing more than `limit` rounds fails it."""
+
+    kind: Literal["loop"] = "loop"
+    steps: tuple["Step", ...]
+    times: int | None = Field(default=None, ge=0, le=10_000)
+    while_: Condition | None = None
+    limit: int = Field(default=DEFAULT_ROUNDS, ge=1, le=10_000)
+
+
+class Retry(Data):
+    """Steps that may be tried again from their start. A pass that needed this is marked flaky."""
+
+    kind: Literal["retry"] = "retry"
+    steps: tuple["Step", ...]
+    retries: int = Field(default=1, ge=0, le=10)
+
+
+class Request(Data):
+    """An HTTP call. With a `path` or `pattern` it is repeated until the answer has that, if it is safe to repeat."""
+
+    kind: Literal["http"] = "http"
+    url: str
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "GET"
+    headers: dict[str, str] = Field(default_factory=dict)
+    json_body: JsonValue = None
+    body: str | None = None
+    status: int | None = None  # Any 2xx if unset.
+    path: str | None = None  # $.messages[0].text
+
+
+class FromScreen(Data):
+    kind: Literal["screen"] = "screen"
+    target: Target | None = None  # With none, the pattern is sought on the whole screen.
+
+
+class Totp(Data):
+    kind: Literal["totp"] = "totp"
+    secret: str  # Base32, or an otpauth:// address.
+
+
+class Unique(Data):
+    kind: Literal["unique"] = "unique"
+    form: Literal["text", "number", "email", "name"] = "text"
+    length: int = Field(default=8, ge=1, le=1000)
+
+
+class Given(Data):
+    kind: Literal["value"] = "value"
+    text: str
+
+
+class SetVariable(Data):
+    kind: Literal["set"] = "set"
+    name: str
+    source: Annotated[Request | FromScreen | Totp | Unique | Given, Field(discriminator="kind")]
+    pattern: str | None = None  # Keeps its first group, or all that it matches.
+    secret: bool = False
+
+
+class Step(Data):
+    text: str  # As written, with its ${VARIABLES} by name.
+    command: Annotated[Command | Group | Loop | Retry | Request | SetVariable, Field(discriminator="kind")]
+    origin: Origin | None = None
+    optional: bool = False
+    timeout: float | None = Field(default=None, gt=0, le=3600)
+
+    @property
+    def inner(self) -> tuple["Step", ...]:
+        match self.command:
+            case Group():
+                return self.command.steps + self.command.otherwise
+            case Loop() | Retry():
+                return self.command.steps
+        return ()
+
+
+class Journey(Data):
+    steps: tuple[Step, ...]
+    setup: tuple[Step, ...] = ()
+    teardown: tuple[Step, ...] = ()  # Runs whatever the verdict.
+    launch: bool = True  # Whether `Launch the app` is implied.
+    source: str | None = None
+
+    def every_step(self) -> Iterator[Step]:
+        return flatten((*self.setup, *self.steps, *self.teardown))
+
+
+def flatten(steps: Iterable[Step]) -> Iterator[Step]:
+    """Each step, followed by those inside it."""
+    for step in steps:
+        yield step
+        yield from flatten(step.inner)

@@ -1,0 +1,197 @@
+"""YAML as people type it. Every scalar stays text (`no` and `0123` too), and every part knows its line."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import yaml
+from pydantic import ValidationError
+
+from protocol.errors import BadInput
+from protocol.phrases import QUOTED
+from protocol.result import Origin
+
+LARGEST_FILE = 1_000_000
+MOST_NODES = 100_000
+DEEPEST = 40
+
+# Characters that are text to the writer but syntax to YAML travel through the parser as private-use stand-ins.
+_SYNTAX = ":#\"'{}[`@%"
+_STAND_INS = "".join(chr(0x10FF00 + number) for number in range(len(_SYNTAX)))
+_HIDE, _SHOW = str.maketrans(_SYNTAX, _STAND_INS), str.maketrans(_STAND_INS, _SYNTAX)
+_LINE = re.compile(r"""(?P<lead>\s*(?:-\s+)*)(?P<key>(?:[\w.-]+|"[^"]*"|'[^']*') ?:(?:\s+|$))?(?P<rest>.*)""")
+_YAML_QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')(?P<after>.*)""")
+_CURLY = re.compile(r"“([^“”]*)”|‘([^‘’]*)’|“((?:[^“”]|“[^“”]*”)*)”")
+_BLOCK = re.compile(r"[|>][+\d-]*\s*(#.*)?")
+_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class SourceError(BadInput):
+    def __init__(self, origin: Origin, message: str, remedy: str = "") -> None:
+        super().__init__(f"{origin}: {message}", remedy)
+        self.origin = origin
+
+
+@dataclass(frozen=True)
+class Node:
+    origin: Origin
+    value: "str | tuple[Node, ...] | dict[str, Node]"
+    quoted: bool = False
+
+    def refuse(self, message: str, remedy: str = "") -> SourceError:
+        return SourceError(self.origin, message, remedy)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Gives this line to bad input that is found while the node is being read."""
+        try:
+            yield
+        except SourceError:
+            raise
+        except BadInput as error:
+            raise self.refuse(error.message, error.remedy) from None
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise self.refuse(f"{problem['loc'][0] if problem['loc'] else 'This'}: {problem['msg']}.") from None
+
+    @property
+    def empty(self) -> bool:
+        return self.value in ("", "~", "null") and not self.quoted
+
+    def text(self) -> str:
+        if not isinstance(self.value, str):
+            raise self.refuse("Expected a text here, not a list or a map.", "Put it in quotes.")
+        return self.value
+
+    def word(self, choices: Collection[str]) -> str:
+        spelled = {choice.lower().replace("_", "-"): choice for choice in choices}
+        word = re.sub(r"[\s_]+", "-", self.text().strip().lower())
+        if word not in spelled:
+            raise self.refuse(f"{self.text()!r} is not known here.", suggestion(word, choices))
+        return spelled[word]
+
+    def flag(self) -> bool:
+        return _TRUTHS[self.word(_TRUTHS)]
+
+    def number(self) -> float:
+        if not re.fullmatch(r"-?\d{1,15}(\.\d+)?", self.text().strip()):
+            raise self.refuse(f"Expected a number, not {self.text()!r}.")
+        return float(self.text())
+
+    def count(self) -> int:
+        if not self.number().is_integer():
+            raise self.refuse(f"Expected a whole number, not {self.text()!r}.")
+        return int(self.number())
+
+    def items(self) -> tuple["Node", ...]:
+        """A lone text is a list of one."""
+        if isinstance(self.value, dict):
+            raise self.refuse("Expected a list here.", 'Begin each item with "- ".')
+        return self.value if isinstance(self.value, tuple) else () if self.empty else (self,)
+
+    def pairs(self) -> dict[str, "Node"]:
+        if not isinstance(self.value, dict) and not self.empty:
+            raise self.refuse("Expected lines of the form name: value here.")
+        return self.value if isinstance(self.value, dict) else {}
+
+    def fields(self, known: Collection[str]) -> dict[str, "Node"]:
+        """By their names as `known` spells them, whatever their letter case."""
+        spelled = {key.lower().replace("-", "_"): key for key in known}
+        fields: dict[str, Node] = {}
+        for key, node in self.pairs().items():
+            if (name := spelled.get(key.lower().replace("-", "_"))) is None:
+                raise node.refuse(f"Unknown key {key!r}.", suggestion(key, known))
+            if name in fields:
+                raise node.refuse(f"The key {key!r} is given twice.", "Keep one.")
+            fields[name] = node
+        return fields
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    close = difflib.get_close_matches(word, known, 1) or difflib.get_close_matches(word.lower(), known, 1)
+    return f"Did you mean {close[0]!r}?" if close else f"Use one of: {', '.join(known)}."
+
+
+def _mend_value(rest: str, origin: Origin) -> str:
+    if (quoted := _YAML_QUOTED.fullmatch(rest)) and re.fullmatch(r"\s*(#.*)?", quoted["after"]):
+        return rest
+    rest = re.sub(r"\$\{[^{}]*\}", lambda found: found[0].translate(_HIDE), rest)
+    if re.match(r"\{|\[(?!\?)|[&*]\w|#(\s|$)", rest) or (rest[0] in "\"'" and not quoted):
+        return rest  # YAML's own syntax, used as such.
+    hidden = QUOTED.sub(lambda found: found[0].translate(_HIDE), rest)
+    value, comment = [*re.split(r"(?:^|(?<=\s))(?=#)", hidden, maxsplit=1), ""][:2]
+    if re.match(r"#\S", comment) and (not QUOTED.search(rest) or comment[1].isdigit()):
+        raise SourceError(
+            origin,
+            f"YAML would drop {comment.translate(_SHOW).strip()!r} as a comment.",
+            'Put the text in double quotes, or if it is a comment, write "# " with a space.',
+        )
+    return value.translate(_HIDE) + comment
+
+
+def _mend(text: str, file: str) -> str:
+    lines, block_indent = [], None
+    for number, line in enumerate(text.splitlines(), 1):
+        line = re.sub(r"^(\s*(?:-\s+)*)", lambda lead: lead[0].replace("\xa0", " "), line)
+        indent = len(line) - len(line.lstrip())
+        if line.strip() and block_indent is not None and indent <= block_indent:
+            block_indent = None
+        parts = _LINE.fullmatch(line.rstrip())
+        if block_indent is None and parts and line.strip():
+            origin, lead, key, rest = Origin(file=file, line=number), parts["lead"], parts["key"] or "", parts["rest"]
+            if "\t" in line[:indent] and not rest.startswith("#"):
+                raise SourceError(origin, "YAML does not allow a tab for indentation.", "Use spaces.")
+            lead, key = re.sub(r"\s", " ", lead), re.sub(r"\s+$", " ", key)
+            if _BLOCK.fullmatch(rest):
+                block_indent = len(lead) if key else indent
+            elif rest and (key or "-" in lead):
+                rest = _mend_value(rest, origin)
+            elif rest[:1] not in "\"'#{[":
+                rest = QUOTED.sub(lambda found: found[0].translate(_HIDE), rest)
+            line = lead + key + rest
+        lines.append(line)
+    return "\n".join(lines)
+
+
+class _Converter:
+    def __init__(self, file: str) -> None:
+        self._file, self._nodes = file, 0
+
+    def convert(self, node: yaml.Node, depth: int = 0, line: int | None = None) -> Node:
+        origin = Origin(file=self._file, line=line or node.start_mark.line + 1)
+        self._nodes += 1
+        if depth > DEEPEST or self._nodes > MOST_NODES:
+            raise SourceError(origin, f"The file nests deeper than {DEEPEST}, or has over {MOST_NODES:,} parts.")
+        if isinstance(node, yaml.SequenceNode):
+            return Node(origin, tuple(self.convert(item, depth + 1) for item in node.value))
+        if isinstance(node, yaml.ScalarNode):
+            text = node.value.translate(_SHOW)
+            curly = None if node.style else _CURLY.fullmatch(text)
+            return Node(origin, curly[curly.lastindex or 0] if curly else text, bool(node.style or curly))
+        pairs: dict[str, Node] = {}
+        for key_node, value in node.value:
+            key = self.convert(key_node, depth + 1)
+            if key.text() in pairs:
+                raise key.refuse(f"The key {key.text()!r} is given twice.", "Keep one.")
+            pairs[key.text()] = self.convert(value, depth + 1, key.origin.line)
+        return Node(origin, pairs)
+
+
+def read_documents(text: str, file: str) -> list[Node]:
+    if len(text) > LARGEST_FILE:
+        raise BadInput(f"{file} is longer than {LARGEST_FILE:,} characters.", "Split it into sub-journeys.")
+    converter = _Converter(file)
+    try:
+        documents = [converter.convert(node) for node in yaml.compose_all(_mend(text, file), yaml.SafeLoader)]
+    except yaml.MarkedYAMLError as error:
+        mark = error.context_mark if "quoted scalar" in (error.context or "") else error.problem_mark
+        origin = Origin(file=file, line=mark.line + 1 if mark else 1)
+        remedy = 'Check its quotes and indentation, and that each step begins with "- ".'
+        raise SourceError(origin, f"This is not valid YAML: {error.problem}.".translate(_SHOW), remedy) from None
+    except yaml.reader.ReaderError as error:
+        raise BadInput(f"{file} is not a text file: {error.reason}.", "Save it as UTF-8.") from None
+    except RecursionError:
+        raise BadInput(f"{file} nests deeper than {DEEPEST}.") from None
+    return [document for document in documents if not document.empty]

@@ -1,0 +1,3 @@
+from tapproof.cli import main
+
+main()

@@ -1,0 +1,167 @@
+"""The command line. It imports nothing heavy until a command is chosen, so that `--help` answers at once."""
+
+import os
+import sys
+import traceback
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+app = typer.Typer(
+    help="Describe a mobile test in plain words; get a verdict with proof.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # They would print local variables, and so secrets.
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+DEFAULT_OUT = Path("tapproof-results")
+Paths = Annotated[list[Path] | None, Argument(help="Journey files, or folders of them. Default: this folder.")]
+Tags = Annotated[list[str] | None, Option("--tag", help="Only journeys with one of these tags.")]
+Without = Annotated[list[str] | None, Option("--exclude-tag", help="No journeys with one of these tags.")]
+Json = Annotated[bool, Option("--json", help="Print only JSON on stdout.")]
+Out = Annotated[Path, Option(help="The folder for results and reports.")]
+
+
+def _in(panel: str, help: str, *names: str, **options: Any) -> Any:
+    return Option(*names, help=help, rich_help_panel=panel, show_default=False, **options)
+
+
+def _settings() -> dict[str, str]:
+    from tapproof.settings import gather_settings
+
+    return gather_settings(os.environ, Path())
+
+
+def _given(**values: object) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"tapproof {version('tapproof')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, Option("--version", help="Print the version.", callback=_version, is_eager=True)] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def run(
+    paths: Paths = None,
+    task: Annotated[str | None, Option(help="A test in free words, or plain steps one to a line.")] = None,
+    tag: Tags = None,
+    exclude_tag: Without = None,
+    url: Annotated[str | None, _in("Target", "The web page to test.")] = None,
+    app: Annotated[str | None, _in("Target", "An installed app's package or bundle id.")] = None,
+    apk: Annotated[list[Path] | None, _in("Target", "An APK to install. Repeat it for splits.")] = None,
+    device: Annotated[list[str] | None, _in("Target", "An adb serial or WebDriverAgent URL. Repeatable.")] = None,
+    platform: Annotated[
+        Literal["web", "android", "android-tv", "ios"] | None, _in("Target", "Default: inferred.")
+    ] = None,
+    profile: Annotated[list[str] | None, _in("Target", "The browser's phone, or WxH. Repeatable.")] = None,
+    reset: Annotated[
+        Literal["data", "reinstall", "none"] | None, _in("Target", "What a run starts without. Default: data.")
+    ] = None,
+    dark_mode: Annotated[bool | None, _in("Display", "Dark or light.", "--dark-mode/--light-mode")] = None,
+    font_scale: Annotated[float | None, _in("Display", "1 is the usual size.")] = None,
+    locale: Annotated[str | None, _in("Display", "Such as de-DE.")] = None,
+    rotation: Annotated[Literal["portrait", "landscape"] | None, _in("Display", "How the screen is held.")] = None,
+    env: Annotated[
+        list[str] | None, _in("Input", "A variable. Repeatable.", "-e", "--env", metavar="NAME=VALUE")
+    ] = None,
+    secret: Annotated[list[str] | None, _in("Input", "A variable to mask. Repeatable.", metavar="NAME")] = None,
+    context: Annotated[Path | None, _in("Input", "A .txt, .md, .docx or .pdf checklist for the model.")] = None,
+    timeout: Annotated[float | None, _in("Limits", "Seconds that a step waits. Default: 5.")] = None,
+    max_steps: Annotated[int | None, _in("Limits", "Actions that a model may choose. Default: 50.")] = None,
+    max_seconds: Annotated[float | None, _in("Limits", "For each run. Default: 900.")] = None,
+    max_tokens: Annotated[int | None, _in("Limits", "For each run. Default: 1,000,000.")] = None,
+    workers: Annotated[int, _in("Suite", "Browsers to run side by side.", min=1, max=64)] = 1,
+    retries: Annotated[int, _in("Suite", "Further attempts at a journey that does not pass.", min=0, max=10)] = 0,
+    repeat: Annotated[int, _in("Suite", "Run each journey this many times, to find flakes.", min=1, max=1000)] = 1,
+    allow_flaky: Annotated[bool, _in("Suite", "Exit 0 if a retry passes after a failure.", "--allow-flaky")] = False,
+    out: Annotated[Path, _in("Output", f"The folder for results. Default: {DEFAULT_OUT}.")] = DEFAULT_OUT,
+    json: Annotated[bool, _in("Output", "Print only the results, as JSON, on stdout.", "--json")] = False,
+    junit: Annotated[Path | None, _in("Output", "Write JUnit XML here.")] = None,
+    build: Annotated[str | None, _in("Output", "A name for the build under test.")] = None,
+    dry_run: Annotated[bool, _in("Output", "Only say how each step would be carried out.", "--dry-run")] = False,
+) -> None:
+    """Run journeys, or a task. Exits 0 if all passed, 1 if the app failed, 2 on bad input, 3 otherwise."""
+    from tapproof.commands import run as command
+    from tapproof.suite.jobs import Flags
+    from tapproof.suite.sharing import Attempts
+
+    flags = Flags(
+        _given(url=url, app=app, platform=platform, reset=reset, step_timeout=timeout, build=build),
+        apks=apk or (),
+        context=context,
+        profiles=profile or (),
+        devices=device or (),
+        variables=command.read_variables(env or ()),
+        secrets=secret or (),
+        display=_given(dark_mode=dark_mode, font_scale=font_scale, locale=locale, rotation=rotation),
+        budgets=_given(steps=max_steps, seconds=max_seconds, tokens=max_tokens),
+    )
+    selection = command.Selection(paths or (), task, tag or (), exclude_tag or ())
+    options = command.Options(out, json, junit, dry_run, workers, Attempts(retries, repeat), allow_flaky)
+    raise typer.Exit(command.run(selection, flags, options, _settings()))
+
+
+@app.command()
+def demo(
+    defect: Annotated[list[str] | None, Option(help="The defect of the broken shop. Repeatable.")] = None,
+    serve: Annotated[bool, Option("--serve", help="Only serve the shop, to write journeys against.")] = False,
+    port: Annotated[int, Option(help="The port for --serve.", min=0, max=65535)] = 8000,
+    out: Out = DEFAULT_OUT,
+) -> None:
+    """Test the bundled shop, once sound and once broken. Exits 0 if both verdicts are right."""
+    from tapproof.commands import demo as command
+
+    raise typer.Exit(command.serve(defect or (), port) if serve else command.demo(defect or (), out, _settings()))
+
+
+@app.command("list")
+def list_(paths: Paths = None, tag: Tags = None, exclude_tag: Without = None, json: Json = False) -> None:
+    """List the journeys found."""
+    from tapproof.commands.listing import list_journeys
+
+    raise typer.Exit(list_journeys(paths or (), tag or (), exclude_tag or (), json))
+
+
+@app.command()
+def screen(
+    dump: Annotated[Path | None, Argument(help="An Android or iOS hierarchy. Default: the attached phone's.")] = None,
+    url: Annotated[str | None, Option(help="Read this web page instead.")] = None,
+    device: Annotated[str | None, Option(help="An adb serial or WebDriverAgent URL.")] = None,
+    profile: Annotated[str | None, Option(help="The browser's phone, or WxH.")] = None,
+    image: Annotated[Path | None, Option(help="The dump's screenshot. Default: a .png or .jpg beside it.")] = None,
+    boxes: Annotated[Path | None, Option(help="Write the screenshot here as a PNG, with numbered boxes.")] = None,
+    json: Json = False,
+) -> None:
+    """Show a screen as the model reads it."""
+    from tapproof.commands.screen import capture, show
+
+    raise typer.Exit(show(capture(dump, image, url, device, profile, _settings()), boxes, json))
+
+
+def main() -> None:
+    from protocol.errors import BadInput, TapproofError
+
+    try:
+        app(prog_name="tapproof")
+    except TapproofError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, BadInput) else 3)
+    except SystemExit as ending:
+        sys.exit(3 if ending.code == 130 else ending.code)
+    except Exception:  # noqa: BLE001  Python's own exit code would be 1, which says that the app failed.
+        traceback.print_exc()
+        sys.exit(3)

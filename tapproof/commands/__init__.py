@@ -1,0 +1,1 @@
+"""What each command does. `tapproof.cli` imports one only when it is asked for."""

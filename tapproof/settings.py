@@ -1,0 +1,63 @@
+"""One view of the environment, `.env` and `tapproof.toml`, in that order of precedence."""
+
+import io
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from dotenv.parser import parse_stream
+
+from protocol.errors import BadInput
+from protocol.yaml_source import LARGEST_FILE
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > 4 * LARGEST_FILE:
+            raise BadInput(f"{path} is longer than {LARGEST_FILE:,} characters.")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def _dotenv(path: Path) -> Iterator[tuple[str, str]]:
+    """Values are taken as they are written: a password may hold a $."""
+    for entry in parse_stream(io.StringIO(read_text(path))):
+        blank_lines = len(re.findall("\n", entry.original.string[: -len(entry.original.string.lstrip()) or None]))
+        if entry.error or (entry.key and (entry.value is None or "\0" in entry.key)):
+            # The line is not quoted back, since it may hold a secret.
+            raise BadInput(f"{path}:{entry.original.line + blank_lines}: Expected NAME=value.", "Check its quotes.")
+        if entry.key and entry.value is not None:
+            value = re.sub(r"^[“‘](.*)[”’]$", r"\1", entry.value)
+            yield from ((entry.key, value), (entry.key.upper(), value))
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        name = prefix + key.upper().replace("-", "_")
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{name}_")
+        else:
+            parts = value if isinstance(value, list) else [value]
+            yield name, ",".join(str(int(part) if isinstance(part, bool) else part) for part in parts)
+
+
+def _toml(path: Path) -> Iterator[tuple[str, str]]:
+    """`url` under `[vlm]` is VLM_URL."""
+    try:
+        return _flattened(tomllib.loads(read_text(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"{path} is not valid TOML: {error}.") from None
+
+
+def gather_settings(environ: Mapping[str, str], folder: Path) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    for name, read in (("tapproof.toml", _toml), (".env", _dotenv)):
+        if (folder / name).is_file():
+            settings.update(read(folder / name))
+    # CI systems pass a secret that is not set as an empty variable.
+    return settings | {name: value for name, value in environ.items() if value or name not in settings}

@@ -1,0 +1,145 @@
+"""Makes self-contained run specs of a journey file, the flags and the settings."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from agent_pod.devices.browser.profiles import find_profile
+from agent_pod.devices.hosts import names_webdriveragent
+from protocol.admission import check_values, unset_variables
+from protocol.device import Platform
+from protocol.errors import BadInput
+from protocol.journey_format import JourneyFile, task_as_journey
+from protocol.secrets import Secrets
+from protocol.spec import Blob, RunSpec
+from protocol.text import one_line
+from protocol.variables import fill, names_in
+from skills.context import read_context
+
+_SECRET_NAME = re.compile(r"(^|_)(PASSWORD|PASSWD|PASS|PASSCODE|SECRET|TOKEN|KEY|APIKEY|PIN)\d*(_|$)", re.I)
+
+
+@dataclass(frozen=True)
+class Flags:
+    """What the command line says about every run. It beats what a file says."""
+
+    spec: dict[str, Any] = field(default_factory=dict)  # Fields of a RunSpec.
+    apks: Sequence[Path] = ()
+    context: Path | None = None
+    profiles: Sequence[str] = ()
+    devices: Sequence[str] = ()
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+    secrets: Sequence[str] = ()
+    display: dict[str, Any] = field(default_factory=dict)
+    budgets: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Job:
+    spec: RunSpec
+    secrets: Mapping[str, str] = field(repr=False)
+    path: Path | None = None
+
+    @property
+    def source(self) -> str | None:
+        return str(self.path) if self.path else None
+
+
+def file_of_task(task: str) -> JourneyFile:
+    if not task.strip():
+        raise BadInput("The task is empty.", "Say what to do and what to check.")
+    return JourneyFile({"name": task.strip().splitlines()[0], "task": task.strip()})
+
+
+class Planner:
+    def __init__(self, flags: Flags, settings: Mapping[str, str]) -> None:
+        self._flags, self._settings = flags, settings
+        self._blobs: dict[Path, Blob] = {}
+
+    def path_of(self, blob: Blob) -> Path:
+        return next(path for path, known in self._blobs.items() if known == blob)
+
+    def jobs(self, file: JourneyFile, path: Path | None) -> list[Job]:
+        """One for each profile."""
+        flags, folder = self._flags, path.parent if path else Path()
+        fields = dict(file.spec)
+        apks = [folder / apk for apk in file.apks]
+        if flags.apks or {"url", "app"} & flags.spec.keys():  # Another target, and not a second one.
+            apks = list(flags.apks)
+            fields = {key: value for key, value in fields.items() if key not in ("url", "app")}
+        fields |= flags.spec
+        if "task" in fields and (journey := task_as_journey(fields["task"])):
+            fields |= {"task": None, "journey": journey.model_copy(update={"source": str(path) if path else None})}
+        if flags.devices:
+            fields["device"] = None  # Each is served by whichever of them is free.
+        context = flags.context or (folder / file.context if file.context else None)
+        fields.setdefault("retry_safe", bool(fields.get("journey")))
+        spec = RunSpec.model_validate(
+            fields
+            | {
+                "platform": self._platform(fields, bool(apks)),
+                "apk": tuple(map(self._blob, apks)),
+                "context": read_context(context) if context else "",
+                "display": dict(fields.get("display", {})) | flags.display,
+                "budgets": dict(fields.get("budgets", {})) | flags.budgets,
+            }
+        )
+        spec, secrets = self._with_variables(spec)
+        try:
+            check_values(spec, secrets)
+        except BadInput as error:
+            raise BadInput(Secrets(secrets).mask(error.message), Secrets(secrets).mask(error.remedy)) from None
+        name = one_line(Secrets(secrets).mask(spec.name), 80)
+        profiles = (flags.profiles or file.profiles) if spec.platform == "web" else ()
+        for profile in profiles:
+            find_profile(profile)
+        if len(profiles) < 2:
+            return [Job(spec.model_copy(update={"profile": next(iter(profiles), None), "name": name}), secrets, path)]
+        return [Job(spec.model_copy(update={"profile": p, "name": f"{name} ({p})"}), secrets, path) for p in profiles]
+
+    def _platform(self, fields: Mapping[str, Any], has_apk: bool) -> Platform:
+        devices = self._flags.devices or ([fields["device"]] if fields.get("device") else [])
+        on_phone = has_apk or fields.get("app")
+        platform: Platform | None = fields.get("platform")
+        if platform == "web" and on_phone:
+            raise BadInput("The platform is web, which has no app or APK.", "Give a url, or another platform.")
+        if platform:
+            return platform
+        if devices:
+            return "ios" if all(map(names_webdriveragent, devices)) else "android"
+        return "android" if on_phone or (self._settings.get("ADB_SERIAL") and not fields.get("url")) else "web"
+
+    def _blob(self, path: Path) -> Blob:
+        from agent_pod.devices.android.apk import read_apk
+
+        if path not in self._blobs:
+            read_apk(path)
+            with path.open("rb") as file:
+                self._blobs[path] = Blob(sha256=hashlib.file_digest(file, "sha256").hexdigest(), name=path.name)
+        return self._blobs[path]
+
+    def _with_variables(self, spec: RunSpec) -> tuple[RunSpec, dict[str, str]]:
+        """`-e` beats the file's env:, and the environment supplies only what neither does, and the secrets."""
+        given, settings = self._flags.variables, self._settings
+        hidden = {*spec.secrets, *self._flags.secrets}
+        values = {name: settings[name] for name in hidden if settings.get(name)} | dict(given)
+        hidden |= set(filter(_SECRET_NAME.search, given))
+
+        def borrow(names: Sequence[str]) -> None:
+            for name in names:
+                if name not in values and name in settings:
+                    values[name] = settings[name]
+                    hidden.update(filter(_SECRET_NAME.search, [name]))
+
+        for name, written in spec.env.items():
+            if name not in values:
+                borrow(names_in(written))
+                values[name] = fill(written, values)
+                hidden.update([name] if hidden & set(names_in(written)) else [])
+        borrow([name for _, name in unset_variables(spec)])
+        env = {name: value for name, value in values.items() if name not in hidden}
+        secrets = {name: value for name, value in values.items() if name in hidden}
+        return spec.model_copy(update={"env": env, "secrets": tuple(sorted(hidden))}), secrets

@@ -1,0 +1,100 @@
+"""Runs a suite on this machine, from its first job to its reports."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.console import Console
+
+from agent_pod.devices.hosts import Hosts
+from agent_pod.run.execution import Workplace
+from agent_pod.run.local import LocalRunner, new_run_id
+from protocol.errors import BadInput, Cause
+from protocol.result import RunResult, Verdict
+from protocol.spec import Blob
+from skills.settings import ModelSettings
+from tapproof.suite import outputs
+from tapproof.suite.discovery import Refused
+from tapproof.suite.jobs import Job
+from tapproof.suite.sharing import Attempts, Lane, Sharing
+from tapproof.terminal import Progress
+
+
+@dataclass(frozen=True)
+class Session:
+    out: Path
+    settings: Mapping[str, str]
+    models: ModelSettings | None
+    blob: Callable[[Blob], Path]
+    console: Console
+    workers: int = 1
+    devices: Sequence[str] = ()
+    attempts: Attempts = Attempts()  # noqa: RUF009  It is frozen.
+
+    async def run(self, jobs: Sequence[Job | Refused]) -> list[list[RunResult]]:
+        """The attempts at each job: at least one, even if it was refused or never begun."""
+        outputs.make_folder(self.out)
+        runnable = [job for job in jobs if isinstance(job, Job)]
+        async with AsyncExitStack() as stack:
+            on_web = sum(job.spec.platform == "web" for job in runnable)
+            phones: Sequence[str | None] = ([*self.devices] or [None]) if on_web < len(runnable) else []
+            lanes = [Lane(self._runner(stack), browser=True) for _ in range(min(self.workers, on_web))]
+            lanes += [Lane(self._runner(stack), False, device) for device in dict.fromkeys(phones)]
+            progress = stack.enter_context(Progress(self.console, interleaved=len(lanes) > 1))
+            sharing = Sharing(lanes, self.attempts, progress, self._keep)
+            # It stays in force while the devices are put back, so that a second Ctrl-C does not cut that short.
+            with _stopping_on_signals(sharing):
+                ran = iter(await sharing.run(runnable))
+                results = [
+                    (next(ran) if isinstance(job, Job) else None) or [self._not_run(job, lanes, progress)]
+                    for job in jobs
+                ]
+                await stack.aclose()
+        return results
+
+    def _runner(self, stack: AsyncExitStack) -> LocalRunner:
+        hosts = Hosts(self.settings)
+        runner = LocalRunner(
+            self.out, Workplace(lambda spec: hosts.serving(spec.platform, spec.device), self.blob, self.models)
+        )
+        stack.push_async_callback(hosts.aclose)
+        stack.push_async_callback(runner.aclose)
+        return runner
+
+    async def _keep(self, job: Job, results: Sequence[RunResult]) -> None:
+        for result in results:
+            await asyncio.to_thread(outputs.write_run, self.out, result)
+
+    def _not_run(self, job: Job | Refused, lanes: Sequence[Lane], progress: Progress) -> RunResult:
+        if isinstance(job, Job) and not any(lane.takes(job.spec) for lane in lanes):
+            unserved = BadInput(f"None of the devices given runs {job.spec.platform}.", "Add one with --device.")
+            job = Refused(job.spec.name, job.source, unserved)
+        status: Verdict
+        cause: Cause
+        if isinstance(job, Refused):
+            name, source, status, cause, summary = job.name, job.source, "error", "bad_input", str(job.error)
+        else:
+            name, source = job.spec.name, job.source
+            status, cause, summary = "stopped", "cancelled", "The suite was stopped before this began."
+        result = RunResult(id=new_run_id(name), name=name, source=source, status=status, cause=cause, summary=summary)
+        outputs.write_run(self.out, result)
+        progress.refused(result)
+        return result
+
+
+@contextmanager
+def _stopping_on_signals(sharing: Sharing) -> Iterator[None]:
+    loop = asyncio.get_running_loop()
+
+    def stop(*_: object) -> None:
+        asyncio.run_coroutine_threadsafe(sharing.stop(), loop)
+
+    earlier = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -1,0 +1,118 @@
+"""Progress and verdicts in the terminal. All that comes from a screen, a file or a model is shown as text."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from types import TracebackType
+from typing import Self
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.padding import Padding
+from rich.spinner import Spinner
+from rich.text import Text
+
+from protocol import events
+from protocol.result import RunResult, StepResult
+from protocol.spec import RunSpec
+from viewer.wording import duration
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+MARKS = {
+    "passed": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "error": ("!", "yellow"),
+    "timed_out": ("!", "yellow"),
+    "stopped": ("■", "yellow"),
+    "skipped": ("·", "dim"),
+}
+
+
+def words(*parts: str | tuple[str, str]) -> Text:
+    styled = [(part, "") if isinstance(part, str) else part for part in parts]
+    return Text.assemble(*((_CONTROL.sub("�", text), style) for text, style in styled))
+
+
+def say(console: Console, text: Text, indent: int = 0) -> None:
+    """A log is never wrapped, so that paths and messages can be searched for."""
+    if console.is_terminal and indent:
+        console.print(Padding(text, (0, 0, 0, indent), expand=False))
+    else:
+        console.print(Text(" " * indent) + text, soft_wrap=True)
+
+
+def _step_lines(step: StepResult) -> list[tuple[int, Text]]:
+    if step.status == "skipped" and not step.message:
+        return []
+    how = [step.resolved_by if step.resolved_by != "plain" else None, step.proof, "healed" if step.healed else None]
+    facts = "  " + ", ".join([*filter(None, how), duration(step.duration_ms)])
+    lines = [(2, words(MARKS[step.status], " ", step.text, (facts, "dim")))]
+    return lines + [(4, words((f"{heal.before} → {heal.after}", "yellow"))) for heal in step.heals]
+
+
+def _verdict_lines(result: RunResult) -> list[tuple[int, Text]]:
+    colour = MARKS[result.status][1]
+    label = result.status.replace("_", " ").upper() + (f" ({result.cause})" if result.cause else "")
+    calls = f", {result.usage.model_calls} model calls" if result.usage.model_calls else ""
+    lines = [
+        (2, words((label, f"bold {colour}"), " ", result.summary, (f"  {duration(result.duration_ms)}{calls}", "dim")))
+    ]
+    lines += [(2, words(("Answer: ", "bold"), result.answer))] if result.answer else []
+    return lines + [(2, words((f"{f.kind.replace('_', ' ')}: {f.text}", "yellow"))) for f in result.findings[:5]]
+
+
+class Progress:
+    """With one run at a time each step is printed as it ends. With several, each run is printed whole."""
+
+    def __init__(self, console: Console, interleaved: bool) -> None:
+        self._console, self._interleaved = console, interleaved
+        self._live = Live(console=console, transient=True, refresh_per_second=8, redirect_stdout=False)
+        self._doing: dict[str, Spinner] = {}
+        self._held: dict[str, list[tuple[int, Text]]] = {}
+
+    def __enter__(self) -> Self:
+        if self._console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
+        self._live.stop()
+
+    def __call__(self, run_id: str, spec: RunSpec, event: events.Event) -> None:
+        lines = self._held.setdefault(run_id, [])
+        if event.number == 1:
+            lines.append((0, words((spec.name, "bold"), (f"  attempt {spec.attempt}" * (spec.attempt > 1), "dim"))))
+        match what := event.what:
+            case events.PhaseChanged():
+                self._show(run_id, spec, f"{what.phase.replace('_', ' ')} {what.detail}")
+            case events.Planned():
+                lines += [(2, words((f"Checkpoint: {text}", "dim"))) for text in what.checkpoints]
+            case events.StepStarted():
+                self._show(run_id, spec, what.text)
+            case events.Moved():
+                self._show(run_id, spec, what.move.text)
+            case events.StepFinished():
+                lines += _step_lines(what.result)
+                lines += [(4, words((move.text, "dim"))) for move in what.result.moves]
+            case events.Finished():
+                lines += _verdict_lines(what.result)
+                self._doing.pop(run_id, None)
+        self._live.update(Group(*self._doing.values()))
+        if not self._interleaved or isinstance(what, events.Finished):
+            for indent, line in self._held.pop(run_id):
+                say(self._console, line, indent)
+
+    def _show(self, run_id: str, spec: RunSpec, doing: str) -> None:
+        text = words(f"{spec.name}: " * self._interleaved, (doing.splitlines()[0][:200] if doing else "", "dim"))
+        self._doing.setdefault(run_id, Spinner("dots")).update(text=text)
+
+    def refused(self, result: RunResult) -> None:
+        say(self._console, words((result.name, "bold")))
+        say(self._console, words((result.status.upper(), "bold yellow"), " ", result.summary), 2)
+
+
+def totals(deciding: Sequence[RunResult]) -> Text:
+    counts = Counter(result.status for result in deciding)
+    parts = [words((f"{n} {status.replace('_', ' ')}", f"bold {MARKS[status][1]}")) for status, n in counts.items()]
+    flaky = sum(result.flaky for result in deciding)
+    return Text(", ").join(parts + ([words((f"{flaky} flaky", "yellow"))] if flaky else []))
