@@ -17,7 +17,7 @@ RETRY_AFTER_LIMIT = 120.0
 
 # OpenRouter answers 404 when no provider has a feature, and llama.cpp answers 500.
 _MAY_BE_A_FEATURE = (400, 404, 413, 415, 422, 500, 501)
-_ABOUT_IMAGES = re.compile(r"image|vision|multi-?modal|mmproj", re.I)
+_ABOUT_IMAGES = re.compile(r"image|\bvision|multi-?modal|mmproj", re.I)
 _ABOUT_FORMS = re.compile(r"tool|function|response_format|schema|grammar", re.I)
 
 

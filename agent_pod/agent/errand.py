@@ -40,7 +40,7 @@ async def run_errand(kit: Kit, errand: str, trace: Trace) -> tuple[PlainAction, 
                     raise AppFault(f"Not true: {claim} {judgement.reason}")
                 drive.tell(f"{'Verified' if judgement.verdict == 'holds' else 'Not proven'}: {claim}")
             case Done():
-                judgement = await verifier.weigh(happened, trace, every_number=False)
+                judgement = await verifier.weigh(happened, trace, whole=True)
                 if judgement.verdict == "holds":
                     break
                 if judgement.verdict == "unproven":

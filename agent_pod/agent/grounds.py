@@ -1,6 +1,7 @@
 """Checks a verifier's opinion against the screens: its quotes, its region and its arithmetic."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agent_pod.agent.exhibits import Case, Cited, speaks_to_a_judge
@@ -32,7 +33,7 @@ def denies_something(claim: str) -> bool:
     return bool(_NEGATION.search(re.sub(r'"[^"]*"', "", fold(claim))))
 
 
-def ground(opinion: Opinion, claim: str, case: Case, every_number: bool) -> Grounds:
+def ground(opinion: Opinion, claim: str, case: Case, deed: Sequence[str] | None) -> Grounds:
     """Raises Unusable, saying what does not stand up."""
     focus = _position(opinion.screen, case)
     if opinion.verdict in ("unproven", "need_image"):
@@ -50,7 +51,7 @@ def ground(opinion: Opinion, claim: str, case: Case, every_number: bool) -> Grou
     grounds = _compute(Grounds(opinion, focus, cited), case)
     if opinion.verdict == "refuted":
         return grounds
-    if number := unbacked(claim, [citation.quote for citation in cited], opinion.conditions, every_number):
+    if number := unbacked(claim, [citation.quote for citation in cited], opinion.conditions, deed):
         raise Unusable(f'nothing backs "{number}" in the claim; quote it, or give a count or compare condition with it')
     if opinion.counterexample and (gap := case.exhibits[focus].screen.unreadable):
         raise Unusable(f"nothing can be shown absent from an incomplete list ({gap})")

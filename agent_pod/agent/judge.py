@@ -26,7 +26,7 @@ _REMEDY = "Reword the claim, write it as a plain check, or use a more capable mo
 
 @dataclass(frozen=True)
 class Judgement:
-    """ "unproven" asks for other evidence. An opinion that cannot be trusted is no judgement at all."""
+    """An unproven one asks for other evidence. An opinion that cannot be trusted is no judgement at all."""
 
     verdict: Literal["holds", "refuted", "unproven"]
     reason: str
@@ -41,17 +41,17 @@ class Judge:
         self._notes = notes
 
     async def rule(
-        self, claim: str, exhibits: Sequence[Exhibit], mode: Mode = "auto", every_number: bool = True
+        self, claim: str, exhibits: Sequence[Exhibit], mode: Mode = "auto", deed: Sequence[str] | None = None
     ) -> Judgement:
         """Raises Undecided if the model invents evidence or fails a control. Asking again would only be a new bet."""
         case = Case(tuple(exhibits))
         try:
             if mode == "visual":
                 case = _pictured(case, len(exhibits) - 1)
-            grounds = await self._first(claim, case, every_number)
+            grounds = await self._first(claim, case, deed)
             if grounds.opinion.verdict == "need_image" and mode == "auto":
                 case = _pictured(case, grounds.focus)
-                grounds = await self._first(claim, case, every_number)
+                grounds = await self._first(claim, case, deed)
         except Blind as error:
             raise Undecided(f"The claim is about looks, and {error.message}", error.remedy) from None
         match grounds.opinion.verdict:
@@ -63,12 +63,12 @@ class Judge:
                 return _judgement("refuted", case, grounds)
         return _judgement("unproven", case, grounds)
 
-    async def _first(self, claim: str, case: Case, every_number: bool) -> Grounds:
+    async def _first(self, claim: str, case: Case, deed: Sequence[str] | None) -> Grounds:
         flaws: list[str] = []
 
         def accept(opinion: Opinion) -> Grounds:
             try:
-                return ground(opinion, claim, case, every_number)
+                return ground(opinion, claim, case, deed)
             except Unusable as flaw:
                 flaws.append(str(flaw))
                 raise

@@ -21,27 +21,32 @@ _COMPARISON = regex.compile(
     rf"|\d+(?:[.,]\d+)* or (?:more|less|fewer)\b"
 )
 _ARITHMETIC = regex.compile(r"\bsum of\b|\badds? up\b")
-_QUOTED = regex.compile(r'"[^"]*"')
+_COUNT = regex.compile(r"\b(?:lists?|holds?|shows?|has|have|contains?|are|exactly|only) \d+(?:[.,]\d+)*")
+# Between quotation marks, a number is a text to be found. An ordinal or a variable's name counts nothing.
+_NO_QUANTITY = regex.compile(r'"[^"]*"|\b\d+(?:st|nd|rd|th)\b|\$\{\w+\}')
 
 
-def unbacked(claim: str, quotes: Sequence[str], conditions: Sequence[Condition], every_number: bool) -> str:
-    """What the claim counts or compares that neither a condition nor a quote from the screen accounts for."""
+def unbacked(claim: str, quotes: Sequence[str], conditions: Sequence[Condition], deed: Sequence[str] | None) -> str:
+    """What the claim counts or compares that neither a condition nor a quote from the screen accounts for.
+
+    `deed` is None unless the claim is a whole task or errand, whose numbers may just say what to do ("wait 3 seconds").
+    It then holds the claims that were verified on the way, whose numbers code has seen to already.
+    """
     computed = [condition for condition in conditions if condition.kind in ("count", "compare")]
-    constants = {Decimal(str(condition.number)) for condition in computed if condition.number is not None}
-    text, shown = _in_digits(claim), [_in_digits(quote) for quote in quotes]
+    settled = _in_digits("; ".join(deed or ()))
+    constants = {Decimal(str(c.number)) for c in computed if c.number is not None} | set(numbers_in(settled))
+    text, shown = _NO_QUANTITY.sub("", _in_digits(claim)), [_in_digits(quote) for quote in quotes]
     for comparison in _COMPARISON.findall(text):
         if not set(numbers_in(comparison)) <= constants and not any(contains_words(q, comparison) for q in shown):
             return str(comparison)
-    if not every_number:
-        return ""
-    if (arithmetic := _ARITHMETIC.search(text)) and not computed:
+    if (arithmetic := _ARITHMETIC.search(text)) and not computed and not _ARITHMETIC.search(settled):
         return arithmetic.group()
     known = constants | {number for quote in shown for number in numbers_in(quote)}
     for condition in conditions:
         if condition.kind == "absent":
             known |= set(numbers_in(f"{condition.of.text} {condition.of.pattern}"))
-    # A number between quotation marks is a text to be found, and zero is an absence.
-    return next((str(n) for n in numbers_in(_QUOTED.sub("", text)) if n and n not in known), "")
+    counted = text if deed is None else "; ".join(_COUNT.findall(text))
+    return next((str(n) for n in numbers_in(counted) if n and n not in known), "")  # Zero is an absence.
 
 
 def _in_digits(text: str) -> str:

@@ -99,8 +99,8 @@ class Task:
         if answer and not await self._check_answer(answer):
             return False
         async with self._as_check(self._whole) as trace:
-            claim = self._whole + f" (The tester replied: {answer})" * bool(answer)
-            judgement = await self._verifier.weigh(claim, trace, every_number=False)
+            claim = self._whole + f' (The tester replied: "{_unquoted(answer)}")' * bool(answer)
+            judgement = await self._verifier.weigh(claim, trace, whole=True)
             return self._settle(self._whole, judgement, trace)
 
     async def _check(self, claim: str, since: int = 0, limit: int = EXHIBITS_LIMIT) -> bool:
@@ -111,10 +111,10 @@ class Task:
             return holds
 
     async def _check_answer(self, answer: str) -> bool:
-        claim = f"The screens bear out this reply to the request ({self.drive.goal}): {answer}"
+        claim = f'The screens bear out this reply to the request ("{_unquoted(self.drive.goal)}"): {answer}'
         async with self._kit.record.step(f"Verify the reply: {answer}") as trace:
             trace.resolved_by, trace.proof = "model", "judged"
-            judgement = await self._verifier.weigh(claim, trace, every_number=False)
+            judgement = await self._verifier.weigh(claim, trace)
             if judgement.verdict == "refuted":  # That is the model's fault, not the app's.
                 raise Undecided(f"The screens contradict the model's reply. {judgement.reason}")
             if judgement.verdict == "unproven":
@@ -157,3 +157,8 @@ class Task:
         async with self._kit.record.step(text) as trace:
             trace.resolved_by, trace.message = "model", reason
             yield trace
+
+
+def _unquoted(text: str) -> str:
+    """Fit to stand between quotation marks, where its numbers are not taken for a part of the claim."""
+    return re.sub(r'["“”]', "'", text)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from agent_pod.agent.exhibits import Exhibit
-from agent_pod.screen.signature import signature
 from protocol import steps
 from protocol.screen import Screen
 from protocol.steps import Claim, PlainAction
@@ -28,12 +27,17 @@ class Trail:
     moments: list[Moment] = field(default_factory=list)
 
     def saw(self, screen: Screen) -> None:
-        """The screen again, with no action in between. One that a claim was verified on is kept as it was."""
+        """The screen again, with no action in between. One that was verified or has lost text is kept as it was."""
         last = self.moments[-1] if self.moments else None
-        if last is None or (last.claims and signature(last.screen) != signature(screen)):
+        if last is None:
+            self.moments.append(Moment(screen))
+            return
+        changed = _content(last.screen) != _content(screen)
+        last.effect = last.effect or changed  # It came late.
+        lost = {element.text for element in last.screen.visible} - {element.text for element in screen.visible}
+        if (changed and last.claims) or (lost and not last.screen.busy):
             self.moments.append(Moment(screen))
         else:
-            last.effect = last.effect or _content(last.screen) != _content(screen)  # It came late.
             last.screen = screen
 
     def verified(self, claim: str, screen: Screen) -> int:
@@ -45,10 +49,17 @@ class Trail:
         """All the actions, and the screens that tell most: the last, the verified, then the latest."""
         last = len(self.moments) - 1
 
-        def worth(position: int) -> tuple[bool, bool, bool, int]:
+        def worth(position: int) -> tuple[bool, bool, bool, bool, int]:
             following = self.moments[min(position + 1, last)]
             half_filled = isinstance(following.command, steps.Type) and position > 0
-            return position == last, bool(self.moments[position].claims), not half_filled, position
+            moment = self.moments[position]
+            return (
+                position == last,
+                bool(moment.claims),
+                not half_filled,
+                bool(moment.action) or position == 0,
+                position,
+            )
 
         kept = sorted(range(since, last + 1), key=worth)[-limit:]
         exhibits, actions = [], []

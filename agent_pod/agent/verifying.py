@@ -21,16 +21,16 @@ class Verifier:
         self._send_backs = 0
 
     async def weigh(
-        self, claim: str, trace: Trace, since: int = 0, limit: int = EXHIBITS_LIMIT, every_number: bool = True
+        self, claim: str, trace: Trace, since: int = 0, limit: int = EXHIBITS_LIMIT, whole: bool = False
     ) -> Judgement:
-        """On the drive's screens from `since`, of which the last is the current one, at rest."""
+        """On the drive's screens from `since`, the last being the current one. `whole` if the claim is its goal."""
         kit, trail = self._kit, self._drive.trail
         try:
             screen, mode = await kit.at_rest("auto", kit.spec.step_timeout)
         except Undecided as unrest:
             return Judgement("unproven", unrest.message, kit.shown(await kit.pilot.screen()))
         trail.saw(kit.shown(screen))
-        return await self._rule(claim, trail.exhibits(since, limit), mode, every_number, trace)
+        return await self._rule(claim, trail.exhibits(since, limit), mode, whole, trace)
 
     def send_back(self, claim: str, judgement: Judgement, trace: Trace) -> None:
         """For evidence only, and only so often."""
@@ -52,7 +52,7 @@ class Verifier:
         except Undecided:
             screen = await kit.pilot.screen()  # A screen that never loads may be the very defect.
         trail.saw(kit.shown(screen))
-        judgement = await self._rule(claim, trail.exhibits(), "auto", False, trace)
+        judgement = await self._rule(claim, trail.exhibits(), "auto", True, trace)
         if judgement.verdict == "refuted":
             raise AppFault(f"The app did not allow this: {self._drive.goal} {judgement.reason}", cause="blocked")
         raise Undecided(
@@ -61,11 +61,10 @@ class Verifier:
             cause="stuck",
         )
 
-    async def _rule(
-        self, claim: str, exhibits: Sequence[Exhibit], mode: Mode, every_number: bool, trace: Trace
-    ) -> Judgement:
+    async def _rule(self, claim: str, exhibits: Sequence[Exhibit], mode: Mode, whole: bool, trace: Trace) -> Judgement:
         trace.screen = exhibits[-1].screen
         self._kit.turn(f"Verify: {claim}", trace.screen)
-        judgement = await self._kit.judge.rule(self._kit.spelled(claim), exhibits, mode, every_number)
+        verified = [self._kit.spelled(c.text) for moment in self._drive.trail.moments for c in moment.claims]
+        judgement = await self._kit.judge.rule(self._kit.spelled(claim), exhibits, mode, verified if whole else None)
         write_down(judgement, trace)
         return judgement

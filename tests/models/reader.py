@@ -121,7 +121,7 @@ def _opinion(claim, call):
         return _look(call.image)
     if reply := re.fullmatch(r"The screens bear out this reply .*?\): (.*)", claim):
         return _fact(f'shows "{reply[1]}"', screens[-1])
-    if deed := re.match(r"This (?:task|step) was carried out[^:]*: (.*?)(?: \(The tester replied: (.*)\))?$", claim):
+    if deed := re.match(r"This (?:task|step) was carried out[^:]*: (.*?)(?: \(The tester replied: .(.*).\))?$", claim):
         return _deed(_expected(deed[1]) + [f'shows "{deed[2]}"'] * bool(deed[2]), screens, call)
     return _fact(claim, screens[-1])
 

@@ -112,4 +112,17 @@ def test_an_amount_reads_the_same_in_any_locale(cents, marks):
 )
 def test_each_number_in_a_claim_must_be_backed(claim, quotes, constant, missing):
     conditions = [Condition(kind="count", of={"role": "button"}, number=constant)] if constant else []
-    assert unbacked(claim, quotes, conditions, every_number=True) == missing
+    assert unbacked(claim, quotes, conditions, None) == missing
+
+
+@pytest.mark.parametrize(
+    ("task", "verified", "missing"),
+    [
+        ('Wait 3 seconds, add two mugs and search for "under 50"', [], ""),
+        ("Add a mug and a hat, and check that the basket lists two items", [], "2"),
+        ("Add a mug and a hat, and check that the basket lists two items", ["The basket has 2 lines"], ""),
+        ("Check that the total is under 50", ["The basket has 2 lines"], "under 50"),
+    ],
+)
+def test_a_tasks_numbers_need_backing_only_where_it_counts_or_compares(task, verified, missing):
+    assert unbacked(task, ["Your basket"], [], verified) == missing

@@ -8,7 +8,8 @@ import pytest
 
 from agent_pod.steps.trace import Trace
 from protocol.errors import AppFault, Undecided
-from protocol.steps import Claim, Errand, Step
+from protocol.journey import Step
+from protocol.steps import Claim, Errand
 from protocol.targets import Target
 from skills.settings import ModelSettings
 from tests.models import hostile
@@ -46,8 +47,8 @@ async def test_an_errand_is_one_step_of_several_moves(run_page, model):
 
 
 async def test_an_errand_gives_back_its_commands_with_variables_by_name(agent_on, model):
-    fill_in = {"action": "type_multi", "fields": [{"element": 2, "text": "Ada"}, {"element": 3, "text": "${PIN}"}]}
-    endpoint = model(by_role(honest, executor=in_turn(fill_in, {"action": "tap", "element": 4}, DONE)))
+    fill_in = {"action": "type_multi", "fields": [{"element": 3, "text": "Ada"}, {"element": 5, "text": "${PIN}"}]}
+    endpoint = model(by_role(honest, executor=in_turn(fill_in, {"action": "tap", "element": 6}, DONE)))
     async with agent_on(endpoint, FORM, secrets={"PIN": "4-8-15-16"}, env={"WHO": "Ada"}) as agent:
         commands = await agent.do('log in; expect it shows "Hello ${WHO}"', Trace())
     assert list(map(str, commands)) == ['Type "${WHO}" into "Name"', 'Type "${PIN}" into "PIN"', 'Tap "Log in"']
