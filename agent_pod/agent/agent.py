@@ -82,8 +82,8 @@ class Agent:
             if look == LOOKS or not in_time or denies_something(text) or not await kit.changes(screen, deadline):
                 break
         if judgement.verdict == "refuted":
-            raise AppFault(f"Not true: {text} {judgement.reason}")
-        raise Undecided(f"Could not prove: {text} {judgement.reason}", "Bring it on screen first, or reword the claim.")
+            raise AppFault(judgement.about(f"Not true: {text}"))
+        raise Undecided(judgement.about(f"Could not prove: {text}"), "Bring it on screen, or reword the claim.")
 
     def _with_names(self, predicate: Predicate | None, claim: Claim) -> Predicate | None:
         """None if a variable's value is built into it, as it would then be wrong for another value."""

@@ -166,7 +166,7 @@ class Drive:
         # Where no element describes what was touched, only the image can show an effect.
         by_image = bool(_under_points(command, before)) and before.image != after.image
         reading = _reading if isinstance(command, steps.Touch) else signature
-        changed = reading(before) != reading(after) or by_image
+        changed = reading(_without(toasts, before)) != reading(_without(toasts, after)) or by_image
         outcome = "the screen changed" if changed else "nothing changed"
         if mishap:
             outcome = f"FAILED: {one_line(mishap, 300)}"
@@ -184,6 +184,11 @@ def _place(point: Place | None, seen: Shot | None) -> Place | None:
     if (place := seen.fractions(*point)) is None:
         raise Unusable("that point is outside the screenshot")
     return place
+
+
+def _without(toasts: tuple[str, ...], screen: Screen) -> Screen:
+    """An earlier action's toast fades by itself, which is no effect of this one."""
+    return replace(screen, elements=tuple(element for element in screen.elements if element.text not in toasts))
 
 
 def _reading(screen: Screen) -> str:

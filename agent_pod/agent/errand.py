@@ -37,7 +37,7 @@ async def run_errand(kit: Kit, errand: str, trace: Trace) -> tuple[PlainAction, 
             case Assert(claim):
                 judgement = await verifier.weigh(claim, trace, limit=1)
                 if judgement.verdict == "refuted":
-                    raise AppFault(f"Not true: {claim} {judgement.reason}")
+                    raise AppFault(judgement.about(f"Not true: {claim}"))
                 drive.tell(f"{'Verified' if judgement.verdict == 'holds' else 'Not proven'}: {claim}")
             case Done():
                 judgement = await verifier.weigh(happened, trace, whole=True)
@@ -46,7 +46,7 @@ async def run_errand(kit: Kit, errand: str, trace: Trace) -> tuple[PlainAction, 
                 if judgement.verdict == "unproven":
                     verifier.send_back(happened, judgement, Trace())
                 elif any(moment.action for moment in drive.trail.moments):
-                    raise AppFault(f"The step did not take effect: {errand} {judgement.reason}")
+                    raise AppFault(judgement.about(f"The step did not take effect: {errand}"))
                 else:
                     raise Undecided(f"The model said that it was done, but did nothing. {judgement.reason}")
             case _:

@@ -34,6 +34,10 @@ class Judgement:
     evidence: tuple[Evidence, ...] = ()
     predicate: Predicate | None = None  # True on `screen`, and false on the control screen.
 
+    def about(self, subject: str) -> str:
+        """For a message: the subject, then the model's reason."""
+        return f"{subject.rstrip('. ')}. {self.reason}".strip()
+
 
 class Judge:
     def __init__(self, client: Client, notes: str) -> None:

@@ -125,7 +125,8 @@ class Task:
 
     def _settle(self, claim: str, judgement: Judgement, trace: Trace) -> bool:
         if judgement.verdict == "refuted":
-            raise AppFault(f"Not true: {claim} {judgement.reason}")
+            what = "The app did not do what the task expects" if claim == self._whole else f"Not true: {claim}"
+            raise AppFault(judgement.about(what))
         if judgement.verdict == "holds":
             self._mark(claim, "passed", judgement.reason)
             return True

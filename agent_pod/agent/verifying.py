@@ -36,7 +36,7 @@ class Verifier:
         """For evidence only, and only so often."""
         self._send_backs += 1
         if self._send_backs > SEND_BACKS:
-            raise Undecided(f"Could not prove: {claim} {judgement.reason}", "Say in the task where it can be seen.")
+            raise Undecided(judgement.about(f"Could not prove: {claim}"), "Say where it can be seen.")
         trace.skipped, trace.message = True, f"Not proven yet. {judgement.reason}"
         self._drive.tell(
             f"Not proven yet: {claim}",
@@ -54,7 +54,7 @@ class Verifier:
         trail.saw(kit.shown(screen))
         judgement = await self._rule(claim, trail.exhibits(), "auto", True, trace)
         if judgement.verdict == "refuted":
-            raise AppFault(f"The app did not allow this: {self._drive.goal} {judgement.reason}", cause="blocked")
+            raise AppFault(judgement.about("The path through the app is broken"), cause="blocked")
         raise Undecided(
             f"The agent gave up, and the screens do not show that the app is at fault. {why}",
             "Say more in the task, or add a playbook page.",

@@ -48,11 +48,15 @@ def evaluate(predicate: Predicate, screen: Screen, toasts: Sequence[str] = ()) -
 
 
 def with_toasts(screen: Screen, toasts: Sequence[str]) -> Screen:
-    """Each toast that is not on screen any more becomes an element with no area."""
+    """Each toast is labelled as one. If it is not on screen any more, it becomes an element with no area."""
     gone = [text for text in dict.fromkeys(toasts) if all(element.text != text for element in screen.visible)]
     first = max((element.index for element in screen.elements), default=0) + 1
     added = (Element(first + n, "text", text, Rect(0, 0, 0, 0), labels=("toast",)) for n, text in enumerate(gone))
-    return replace(screen, elements=(*screen.elements, *added))
+    kept = (
+        replace(e, labels=(*e.labels, "toast")) if e.text in toasts and "toast" not in e.labels else e
+        for e in screen.elements
+    )
+    return replace(screen, elements=(*kept, *added))
 
 
 def readings(element: Element) -> list[str]:

@@ -1,3 +1,4 @@
+import asyncio
 from contextlib import ExitStack, asynccontextmanager
 
 import pytest
@@ -36,9 +37,15 @@ def agent_on(browser_host, site, tmp_path):
     """An agent on a page, for what a run's result does not show."""
 
     @asynccontextmanager
-    async def on(endpoint, html, task="Unused", secrets=None, env=None, environ=None):
+    async def on(endpoint, html, task="Unused", secrets=None, env=None, environ=None, person=None):
         spec = spec_of(site.page(html), task=task, step_timeout=15)
-        record = RunRecord(tmp_path, Redactor(Secrets(secrets)), lambda happening: None)
+        hand_backs = asyncio.Queue() if person else None
+
+        def emit(happening):
+            if getattr(happening, "phase", "") == "awaiting_human":
+                hand_backs.put_nowait(person(happening.detail))
+
+        record = RunRecord(tmp_path, Redactor(Secrets(secrets)), emit, hand_backs)
         async with browser_host.prepare(Setup(url=spec.url)) as device:
             pilot = Pilot(device, (env or {}) | (secrets or {}), record.redact, record.found)
             await pilot.act(Launch())

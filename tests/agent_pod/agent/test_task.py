@@ -160,6 +160,15 @@ async def test_a_request_for_help_with_nobody_there_is_an_error(run_task, model,
     assert verdict(await run_task(endpoint, site.page(SAVER), SAVE)) == ("error", "help_needed")
 
 
+async def test_the_task_goes_on_when_a_person_hands_back(agent_on, model):
+    asked = []
+    endpoint = model(executor({"action": "request_manual_control", "text": "A CAPTCHA"}, tap("Save"), DONE))
+    async with agent_on(endpoint, SAVER, SAVE, person=asked.append) as agent:
+        await agent.run_task()
+    assert asked == ["A CAPTCHA"]
+    assert "A person took over" in endpoint.of("executor")[1].text
+
+
 async def test_three_malformed_answers_are_an_error(run_task, model, site):
     endpoint = model(executor({"action": "run_shell"}, {"action": "tap", "element": 99}, {"action": "done"}, DONE))
     assert verdict(await run_task(endpoint, site.page(SAVER), SAVE)) == ("error", "model_malformed")
