@@ -1,0 +1,92 @@
+"""The one control that a target's words mean."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from agent_pod.match.embedding import Embedder
+from agent_pod.match.vocabulary import LANDMARKS
+from agent_pod.match.wording import Words, conflict, is_plural, only_in, words_asked, words_of
+from agent_pod.steps.matching import distinct, matches, names
+from protocol.screen import Element, Role, Screen
+from protocol.targets import Target
+
+MOST_NAMES = 400  # With more to compare on one screen, it abstains.
+LONGEST_NAME = 120  # Characters. Anything longer is prose.
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Cosines, set by `python -m bench.matching --tune` for the default model."""
+
+    threshold: float = 0.45
+    margin: float = 0.1
+
+
+@dataclass(frozen=True)
+class Candidate:
+    likeness: float
+    element: Element
+    name: str
+    words: Words
+
+
+class Meaning:
+    def __init__(self, embedder: Embedder, limits: Limits | None = None) -> None:
+        self._embedder, self._limits = embedder, limits or Limits()
+
+    def element(self, target: Target, screen: Screen, roles: Sequence[Role] = ()) -> Element | None:
+        if not target.text or len(target.text) > LONGEST_NAME:
+            return None
+        asked = words_asked(target.text, target.loose or "")
+        ranked = self._ranked(asked, screen, roles) if asked else []
+        if not ranked:
+            return None
+        best = ranked[0]
+        rival = next((other.likeness for other in ranked if other.element is not best.element), 0.0)
+        if best.likeness < self._limits.threshold or best.likeness - rival < self._limits.margin:
+            return None
+        # What cannot be used still competes, so that the step does not fall to the next best thing.
+        usable = best.element.enabled and (best.element.point or best.element.sight == "offscreen")
+        if not usable or not self._accounted_for(asked, best.words):
+            return None
+        return best.element if best.element in matches(Target(text=best.name, role=target.role), screen) else None
+
+    def _ranked(self, asked: Words, screen: Screen, roles: Sequence[Role]) -> list[Candidate]:
+        controls = [
+            e for e in distinct(screen.elements) if not e.chrome and (e.role in roles if roles else e.clickable)
+        ]
+        named = [(element, name) for element in controls for name in names(element) if len(name) <= LONGEST_NAME]
+        possible: dict[str, Words] = {}
+        for name in {name for _, name in named}:
+            if (words := words_of(name)) and not conflict(asked, words):
+                possible[name] = words
+                if len(possible) > MOST_NAMES:
+                    return []
+        likeness = {name: self._likeness(asked, words) for name, words in possible.items()}
+        found = [
+            Candidate(likeness[name], element, name, possible[name]) for element, name in named if name in possible
+        ]
+        return sorted(found, key=lambda candidate: -candidate.likeness)
+
+    def _likeness(self, one: Words, other: Words) -> float:
+        return self._embedder.likeness(" ".join(one), " ".join(other))
+
+    def _accounted_for(self, asked: Words, label: Words) -> bool:
+        """Words in common make any two phrases alike, so those that differ must answer for themselves."""
+        ours, theirs = only_in(asked, label), only_in(label, asked)
+        if is_plural(asked, label) or not (ours or theirs):
+            return True
+        if ours and theirs:
+            senses = [{self._sense(word) for word in side} for side in (ours, theirs)]
+            alike = self._likeness(ours, theirs) >= self._limits.threshold
+            return alike and senses[0] == senses[1] and None not in senses[0]
+        # A word more may only say again what the rest says: "shopping cart", but not "empty cart".
+        longer, shorter = (asked, label) if ours else (label, asked)
+        return longer[1:] == shorter and self._likeness(longer[:1], shorter) >= self._limits.threshold
+
+    def _sense(self, word: str) -> str | None:
+        """The landmark that it is a word for. None for a name, a colour, a product: those are never swapped."""
+        scores = np.stack([self._embedder.vector(landmark) for landmark in LANDMARKS]) @ self._embedder.vector(word)
+        return LANDMARKS[int(scores.argmax())] if scores.max() >= self._limits.threshold else None
