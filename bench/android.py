@@ -74,9 +74,8 @@ async def measure(adb: AdbServer, chromium: Chromium, fast: bool) -> str:
 
 
 async def main() -> None:
-    print(
-        "Medians for a tap and the settled screen after it\npath   round trips  processes  device ms  own ms  own/device"
-    )
+    print("Medians for a tap and the settled screen after it")
+    print("path   round trips  processes  device ms  own ms  own/device")
     with AdbServer() as adb, Chromium() as chromium:
         for fast in (True, False):
             print(await measure(adb, chromium, fast))

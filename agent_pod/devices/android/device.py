@@ -14,6 +14,7 @@ from agent_pod.devices.android.logcat import Logcat
 from agent_pod.devices.android.observer import Observer
 from agent_pod.devices.android.paths import Paths
 from agent_pod.devices.android.settings import ALLOW_CONTROL, Settings
+from agent_pod.screen.signature import signature
 from protocol import actions
 from protocol.device import DeviceInfo, Drained
 from protocol.errors import DeviceError
@@ -54,6 +55,7 @@ class AndroidDevice:
         self._apps = apps
         self._log = log
         self._settings = settings
+        self._scrolls: list[tuple[actions.Scroll, str]] = []  # The last few, each with the screen it was made on.
 
     @property
     def info(self) -> DeviceInfo:
@@ -147,7 +149,9 @@ class AndroidDevice:
         if self._info.platform == "android-tv":  # A TV's lists follow the focus, and a touch would take it away.
             await self._input(lambda driver: driver.press(KEY_CODES[_DPAD[scroll.direction]]), keep_toasts)
         else:
-            stroke = gestures.scroll_stroke(scroll, await self._observer.current())
+            screen = await self._observer.current()
+            self._scrolls = [*self._scrolls[-3:], (scroll, signature(screen))]
+            stroke = gestures.scroll_stroke(scroll, screen, attempt=self._scrolls.count(self._scrolls[-1]) - 1)
             await self._input(lambda driver: driver.slide(*stroke), keep_toasts)
 
     async def _type(self, action: actions.TypeText) -> None:

@@ -6,12 +6,17 @@ from protocol.screen import Element, Point, Rect, Screen
 _EDGE = 0.08  # A stroke that starts this near an edge is the system's: Back, Home or the notification shade.
 
 
-def scroll_stroke(scroll: Scroll, screen: Screen) -> tuple[Point, Point]:
+def scroll_stroke(scroll: Scroll, screen: Screen, attempt: int = 0) -> tuple[Point, Point]:
+    """A slider or a map keeps a stroke that starts on it, so controls are avoided and each attempt starts elsewhere."""
     area = _touchable(scroll.area, screen)
     x, y = area.centre
-    across = {"left": -1, "right": 1}.get(scroll.direction, 0) * (area.width // 4)
-    down = {"up": -1, "down": 1}.get(scroll.direction, 0) * (area.height // 4)
-    return Point(x + across, y + down), Point(x - across, y - down)
+    across = {"left": -1, "right": 1}.get(scroll.direction, 0) * area.width
+    down = {"up": -1, "down": 1}.get(scroll.direction, 0) * area.height
+    starts = [Point(round(x + across * share), round(y + down * share)) for share in (0.25, 0.05, 0.37, 0.15)]
+    controls = [e for e in screen.visible if e.clickable or e.role == "slider"]
+    starts.sort(key=lambda at: max((1 + (e.role == "slider") for e in controls if e.bounds.holds(at)), default=0))
+    start = starts[attempt % len(starts)]
+    return start, Point(start.x - int(across / 2), start.y - int(down / 2))
 
 
 def pull_stroke(area: Rect, screen: Screen) -> tuple[Point, Point]:

@@ -119,9 +119,9 @@ class Logcat:
         if entry.stamp != self._stamp:
             self._stamp, self._at_stamp = entry.stamp, set()
         self._at_stamp.add(text)
-        if entry.tag == _TAG and entry.message in self._markers:
+        if entry.tag == _TAG and (seen := self._markers.get(entry.message.strip())):
             self._begun = True
-            self._markers[entry.message].set()
+            seen.set()
         elif entry.tag.endswith("m_set_resumed_activity") and (found := _RESUMED.match(entry.message)):
             self.resumed = full_component(found[1])  # The tag starts with "am" up to Android 10, and then "wm".
             self.resumes += 1

@@ -23,10 +23,10 @@ captured = pytest.mark.skipif(not OUTPUTS.is_dir(), reason="the real captures ar
         "    mResumedActivity: ActivityRecord{b7d27a9 u0 a.b/.Main t15}",
         " ResumedActivity:ActivityRecord{7478fcd u10 a.b/.Main t33}",
         "  ResumedActivity: ActivityRecord{d9b8281 u0 a.b/.Main} t57}\r\n",
-        "  mLastResumedActivity: ActivityRecord{1 u0 c.d/.Old t1}\n  topResumedActivity=ActivityRecord{2 u0 a.b/.Main t2}",
+        "  mLastResumedActivity: ActivityRecord{1 u0 c/.O t1}\n topResumedActivity=ActivityRecord{2 u0 a.b/.Main t2}",
         "  mCurrentFocus=null\n  mFocusedApp=null\n  mCurrentFocus=Window{1 u0 Pop-Up Window}\n"
         "  mFocusedApp=ActivityRecord{2 u0 a.b/.Main t2}",
-        "  topResumedActivity=ActivityRecord{1 u0 c.d/.Beside t1}\n  ResumedActivity: ActivityRecord{2 u0 a.b/.Main t2}",
+        "  topResumedActivity=ActivityRecord{1 u0 c.d/.Side t1}\n  ResumedActivity: ActivityRecord{2 u0 a.b/.Main t2}",
     ],
 )
 def test_the_foreground_is_read_from_android_9_to_16(dump):
