@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from agent_pod.match.drawn import Line, drawn_lines, has_drawing, may_be_drawn, place_of
+from agent_pod.match.wording import as_meant
 from agent_pod.steps.describe import describe
 from agent_pod.steps.matching import matches
 from protocol.screen import Role, Screen
@@ -57,10 +58,11 @@ class Matcher:
             forbid_telemetry()
             element = self._meaning.element(target, screen, roles) if self._meaning else None
             # The very words on a canvas beat a control that only means the same.
-            worth_reading = not roles and may_be_drawn(target, screen) and (element is None or has_drawing(screen))
+            meant = as_meant(target)
+            worth_reading = not roles and may_be_drawn(meant, screen) and (element is None or has_drawing(screen))
             lines = self._read(screen) if worth_reading else []
-        if drawn_lines(target, lines):
-            return place_of(target, lines, screen)
+        if drawn_lines(meant, lines):
+            return place_of(meant, lines, screen)
         if element is None:
             return None
         described = describe(element, screen)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from agent_pod.match.embedding import Embedder
-from agent_pod.match.vocabulary import LANDMARKS
-from agent_pod.match.wording import Words, conflict, is_plural, only_in, words_asked, words_of
+from agent_pod.match.vocabulary import CONTRASTS, FUNCTIONS, LANDMARKS
+from agent_pod.match.wording import Words, as_meant, conflict, is_plural, only_in, without_badge, words_of
 from agent_pod.steps.matching import distinct, matches, names
 from protocol.screen import Element, Role, Screen
 from protocol.targets import Target
@@ -20,8 +20,8 @@ LONGEST_NAME = 120  # Characters. Anything longer is prose.
 class Limits:
     """Cosines, set by `python -m bench.matching --tune` for the default model."""
 
-    threshold: float = 0.45
-    margin: float = 0.1
+    threshold: float = 0.5
+    margin: float = 0.15
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,10 @@ class Meaning:
         self._embedder, self._limits = embedder, limits or Limits()
 
     def element(self, target: Target, screen: Screen, roles: Sequence[Role] = ()) -> Element | None:
+        target = as_meant(target)
         if not target.text or len(target.text) > LONGEST_NAME:
             return None
-        asked = words_asked(target.text, target.loose or "")
+        asked = words_of(target.text)
         ranked = self._ranked(asked, screen, roles) if asked else []
         if not ranked:
             return None
@@ -60,7 +61,7 @@ class Meaning:
         named = [(element, name) for element in controls for name in names(element) if len(name) <= LONGEST_NAME]
         possible: dict[str, Words] = {}
         for name in {name for _, name in named}:
-            if (words := words_of(name)) and not conflict(asked, words):
+            if (words := words_of(without_badge(name))) and not conflict(asked, words):
                 possible[name] = words
                 if len(possible) > MOST_NAMES:
                     return []
@@ -79,14 +80,26 @@ class Meaning:
         if is_plural(asked, label) or not (ours or theirs):
             return True
         if ours and theirs:
-            senses = [{self._sense(word) for word in side} for side in (ours, theirs)]
-            alike = self._likeness(ours, theirs) >= self._limits.threshold
-            return alike and senses[0] == senses[1] and None not in senses[0]
-        # A word more may only say again what the rest says: "shopping cart", but not "empty cart".
-        longer, shorter = (asked, label) if ours else (label, asked)
-        return longer[1:] == shorter and self._likeness(longer[:1], shorter) >= self._limits.threshold
+            return len(ours) == len(theirs) and all(map(self._swappable, ours, theirs))
+        # A word more may only say again what the rest says: "shopping cart", but not "clear cart".
+        (extra, *rest), shorter = (asked, label) if ours else (label, asked)
+        if tuple(rest) != shorter or not _landmark(" ".join(shorter)):
+            return False
+        acts = _landmark(extra) or any(extra in side for sides in CONTRASTS for side in sides)
+        return not acts and self._likeness((extra,), shorter) >= self._limits.threshold
 
-    def _sense(self, word: str) -> str | None:
-        """The landmark that it is a word for. None for a name, a colour, a product: those are never swapped."""
+    def _swappable(self, one: str, other: str) -> bool:
+        """One is a landmark, and the other another word for it. Two that only lie near it are siblings, as two
+        browsers are. So names, colours and products are never swapped."""
+        return any(
+            (landmark := _landmark(known)) in FUNCTIONS and self._nearest_landmark(word) == landmark
+            for known, word in ((one, other), (other, one))
+        )
+
+    def _nearest_landmark(self, word: str) -> str | None:
         scores = np.stack([self._embedder.vector(landmark) for landmark in LANDMARKS]) @ self._embedder.vector(word)
         return LANDMARKS[int(scores.argmax())] if scores.max() >= self._limits.threshold else None
+
+
+def _landmark(word: str) -> str | None:
+    return next((form for form in (word, word.removesuffix("s")) if form in LANDMARKS), None)

@@ -1,4 +1,4 @@
-"""English words that tell labels apart. Nothing here makes two labels match: only the model does that."""
+"""English words that tell labels apart. It holds no synonyms to match by: the model finds those."""
 
 
 def _listed(words: str) -> tuple[str, ...]:
@@ -7,18 +7,23 @@ def _listed(words: str) -> tuple[str, ...]:
 
 # One word for each thing that interfaces do or have. They are the rivals that are not on screen: "videos" is not
 # taken for "Photos", because it lies nearer to another of these. A word near none of them is the app's own data.
-LANDMARKS = _listed("""
-    about accept account add address alarm apply archive attach audio back backup balance battery block bluetooth
-    bookmark browser buy calendar call camera cancel cart category change chat checkout city clear clock close comment
-    confirm connect contact continue copy country coupon create cut date decline delete delivery details device disable
-    discard done download draft edit email enable error exit export favorite feedback file filter folder follow forward
-    help hide history home import inbox install invite invoice language library license like link list location lock map
-    menu message microphone more move music mute name network new news next note notification ok open order password
-    paste pause pay phone photo pin play previous price print privacy profile quantity rate record redo refresh refund
-    rename reply report reset restart restore retry review save scan search security select sell send settings share
-    shop show sign_in sign_out sign_up skip sort start stop storage submit subscribe surname sync terms text theme time
-    transfer undo update upgrade upload username video voice volume wallet wifi wishlist zoom
+FUNCTIONS = _listed("""
+    about accept account add alarm apply archive attach audio back backup battery block bluetooth bookmark buy
+    calendar call camera cancel cart change chat check_out clear clock close comment confirm connect contact continue
+    copy coupon create cut decline delete details disable discard done download draft edit email enable error exit
+    export favorite feedback file filter folder follow forward help hide history home import inbox install invite
+    invoice library license like link list location lock map menu message microphone more move mute new news next note
+    notification ok open order password paste pause pay photo pin play previous print privacy profile quantity rate
+    record redo refresh refund rename reply report reset restart restore retry review save scan search security select
+    sell send settings share shop show sign_in sign_out sign_up skip sort start stop storage submit subscribe sync
+    terms text transfer undo update upgrade upload username video voice volume wifi wishlist zoom
 """)
+# Rivals only. What lies near one of these is a member or a sibling, as "English" is of "language".
+_KINDS = _listed("""
+    address balance browser category city country date delivery device language music name network phone price surname
+    theme time wallet
+""")
+LANDMARKS = FUNCTIONS + _KINDS
 
 # Words from different sides of a line are opposed. An embedding puts opposites as close together as synonyms.
 _CONTRASTS = """
@@ -35,13 +40,10 @@ _CONTRASTS = """
     send sent outgoing outbox | receive received incoming inbox
     deposit | withdraw
     enter entry | exit leave
-    upload | download
-    import | export
-    undo | redo
+    check_in | check_out
     new | old current
     public | private
     light | dark
-    ascending | descending
     arrival | departure
     billing | shipping delivery
 """
@@ -58,6 +60,8 @@ EXACT = frozenset(
         one two three four five six seven eight nine ten eleven twelve half
     """)
 )
+# A state, not the action that leads to it. The regular ones end in "ed".
+DONE = frozenset(_listed("bought sold paid sent hidden shown seen chosen taken given kept left lost made read written"))
 FILLER = frozenset(_listed("the an my your this please"))
 # What people call a place or a control, after its name: "the settings page".
 PLACES = frozenset(_listed("page screen section app entry row item control arrow symbol shortcut"))
