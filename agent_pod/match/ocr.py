@@ -43,7 +43,7 @@ class Reader:
         except OSError:  # A screenshot that was cut short shows nothing.
             return []
         image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-        read = self._engine(image)  # type: ignore[arg-type]
+        read = self._engine(image)
         if not isinstance(read, RapidOCROutput) or read.boxes is None:
             return []
         boxes = read.boxes * (screen.width / image.width, screen.height / image.height)

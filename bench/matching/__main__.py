@@ -20,6 +20,7 @@ from agent_pod.match.matcher import DEFAULT_MODEL, forbid_telemetry
 from agent_pod.screen.dump import read_dump
 from agent_pod.screen.view import name
 from agent_pod.steps.matching import choose, matches, names
+from bench.matching.pictures import drawn_text
 from bench.screens import CAPTURES, catalogue
 from protocol.phrases import Sentence
 from protocol.screen import Element, Role, Screen
@@ -124,6 +125,7 @@ def main() -> None:
         cases = list(cases_in(part, given.folder))
         print(f"{part}, {len({case.dump for case in cases})} dumps\n  matcher:     {score(cases, find, True)}")
         print(f"  model alone: {score(cases, nearest(embedder, limits.threshold, limits.margin))}")
+    print(f"OCR, {drawn_text(given.folder)}")
     small, large = (cost(find, read_dump(catalogue(nodes))) for nodes in (500, 5000))
     print(f"500 nodes {small * 1000:.0f} ms, 5,000 nodes {large * 1000:.0f} ms of CPU: {large / small:.1f} times")
 

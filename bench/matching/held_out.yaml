@@ -63,4 +63,4 @@ youtube_home:
   '"Latest videos"': [Newest videos, Recent videos, Latest clips]
   '"Explore Menu"': [Explore, the discover menu]
   '"Cast. Disconnected"': [the cast button]
-  none: [Subscribe, Unsubscribe, Oldest videos, Latest photos, Library, Search with your camera, Cast. Connected, Search Google, Upload, Pants, Notifications, the most viewed video, Cancel subscriptions, Live videos, Me too]
+  none: [Subscribe, Unsubscribe, Oldest videos, Latest photos, Library, Search with your camera, Cast connected, Search Google, Upload, Pants, Notifications, the most viewed video, Cancel subscriptions, Live videos, Me too]
