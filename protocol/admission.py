@@ -20,7 +20,7 @@ def _unset(steps: Sequence[Step], known: set[str]) -> Iterator[tuple[str, str]]:
     """Adds to `known` what the steps set."""
     for step in steps:
         command = step.command
-        own = command.model_dump_json(exclude={"steps", "otherwise", "defaults"})
+        own = command.model_dump_json(exclude={"steps", "otherwise", "teardown", "defaults"})
         yield from ((_at(step), name) for name in names_in(own) if name not in known)
         local = {*command.env, *command.defaults} - known if isinstance(command, Group) else set()
         known |= local

@@ -20,6 +20,8 @@ class Condition(Data):
     checks: tuple[Annotated[PlainCheck, Field(discriminator="kind")], ...] = ()
     platform: Platform | None = None
     negated: bool = False
+    # Maestro's way: it has this many seconds from the last action to come true, and a TV counts as android.
+    within: float | None = Field(default=None, gt=0, le=3600)
 
 
 class Group(Data):
@@ -29,6 +31,7 @@ class Group(Data):
     steps: tuple["Step", ...]
     when: Condition | None = None
     otherwise: tuple["Step", ...] = ()
+    teardown: tuple["Step", ...] = ()  # Follows the steps, even if they fail.
     env: dict[str, str] = Field(default_factory=dict)
     defaults: dict[str, str] = Field(default_factory=dict)
 
@@ -104,7 +107,7 @@ class Step(Data):
     def inner(self) -> tuple["Step", ...]:
         match self.command:
             case Group():
-                return self.command.steps + self.command.otherwise
+                return self.command.steps + self.command.otherwise + self.command.teardown
             case Loop() | Retry():
                 return self.command.steps
         return ()

@@ -11,6 +11,7 @@ from protocol.result import Origin
 from protocol.spec import Budgets
 from protocol.step_format import Include, StepReader, read_env, read_name, read_platform, read_seconds
 from protocol.steps import Claim, Errand
+from protocol.verity import Dialect
 from protocol.yaml_source import Node
 
 FORMAT = 1
@@ -31,6 +32,9 @@ class JourneyFile:
     profiles: tuple[str, ...] = ()
     apks: tuple[str, ...] = ()  # Paths, from the file's own folder.
     context: str | None = None
+    env_wins: bool = False  # As in Maestro, the file's env: beats -e.
+    sequence: str | None = None  # Files that share this run one after another, in the order given.
+    stops_sequence: bool = False  # If it does not pass, the rest of its sequence is not run.
 
 
 def _texts(node: Node | None) -> tuple[str, ...]:
@@ -75,7 +79,7 @@ def read_journey(document: Node, include: Include) -> JourneyFile:
         "retry_safe": ("retry_safe", Node.flag),
     }
     spec = {name: read(fields[key]) for key, (name, read) in readers.items() if key in fields}
-    reader = StepReader(include)
+    reader = StepReader(include, Dialect.of(fields))
     setup, steps, teardown = (reader.steps(fields.get(key)) for key in ("setup", "steps", "teardown"))
     if "task" in fields and (setup or steps or teardown):
         raise fields["task"].refuse("A file has either a task or steps.", "Write the task as a step: - action: ….")

@@ -15,6 +15,7 @@ from protocol.journey import Condition, Group, Loop, Request, Retry, SetVariable
 from protocol.steps import PlainCheck
 from protocol.targets import quote
 from protocol.variables import NAME
+from protocol.verity import Dialect, parse_step
 from protocol.yaml_source import Node
 
 Include = Callable[[Node], Group]
@@ -144,8 +145,8 @@ def _condition(node: Node, negated: bool = False) -> Condition:
 
 
 class StepReader:
-    def __init__(self, include: Include) -> None:
-        self._include = include
+    def __init__(self, include: Include, dialect: Dialect | None = None) -> None:
+        self._include, self._dialect = include, dialect or Dialect()
 
     def steps(self, node: Node | None) -> tuple[Step, ...]:
         if node and isinstance(node.value, str) and not node.empty:
@@ -188,7 +189,7 @@ class StepReader:
 
     def _worded(self, node: Node, intent: Intent) -> Step:
         text = _words(node)
-        return Step(text=text, command=parse(text, intent), origin=node.origin)
+        return Step(text=text, command=parse_step(text, intent, self._dialect, node.origin), origin=node.origin)
 
     def _of_kind(self, kind: str, node: Node, fields: Fields) -> Step:
         head = fields[kind]

@@ -1,4 +1,7 @@
-"""What a step means. `str(command)` spells a command as the plain step that parses back to it."""
+"""What a step means. `str(command)` spells a command as the plain step that parses back to it.
+
+Commands that come from another tool's file are spelled for people only.
+"""
 
 from typing import Literal
 
@@ -6,6 +9,8 @@ from pydantic import Field
 
 from protocol.actions import Direction, KeyName
 from protocol.data import Data
+from protocol.maestro.steps import MaestroAction
+from protocol.selectors import Fragment
 from protocol.targets import Target, quote
 
 DEFAULT_SCROLLS = 20
@@ -188,6 +193,8 @@ class IsVisible(Data):
     negated: bool = False
 
     def __str__(self) -> str:
+        if isinstance(self.target.selector, Fragment) and self.target.loose:
+            return f"Verify {self.target.loose}"  # This is what a model judges if the words are not on screen.
         return f"Verify {self.target} is {'not ' * self.negated}visible"
 
 
@@ -262,6 +269,7 @@ PlainAction = (
     | ScrollBy
     | WaitFor
     | Pause
+    | MaestroAction
 )
 PlainCheck = IsVisible | HasState | Contains | ToastSays
 Command = PlainAction | PlainCheck | Errand | Claim

@@ -4,6 +4,7 @@ from typing import Literal
 
 from protocol.data import Data
 from protocol.screen import Role
+from protocol.selectors import Fragment, Selector
 
 Relation = Literal["next to", "below", "above", "left of", "right of"]
 
@@ -37,6 +38,8 @@ class Target(Data):
     loose: str | None = None
     # A place as fractions of the screen, for what no element describes.
     at: tuple[float, float] | None = None
+    # Another tool's way to name it, with that tool's rules. Nothing else is then set, but perhaps `loose`.
+    selector: Selector | Fragment | None = None
 
     @property
     def literal(self) -> bool:
@@ -46,6 +49,8 @@ class Target(Data):
     def __str__(self) -> str:
         if self.at:
             return f"the point {self.at[0]:.1%}, {self.at[1]:.1%}"
+        if self.selector:
+            return str(self.selector)
         if self.loose is not None:
             return self.loose
         words = [

@@ -114,8 +114,8 @@ def suggestion(word: str, known: Collection[str]) -> str:
     return f"Did you mean {close[0]!r}?" if close else f"Use one of: {', '.join(known)}."
 
 
-def _mend_value(rest: str, origin: Origin) -> str:
-    if (quoted := _YAML_QUOTED.fullmatch(rest)) and re.fullmatch(r"\s*(#.*)?", quoted["after"]):
+def _mend_value(rest: str, origin: Origin, goes_on: bool = False) -> str:
+    if (quoted := _YAML_QUOTED.fullmatch(rest)) and not goes_on and re.fullmatch(r"\s*(#.*)?", quoted["after"]):
         return rest
     rest = re.sub(r"\$\{[^{}]*\}", lambda found: found[0].translate(_HIDE), rest)
     if re.match(r"\{|\[(?!\?)|[&*]\w|#(\s|$)", rest) or (rest[0] in "\"'" and not quoted):
@@ -132,7 +132,7 @@ def _mend_value(rest: str, origin: Origin) -> str:
 
 
 def _mend(text: str, file: str) -> str:
-    lines, block_indent = [], None
+    lines, block_indent, sentence_indent = [], None, None
     for number, line in enumerate(text.splitlines(), 1):
         line = re.sub(r"^(\s*(?:-\s+)*)", lambda lead: lead[0].replace("\xa0", " "), line)
         indent = len(line) - len(line.lstrip())
@@ -144,6 +144,13 @@ def _mend(text: str, file: str) -> str:
             if "\t" in line[:indent] and not rest.startswith("#"):
                 raise SourceError(origin, "YAML does not allow a tab for indentation.", "Use spaces.")
             lead, key = re.sub(r"\s", " ", lead), re.sub(r"\s+$", " ", key)
+            if sentence_indent is not None and indent > sentence_indent and not key and not rest.startswith("#"):
+                if "-" in lead:
+                    raise SourceError(origin, "YAML would join this step to the one above.", "Give both one indent.")
+                lines.append(lead + _mend_value(rest, origin, goes_on=True))
+                continue
+            is_sentence = rest[:1].isalpha() and (key or "-" in lead)
+            sentence_indent = (len(lead) if key else indent) if is_sentence else None
             if _BLOCK.fullmatch(rest):
                 block_indent = len(lead) if key else indent
             elif rest and (key or "-" in lead):
@@ -156,8 +163,8 @@ def _mend(text: str, file: str) -> str:
 
 
 class _Converter:
-    def __init__(self, file: str) -> None:
-        self._file, self._nodes = file, 0
+    def __init__(self, file: str, mended: bool) -> None:
+        self._file, self._mended, self._nodes = file, mended, 0
 
     def convert(self, node: yaml.Node, depth: int = 0, line: int | None = None) -> Node:
         origin = Origin(file=self._file, line=line or node.start_mark.line + 1)
@@ -168,7 +175,7 @@ class _Converter:
             return Node(origin, tuple(self.convert(item, depth + 1) for item in node.value))
         if isinstance(node, yaml.ScalarNode):
             text = node.value.translate(_SHOW)
-            curly = None if node.style else _CURLY.fullmatch(text)
+            curly = None if node.style or not self._mended else _CURLY.fullmatch(text)
             return Node(origin, curly[curly.lastindex or 0] if curly else text, bool(node.style or curly))
         pairs: dict[str, Node] = {}
         for key_node, value in node.value:
@@ -179,12 +186,13 @@ class _Converter:
         return Node(origin, pairs)
 
 
-def read_documents(text: str, file: str) -> list[Node]:
+def read_documents(text: str, file: str, *, mend: bool = True) -> list[Node]:
+    """Another tool's file is not to be mended: it means what YAML says."""
     if len(text) > LARGEST_FILE:
         raise BadInput(f"{file} is longer than {LARGEST_FILE:,} characters.", "Split it into sub-journeys.")
-    converter = _Converter(file)
+    converter, source = _Converter(file, mend), _mend(text, file) if mend else text
     try:
-        documents = [converter.convert(node) for node in yaml.compose_all(_mend(text, file), yaml.SafeLoader)]
+        documents = [converter.convert(node) for node in yaml.compose_all(source, yaml.SafeLoader)]
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "quoted scalar" in (error.context or "") else error.problem_mark
         origin = Origin(file=file, line=mark.line + 1 if mark else 1)

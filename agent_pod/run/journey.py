@@ -1,7 +1,7 @@
 """Walks a journey: its order, branches, loops and variables."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from agent_pod.run.record import RunRecord
 from agent_pod.run.resolver import Resolver
@@ -40,7 +40,7 @@ class Walker:
             case Group():
                 taken = command.when is None or await self._decide(step, command.when, timeout)
                 with self._scope(command):
-                    return await self.walk(command.steps if taken else command.otherwise, timeout, optional)
+                    return await self._group(command, taken, timeout, optional)
             case Loop():
                 return await self._loop(step, command, timeout, optional)
             case Retry():
@@ -57,6 +57,15 @@ class Walker:
                     raise
                 trace.skipped, trace.message = True, f"Left out, as the journey allows. {error}"
         return not trace.skipped
+
+    async def _group(self, group: Group, taken: bool, timeout: float, optional: bool) -> bool:
+        try:
+            done = await self.walk(group.steps if taken else group.otherwise, timeout, optional)
+        except TapproofError as error:
+            with suppress(TapproofError):  # The first failure is the verdict.
+                await self.walk(group.teardown if error.cause != "device_lost" else (), timeout)
+            raise
+        return await self.walk(group.teardown, timeout, optional) and done
 
     async def _do(self, step: Step, trace: Trace, timeout: float) -> None:
         trace.resolved_by = "plain"

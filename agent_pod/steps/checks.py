@@ -9,6 +9,7 @@ from agent_pod.steps.fields import CHECKABLE
 from agent_pod.steps.matching import as_read_back, choose, matches, mentions, names, shown
 from agent_pod.steps.pilot import Pilot
 from agent_pod.steps.reach import TargetMissing, missing, reach
+from agent_pod.steps.selectors import names_toast
 from agent_pod.steps.stillness import MOSTLY_QUIET_SECONDS, Stillness
 from agent_pod.steps.trace import Trace
 from protocol.errors import AppFault, Undecided
@@ -32,6 +33,12 @@ def _cite_toasts(pilot: Pilot, text: str | None, fits: Callable[[str, str], bool
     return tuple(Evidence(text=f"toast {quote(toast)}") for toast in said[-1:])
 
 
+def _toast_named(pilot: Pilot, target: Target, fits: Callable[[str, str], bool]) -> tuple[Evidence, ...]:
+    if selector := target.selector:
+        return _cite_toasts(pilot, str(selector), lambda toast, _: names_toast(selector, toast))
+    return _cite_toasts(pilot, _bare_text(target), fits)
+
+
 def _bare_text(target: Target) -> str | None:
     """The words, if they are all that the target asks for: only then can a toast be meant."""
     return None if target.role or target.anchor or target.ordinal else target.text
@@ -48,7 +55,7 @@ def _has_words(texts: Sequence[str], words: str, screen: Screen) -> bool:
 def sighting(pilot: Pilot, target: Target, screen: Screen) -> tuple[Evidence, ...]:
     """What shows that `target` is visible now, if anything does."""
     in_sight = _cite(pilot, _readable(matches(target, screen)), screen)
-    return in_sight or _cite_toasts(pilot, _bare_text(target), same_text)
+    return in_sight or _toast_named(pilot, target, same_text)
 
 
 async def _appears(pilot: Pilot, seen: Seen, trace: Trace, timeout: float, patient: bool = True) -> Screen | None:
@@ -101,7 +108,7 @@ async def await_visible(pilot: Pilot, target: Target, trace: Trace, timeout: flo
 
 def _mentioned(pilot: Pilot, target: Target, screen: Screen, toasts: bool = True) -> tuple[Evidence, ...]:
     in_sight = _cite(pilot, [e for e in mentions(target, screen) if e.sight == "visible"], screen)
-    return in_sight or _cite_toasts(pilot, _bare_text(target) if toasts else None, contains_words)
+    return in_sight or (_toast_named(pilot, target, contains_words) if toasts else ())
 
 
 async def await_gone(pilot: Pilot, target: Target, trace: Trace, timeout: float, *, toasts: bool) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from agent_pod.steps.neighbours import distance, lies, related
+from agent_pod.steps.selectors import named_by
 from protocol.screen import Element, Role, Screen
 from protocol.targets import LAST, Target
 from protocol.text import contains_words, same_text
@@ -82,6 +83,8 @@ def _by_anchor(found: list[Element], target: Target, screen: Screen) -> list[Ele
 
 def matches(target: Target, screen: Screen, fits: Fits = same_text) -> list[Element]:
     """All that it names, in reading order, whether in sight or not."""
+    if target.selector:
+        return distinct(named_by(target.selector, screen))
     if target.loose is not None and (whole := _named(Target(text=target.loose), screen, fits)):
         return distinct(whole)
     found = distinct(_by_anchor(_named(target, screen, fits), target, screen))
@@ -113,6 +116,9 @@ def choose(target: Target, screen: Screen, roles: Sequence[Role] = ()) -> list[E
         suited = [element for element in found if element.role in roles]
         found = suited or distinct([c for e in found for c in _labelled_by(e, roles, screen)]) or found
     found = _controls_first(found)
+    # A row and the switch inside it share a label, and a touch on either does the same.
+    rows = {element.path for element in found if element.clickable and element.point}
+    found = [e for e in found if e.checked is None or not any(e.path[:depth] in rows for depth in range(1, len(e.path)))]
     return (
         [element for element in found if element.point and element.sight == "visible"]
         or [element for element in found if element.point or element.sight == "offscreen"]

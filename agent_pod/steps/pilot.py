@@ -26,6 +26,7 @@ class Pilot:
         self.toasts: tuple[str, ...] = ()
         self.last_screen: Screen | None = None
         self.log = ""
+        self.acted_at = monotonic()
         self._device = device
         self._found = found
         self._fresh_until = 0.0
@@ -72,6 +73,7 @@ class Pilot:
         if not isinstance(action, Reveal):
             self.toasts = ()
         await self._device.perform(action)
+        self.acted_at = monotonic()
 
     async def drain(self) -> None:
         drained = await self._device.drain()

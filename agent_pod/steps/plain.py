@@ -1,9 +1,8 @@
 """Carries out one plain command."""
 
 import asyncio
-from typing import assert_never
 
-from agent_pod.steps import checks, fields, gestures
+from agent_pod.steps import checks, fields, gestures, maestro
 from agent_pod.steps.pilot import Pilot
 from agent_pod.steps.reach import reach
 from agent_pod.steps.scrolling import scroll_area
@@ -78,4 +77,4 @@ async def _dispatch(
         case steps.IsVisible() | steps.HasState() | steps.Contains() | steps.ToastSays():
             await checks.prove(pilot, command, trace, timeout, patient)
         case _:
-            assert_never(command)
+            await maestro.carry_out(pilot, command, trace, timeout)

@@ -10,6 +10,7 @@ import time
 import regex
 
 from agent_pod.steps import explain
+from agent_pod.steps.maestro import copy_text
 from agent_pod.steps.matching import matches
 from agent_pod.steps.pilot import Pilot
 from agent_pod.steps.reach import reach
@@ -107,6 +108,8 @@ def _reads(element: Element) -> str:
 
 async def _from_screen(pilot: Pilot, source: FromScreen, pattern: str | None, trace: Trace, timeout: float) -> str:
     target = source.target and fill_all(source.target, pilot.variables)
+    if target and target.selector:
+        return await copy_text(pilot, target, trace, timeout)
     if target:
         await reach(pilot, target, trace, timeout, touch=False)
     async for screen in pilot.watch(timeout):

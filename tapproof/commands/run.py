@@ -68,7 +68,7 @@ def _jobs(selection: Selection, planner: Planner) -> Iterator[Job | Refused]:
             raise BadInput("Give either journeys or --task, not both.", "Is the task in quotes?")
         yield from _jobs_of(planner, file_of_task(selection.task), None)
         return
-    for found in discover(selection.paths or [Path()], selection.tags, selection.without):
+    for found in discover(selection.paths or [Path()], selection.tags, selection.without, planner.given()):
         yield from [found] if isinstance(found, Refused) else _jobs_of(planner, found.file, found.path)
 
 

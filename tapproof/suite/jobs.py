@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,8 @@ class Job:
     spec: RunSpec
     secrets: Mapping[str, str] = field(repr=False)
     path: Path | None = None
+    sequence: str | None = None  # Jobs that share this run one after another.
+    stops_sequence: bool = False
 
     @property
     def source(self) -> str | None:
@@ -58,6 +61,11 @@ class Planner:
     def __init__(self, flags: Flags, settings: Mapping[str, str]) -> None:
         self._flags, self._settings = flags, settings
         self._blobs: dict[Path, Blob] = {}
+
+    def given(self) -> dict[str, str]:
+        """The variables that a Maestro flow finds set."""
+        named = {k: v for k, v in self._settings.items() if k.startswith("MAESTRO_") or k in self._flags.secrets}
+        return named | dict(self._flags.variables)
 
     def path_of(self, blob: Blob) -> Path:
         return next(path for path, known in self._blobs.items() if known == blob)
@@ -87,7 +95,7 @@ class Planner:
                 "budgets": dict(fields.get("budgets", {})) | flags.budgets,
             }
         )
-        spec, secrets = self._with_variables(spec)
+        spec, secrets = self._with_variables(spec, file.env_wins)
         try:
             check_values(spec, secrets)
         except BadInput as error:
@@ -96,9 +104,10 @@ class Planner:
         profiles = (flags.profiles or file.profiles) if spec.platform == "web" else ()
         for profile in profiles:
             find_profile(profile)
+        job = partial(Job, secrets=secrets, path=path, sequence=file.sequence, stops_sequence=file.stops_sequence)
         if len(profiles) < 2:
-            return [Job(spec.model_copy(update={"profile": next(iter(profiles), None), "name": name}), secrets, path)]
-        return [Job(spec.model_copy(update={"profile": p, "name": f"{name} ({p})"}), secrets, path) for p in profiles]
+            return [job(spec.model_copy(update={"profile": next(iter(profiles), None), "name": name}))]
+        return [job(spec.model_copy(update={"profile": p, "name": f"{name} ({p})"})) for p in profiles]
 
     def _platform(self, fields: Mapping[str, Any], has_apk: bool) -> Platform:
         devices = self._flags.devices or ([fields["device"]] if fields.get("device") else [])
@@ -121,7 +130,7 @@ class Planner:
                 self._blobs[path] = Blob(sha256=hashlib.file_digest(file, "sha256").hexdigest(), name=path.name)
         return self._blobs[path]
 
-    def _with_variables(self, spec: RunSpec) -> tuple[RunSpec, dict[str, str]]:
+    def _with_variables(self, spec: RunSpec, env_wins: bool) -> tuple[RunSpec, dict[str, str]]:
         """`-e` beats the file's env:, and the environment supplies only what neither does, and the secrets."""
         given, settings = self._flags.variables, self._settings
         hidden = {*spec.secrets, *self._flags.secrets}
@@ -135,7 +144,7 @@ class Planner:
                     hidden.update(filter(_SECRET_NAME.search, [name]))
 
         for name, written in spec.env.items():
-            if name not in values:
+            if name not in values or env_wins:
                 borrow(names_in(written))
                 values[name] = fill(written, values)
                 hidden.update([name] if hidden & set(names_in(written)) else [])

@@ -55,13 +55,23 @@ class Sharing:
         results: list[list[RunResult]] = [[] for _ in jobs]
         waiting = dict(enumerate(jobs))
 
+        ended = [asyncio.Event() for _ in jobs]
+
+        async def has_its_turn(place: int) -> bool:
+            """Waits for those before it in its sequence. False if one of them has called the rest off."""
+            earlier = [n for n in range(place) if jobs[n].sequence and jobs[n].sequence == jobs[place].sequence]
+            for number in earlier:
+                if any(lane.takes(jobs[number].spec) for lane in self._lanes) and not self._stopped:
+                    await ended[number].wait()
+            return all(results[n] and results[n][-1].status == "passed" for n in earlier if jobs[n].stops_sequence)
+
         async def work(lane: Lane) -> None:
-            while not self._stopped:
-                place = next((place for place, job in waiting.items() if lane.takes(job.spec)), None)
-                if place is None:
-                    return
-                results[place] = await self._attempt(lane, waiting.pop(place))
-                await self._keep(jobs[place], results[place])
+            while (place := next((n for n, job in waiting.items() if lane.takes(job.spec)), None)) is not None:
+                job = waiting.pop(place)
+                if await has_its_turn(place) and not self._stopped:
+                    results[place] = await self._attempt(lane, job)
+                    await self._keep(job, results[place])
+                ended[place].set()
 
         async with asyncio.TaskGroup() as workers:
             for lane in self._lanes:

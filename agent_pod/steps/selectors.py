@@ -1,0 +1,146 @@
+"""Which element a Maestro selector names, and which show one of Verity's fragments."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+
+from agent_pod.steps.dpad import has_focus
+from protocol.maestro.patterns import fits
+from protocol.screen import Element, Rect, Screen
+from protocol.selectors import Fragment, Selector, Side, Trait
+from protocol.text import contains_words, fold, same_text
+
+Path = tuple[int, ...]
+
+_SIDES: dict[Side, Callable[[Rect, Rect], bool]] = {
+    "below": lambda one, other: one.top > other.top,
+    "above": lambda one, other: one.top < other.top,
+    "left of": lambda one, other: one.left < other.left,
+    "right of": lambda one, other: one.left > other.left,
+}
+_TRAITS: dict[Trait, Callable[[Element], bool]] = {
+    "text": lambda element: bool(element.text),
+    "long-text": lambda element: len(element.text) > 200,
+    "square": lambda element: abs(element.bounds.width - element.bounds.height) < 0.03 * element.bounds.height,
+}
+# An element keeps only the part of its resource id after the "/".
+_RESOURCE_ID = re.compile(r"[\w.\\*+]*:id/(.+)")
+_DENIAL = re.compile(r"\b(?:not|no|never|cannot|\w+n't)\b(?: (?:be|been|yet|longer))?")
+
+
+def texts_of(element: Element) -> list[str]:
+    """A row stands for the views inside it, so each of its lines is a text. A region's words are not its own."""
+    lines = element.text.splitlines() if element.index else []
+    held = "" if element.password else element.value
+    return [text for text in dict.fromkeys((held, *lines, element.text, *element.labels)) if text]
+
+
+def _has_id(element: Element, pattern: str) -> bool:
+    resource = _RESOURCE_ID.fullmatch(pattern)
+    patterns = (pattern, resource[1]) if resource else (pattern,)
+    spellings = (element.id, element.id.rpartition("/")[2])
+    return bool(element.id) and any(fits(one, spelling) for one in patterns for spelling in spellings)
+
+
+def _fits_itself(selector: Selector, element: Element) -> bool:
+    sizes = ((selector.width, element.bounds.width), (selector.height, element.bounds.height))
+    return (
+        # What cannot be checked is not unchecked, or a ticked box's label would pass for `checked: false`.
+        all(getattr(element, state) is wanted for state, wanted in selector.states.items())
+        and all(wanted is None or abs(wanted - size) <= selector.tolerance for wanted, size in sizes)
+        and all(_TRAITS[trait](element) for trait in selector.traits)
+        and (selector.id is None or _has_id(element, selector.id))
+        and (selector.text is None or any(fits(selector.text, text) for text in texts_of(element)))
+    )
+
+
+def _above(elements: Iterable[Element]) -> set[Path]:
+    return {element.path[:depth] for element in elements for depth in range(1, len(element.path))}
+
+
+def _containers(nodes: Sequence[Element]) -> list[Element]:
+    """Those with no id are not listed. The paths tell of them, and each is taken to be as large as its contents."""
+    contents: dict[Path, list[Rect]] = {}
+    for node in nodes:
+        for depth in range(1, len(node.path)):
+            contents.setdefault(node.path[:depth], []).append(node.bounds)
+    listed = {node.path for node in nodes}
+    boxes = {path: reduce(Rect.join, inside) for path, inside in contents.items() if path not in listed}
+    return [Element(0, "text", "", box, box.centre, path=path) for path, box in boxes.items()]
+
+
+def _holding(found: list[Element], held: list[Element], directly: bool) -> list[Element]:
+    paths = {element.path[:-1] for element in held} if directly else _above(held)
+    # A control has taken in the texts that are its children in Maestro's hierarchy.
+    paths |= {element.path for element in held if element.clickable}
+    return [element for element in found if element.path in paths]
+
+
+def _filtered(selector: Selector, nodes: Sequence[Element], regions: Sequence[Element]) -> list[Element]:
+    """In the hierarchy's order, with controls first."""
+    if selector.parent:
+        parents = _filtered(selector.parent, nodes, regions)
+        if not parents:
+            return []
+        root = parents[0].path
+        nodes, regions = ([e for e in group if e.path[: len(root)] == root] for group in (nodes, regions))
+    everything = [*nodes, *regions]
+    if selector.describes_itself:
+        found = [element for element in (everything if selector.id else nodes) if _fits_itself(selector, element)]
+        outer = _above(found)
+        found = [element for element in found if element.path not in outer]
+    else:
+        outside = len(root) if selector.parent else 0
+        found = everything + [box for box in _containers(everything) if len(box.path) >= outside]
+    for side, anchor in selector.sides:
+        anchors = _filtered(anchor, nodes, regions)
+        found = [element for element in found if any(_SIDES[side](element.bounds, a.bounds) for a in anchors)]
+    if selector.child:
+        found = _holding(found, _filtered(selector.child, nodes, regions), directly=True)
+    for descendant in selector.descendants:
+        found = _holding(found, _filtered(descendant, nodes, regions), directly=False)
+    if selector.index is not None:
+        found.sort(key=lambda element: (element.bounds.top, element.bounds.left))
+        return [found[selector.index]] if -len(found) <= selector.index < len(found) else []
+    # What lies behind a dialog comes after what is on it.
+    return sorted(found, key=lambda e: (e.stale, e.point is None, not e.clickable, e.path))
+
+
+def selected(selector: Selector, screen: Screen, *, covered_too: bool = False) -> Element | None:
+    """The first that fits, of what is on screen: Maestro never scrolls by itself, and knows no ties."""
+    sights = ("visible", "covered") if covered_too else ("visible",)
+    nodes, regions = (
+        [element for element in group if element.sight in sights and not element.chrome]
+        for group in (screen.elements, screen.regions)
+    )
+    return next(iter(_filtered(selector, nodes, regions)), None)
+
+
+def _affirms(text: str, words: str) -> bool:
+    denials = {denial[0] for denial in _DENIAL.finditer(fold(text))}
+    return contains_words(text, words) and not any(contains_words(text, f"{denial} {words}") for denial in denials)
+
+
+def _shows(fragment: Fragment, element: Element, screen: Screen) -> bool:
+    if element.chrome or (fragment.focused and not has_focus(element, screen)):
+        return False
+    if fragment.verb == "check" and element.checked is False:
+        return False
+    if fragment.verb and element.clickable and contains_words(element.text, f"{fragment.verb} {fragment.words}"):
+        return False
+    texts = [element.text, element.value or ""] if element.role == "select" else [element.text]
+    named = fragment.focused and any(same_text(label, fragment.words) for label in element.labels)
+    return named or any(_affirms(text, fragment.words) for text in texts)
+
+
+def named_by(selector: Selector | Fragment, screen: Screen) -> list[Element]:
+    if isinstance(selector, Fragment):
+        return [element for element in screen.elements if _shows(selector, element, screen)]
+    return [first] if (first := selected(selector, screen)) else []
+
+
+def names_toast(selector: Selector | Fragment, toast: str) -> bool:
+    """Only its words are known of a toast, so they must be all that is asked for."""
+    if isinstance(selector, Fragment):
+        return not selector.focused and _affirms(toast, selector.words)
+    return selector.text is not None and selector == Selector(text=selector.text) and fits(selector.text, toast)

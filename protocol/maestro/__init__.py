@@ -1,0 +1,1 @@
+"""Reads Maestro flows as journeys."""

@@ -1,0 +1,141 @@
+"""What every part of a flow is read with. A problem is noted and reading goes on, so that all are told at once."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from protocol.errors import BadInput
+from protocol.maestro.scope import Scope
+from protocol.maestro.steps import Place
+from protocol.step_format import read_name
+from protocol.yaml_source import Node, suggestion
+
+Fields = dict[str, Node]
+# Gives the path and text of the file that a node names, to a caller that is itself inside these files.
+Opener = Callable[[Node, tuple[str, ...]], tuple[str, str]]
+
+MOST_PROBLEMS = 200
+_POINT = re.compile(r"\s*(\d{1,6}(?:\.\d+)?)\s*(%?)\s*,\s*(\d{1,6}(?:\.\d+)?)\s*(%?)\s*")
+
+
+@dataclass(frozen=True)
+class App:
+    name: str  # A package, a bundle id or an address, perhaps with variables.
+    web: bool
+    known: str | None  # With the variables filled in, if they can be yet.
+
+    def same_as(self, other: "App") -> bool:
+        return (self.known or self.name) == (other.known or other.name)
+
+
+@dataclass
+class Notes:
+    """What is learnt about a flow and its sub-flows as a whole."""
+
+    problems: list[str] = field(default_factory=list)
+    grants: list[tuple[Node, bool]] = field(default_factory=list)  # Each launch, and whether it allows permissions.
+
+    def add(self, problem: BadInput) -> None:
+        if len(self.problems) < MOST_PROBLEMS and (line := " ".join(str(problem).splitlines())) not in self.problems:
+            self.problems.append(line)
+
+
+@dataclass(frozen=True)
+class Reading:
+    scope: Scope
+    notes: Notes
+    open: Opener
+    files: tuple[str, ...]  # From the flow that is run down to the one being read.
+    own_app: App | None = None  # That of the flow that is run.
+    app: App | None = None  # That of the file being read.
+
+    @contextmanager
+    def noting(self, node: Node) -> Iterator[None]:
+        try:
+            with node.blamed():
+                yield
+        except BadInput as problem:
+            self.notes.add(problem)
+
+    def fields(self, node: Node, known: Collection[str], short: str | None = None) -> Fields:
+        """`short` is the key that a lone value stands for."""
+        if short and isinstance(node.value, str) and not node.empty:
+            return {short: node}
+        fields = {}
+        for key, value in node.pairs().items():
+            if key not in known:
+                self.notes.add(value.refuse(f"The option {key!r} is not supported here.", suggestion(key, known)))
+            elif not value.empty:
+                fields[key] = value
+        return fields
+
+    def text(self, node: Node) -> str:
+        with self.noting(node):
+            return self.scope.template(node.text())
+        return ""
+
+    def env(self, node: Node | None) -> dict[str, str]:
+        env = {}
+        for name, value in node.pairs().items() if node else ():
+            with self.noting(value):
+                if value.empty:
+                    raise value.refuse(f"{name} has no value.", f'Write {name}: "" for an empty one.')
+                env[read_name(value, name)] = self.text(value)
+        return env
+
+    def _settled(self, node: Node) -> Node:
+        """Numbers and choices shape the run, so their variables are filled in before it."""
+        value = self.scope.known(self.scope.template(node.text()))
+        if value is None:
+            raise node.refuse(f"{node.text()} must be known before the run.", "Set it under env: or pass it with -e.")
+        return Node(node.origin, value)
+
+    def number(self, node: Node, low: float, high: float) -> float:
+        with self.noting(node):
+            number = Node(node.origin, self._settled(node).text().replace("_", "")).number()
+            if low <= number <= high:
+                return number
+            raise node.refuse(f"Expected a number from {low:,} to {high:,}.")
+        return low
+
+    def count(self, node: Node | None, default: int, low: int, high: int) -> int:
+        number = self.number(node, low, high) if node else default
+        if node and number != int(number):
+            self.notes.add(node.refuse("Expected a whole number."))
+        return int(number)
+
+    def seconds(self, milliseconds: Node | None, default: float) -> float:
+        return max(0.001, self.number(milliseconds, 0, 3_600_000) / 1000) if milliseconds else default
+
+    def flag(self, node: Node | None, default: bool = False) -> bool:
+        if node:
+            with self.noting(node):
+                return self._settled(node).flag()
+        return default
+
+    def word(self, node: Node, choices: Collection[str]) -> str:
+        with self.noting(node):
+            return self._settled(node).word(choices)
+        return next(iter(choices))
+
+    def place(self, node: Node) -> Place:
+        with self.noting(node):
+            point = _POINT.fullmatch(self._settled(node).text())
+            percent = bool(point and (point[2] or point[4]))
+            if not point or (percent and max(float(point[1]), float(point[3])) > 100):
+                raise node.refuse(f"{node.text()!r} is not a point.", "Write 50%, 80% or, in pixels, 120, 300.")
+            return Place(x=float(point[1]), y=float(point[3]), percent=percent)
+        return Place(x=0, y=0)
+
+    def app_named(self, node: Node, web: bool = False) -> App:
+        name = self.text(node).strip()
+        known = self.scope.known(name)
+        # Before Maestro had url:, a page's address went under appId:.
+        return App(name, web or bool(re.match(r"https?://", known or name, re.I)), known)
+
+
+def needed(fields: Fields, key: str, node: Node) -> Node:
+    if key not in fields:
+        raise node.refuse(f"This command needs {key}:.")
+    return fields[key]

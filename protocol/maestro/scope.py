@@ -1,0 +1,67 @@
+"""Maestro's ${…} is JavaScript. Variables, quoted texts and || between them are understood here, and nothing else."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from protocol.errors import BadInput
+from protocol.variables import NAME, escape, fill, names_in
+
+COPIED = "maestro_copiedText"
+# To Maestro "$${PRICE}" is a dollar sign and a value, and to us an escape, so that sign goes through a variable.
+DOLLAR = "maestro_dollar"
+NO_JAVASCRIPT = "needs JavaScript, which Tapproof does not run."
+
+_STRING = r""""[^"\\]*"|'[^'\\]*'"""
+_OPERAND = rf"{_STRING}|-?(?:0|[1-9]\d*)(?:\.\d*[1-9])?|maestro\.copiedText|{NAME}"
+_ALTERNATIVES = re.compile(rf"\s*(?:{_OPERAND})(?:\s*\|\|\s*(?:{_OPERAND}))*\s*")
+_SCRIPT = re.compile(rf"(\\?)\$\{{((?:{_STRING}|[^}}])*+)\}}")
+_FALSY = ("''", '""', "0", "false", "null", "undefined")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The variables that are set at one place in a flow. A value is None if only the run will know it."""
+
+    values: Mapping[str, str | None]
+    file_name: str = ""
+
+    def within(self, env: Mapping[str, str]) -> "Scope":
+        return Scope({**self.values, **{name: self.known(text) for name, text in env.items()}}, self.file_name)
+
+    def known(self, template: str) -> str | None:
+        values = {name: value for name, value in self.values.items() if value is not None} | {DOLLAR: "$"}
+        return fill(template, values) if values.keys() >= set(names_in(template)) else None
+
+    def template(self, text: str) -> str:
+        """The text with our own ${NAME} in place of each script."""
+        done, plain, position = "", "", 0
+        for script in _SCRIPT.finditer(text):
+            plain += text[position : script.start()]
+            position = script.end()
+            name, constant = (None, script[0][1:]) if script[1] else self._evaluate(script[2])
+            plain += constant
+            if name:
+                done += re.sub(r"\$\Z", f"${{{DOLLAR}}}", escape(plain)) + f"${{{name}}}"
+                plain = ""
+        return done + escape(plain + text[position:])
+
+    def _evaluate(self, script: str) -> tuple[str | None, str]:
+        """A variable's name, or a constant."""
+        if not script.strip():
+            return None, ""
+        if not _ALTERNATIVES.fullmatch(script):
+            raise BadInput(f"${{{' '.join(script.split())}}} {NO_JAVASCRIPT}")
+        built_in = {"MAESTRO_FILENAME": self.file_name, "MAESTRO_SHARD_ID": "1", "MAESTRO_SHARD_INDEX": "0"}
+        *preferred, last = re.findall(_OPERAND, script)
+
+        def is_variable(operand: str) -> bool:
+            return operand not in (*_FALSY, "true", *built_in) and bool(re.fullmatch(NAME, operand))
+
+        if "maestro.copiedText" in preferred:
+            raise BadInput(f"A default for maestro.copiedText {NO_JAVASCRIPT}")
+        truthy = (o for o in preferred if (self.values.get(o, "") != "" if is_variable(o) else o not in _FALSY))
+        chosen = next(truthy, last).replace("maestro.copiedText", COPIED)
+        if is_variable(chosen):
+            return chosen, ""
+        return None, built_in.get(chosen, chosen[1:-1] if chosen[0] in "\"'" else chosen)
