@@ -115,14 +115,14 @@ def _in_order(found: list[_Found], config: Workspace) -> list[_Found]:
     ordered, refused = [], None
     for one in sorted(found, key=place):
         if place(one) < len(config.order):
-            if isinstance(one.outcome, Refused):
-                refused = refused or one.outcome
+            if isinstance(flow := one.outcome, Refused):
+                refused = refused or flow
             elif refused and config.stops_on_failure:
                 error = BadInput(f"{config.file} runs this only after {refused.name}, which is refused.")
                 one = replace(one, outcome=Refused(one.names[0], str(one.path), error))
             else:
-                file = replace(one.outcome.file, sequence=str(config.file), stops_sequence=config.stops_on_failure)
-                one = replace(one, outcome=replace(one.outcome, file=file))
+                file = replace(flow.file, sequence=str(config.file), stops_sequence=config.stops_on_failure)
+                one = replace(one, outcome=replace(flow, file=file))
         ordered.append(one)
     return ordered
 
@@ -154,8 +154,8 @@ def discover(
     read = [_read(file, config, given) for file, config in files.values()]
     found = [one for one in read if one.workspace is None or one.workspace.lists(one.path)]
     # Files that run each other in a ring must not all vanish as parts, so only what nothing runs has parts.
-    included = {path for one in read for path in one.includes}
-    parts = {path for one in read if one.path.resolve() not in included for path in one.includes}
+    included = {path for one in found for path in one.includes}
+    parts = {path for one in found if one.path.resolve() not in included for path in one.includes}
     parts -= {path.resolve() for path in paths}
     wanted, unwanted = (
         frozenset(tag.strip().lower() for some in group for tag in some.split(",")) for group in (tags, without)

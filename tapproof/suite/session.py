@@ -80,7 +80,7 @@ class Session:
             name, source = job.spec.name, job.source
             status, cause, summary = "stopped", "cancelled", "The suite was stopped before this began."
             if job.stops_sequence:
-                summary = f"It was not begun: the suite was stopped, or a flow before it in {job.sequence} did not pass."
+                summary = f"Not begun: the suite was stopped, or a flow before it in {job.sequence} did not pass."
         result = RunResult(id=new_run_id(name), name=name, source=source, status=status, cause=cause, summary=summary)
         outputs.write_run(self.out, result)
         progress.refused(result)
