@@ -25,6 +25,8 @@ Cause = Literal[
     "install_failed",
     "unreachable",
     "http_failed",
+    "busy",
+    "lease_expired",
     "internal",
     # Nobody is.
     "cancelled",
@@ -58,6 +60,22 @@ class DeviceError(TapproofError):
     """The device is missing, was lost, or cannot do what was asked."""
 
     cause: Cause = "device_unavailable"
+
+
+class Busy(TapproofError):
+    """The line of callers is full, or the server is shutting down. Nothing was accepted."""
+
+    cause: Cause = "busy"
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message, f"Try again in {retry_after} s.")
+        self.retry_after = retry_after
+
+
+class LeaseExpired(TapproofError):
+    """The device has been given up, and the app's state with it."""
+
+    cause: Cause = "lease_expired"
 
 
 class ModelError(TapproofError):

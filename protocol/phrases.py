@@ -53,7 +53,7 @@ _THING = re.compile(
 _ID = re.compile(rf"id ?[:=] ?({TEXT}|[^\s\ue000]+)", re.I)
 # Such words are a second action, not part of a label.
 _VERBS = "tap|click|type|enter|press|verify|check|confirm|ensure|make sure|wait|select|scroll|open|tell|show|describe"
-_GOES_ON = re.compile(rf"\bthen\b|(\band|[,;]) ({_VERBS}) |[a-z]{{3}}[.;] \w", re.I)
+_GOES_ON = re.compile(rf"\bthen\b|(\band|[,;.]) ({_VERBS}) |[a-z]{{3}}[.;] \w", re.I)
 MOST_ANCHORS = 4
 
 

@@ -20,7 +20,10 @@ RunCommand = HandBack
 
 class Runner(Protocol):
     async def submit(self, spec: RunSpec, key: str, secrets: Mapping[str, str] | None = None) -> str:
-        """Accept a run and give its id. The same `key` gives the same run. Secret values enter no history."""
+        """Accept a run and give its id. The same `key` gives the same run. Secret values enter no history.
+
+        Raises `Busy` if the line is full, and may raise `BadInput` for a spec that can never run.
+        """
 
     def events(self, run_id: str, after: int = 0) -> AsyncIterator[Event]:
         """The events numbered above `after`, up to the last. A listener that leaves cancels nothing."""

@@ -5,17 +5,23 @@ import json
 import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote_plus
+
+
+def _spellings(character: str) -> str:
+    """Apps encode some characters of a text and not others, for a URL, a page or JSON."""
+    if character.isascii() and character.isalnum():
+        return character
+    encoded = "".join(f"%{byte:02X}" for byte in character.encode(errors="replace"))
+    ways = {character, encoded, quote_plus(character, errors="replace"), html.escape(character), f"&#{ord(character)};"}
+    ways |= {json.dumps(character)[1:-1], f"\\{character}"}
+    return f"(?:{'|'.join(map(re.escape, sorted(ways, key=len, reverse=True)))})"
 
 
 def _pattern(value: str) -> str:
-    """The value as apps echo it: encoded for a URL, a page or JSON, or regrouped like a card number."""
-    spellings = {value, quote(value), quote(value, safe=""), quote_plus(value), html.escape(value)}
-    spellings |= {json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1], value.replace('"', '\\"')}
-    patterns = [re.escape(spelling) for spelling in sorted(spellings, key=len, reverse=True)]
-    if bare := re.sub(r"[\s-]", "", value):
-        patterns.append(r"[\s-]{0,3}".join(map(re.escape, bare)))
-    return "|".join(patterns)
+    """The value as apps echo it, also when regrouped like a card number."""
+    bare = re.sub(r"[\s-]", "", value) or value
+    return "".join(map(_spellings, value)) + "|" + r"[\s-]{0,3}".join(map(re.escape, bare))
 
 
 class Secrets:

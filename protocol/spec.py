@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from protocol.data import Data
 from protocol.device import Display, Platform, Reset
 from protocol.journey import Journey
+from protocol.recording import Recording
 
 
 class Budgets(Data):
@@ -42,9 +43,13 @@ class RunSpec(Data):
     suite: str | None = None
     attempt: int = 1
     retry_safe: bool = False
+    # A run that shares this with an earlier one, and names no other target, continues on the screen that one left.
+    conversation: str | None = Field(default=None, max_length=200)
     attended: bool = False  # A person can be asked to take over.
     step_timeout: float = Field(default=5, gt=0)
     budgets: Budgets = Budgets()
+    recordings: tuple[Recording, ...] = ()  # From the journey's lock.
+    frozen: bool = False  # Nothing is healed, and no change to the lock is proposed.
 
     @model_validator(mode="after")
     def _task_or_journey(self) -> Self:

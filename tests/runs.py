@@ -8,8 +8,16 @@ from protocol.journey import Journey, Step
 from protocol.spec import RunSpec
 
 
+def step_of(step):
+    """From its words, or from a dict of its words and options."""
+    if isinstance(step, Step):
+        return step
+    fields = {"text": step} if isinstance(step, str) else step
+    return Step(command=parse(fields["text"]), **fields)
+
+
 def journey_of(*steps, **options):
-    return Journey(steps=tuple(s if isinstance(s, Step) else Step(text=s, command=parse(s)) for s in steps), **options)
+    return Journey(steps=tuple(map(step_of, steps)), **options)
 
 
 def spec_of(url, *steps, **options):

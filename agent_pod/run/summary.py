@@ -20,5 +20,7 @@ def summarise(status: Verdict, message: str, steps: Sequence[StepResult]) -> str
         return f"{_count(len(passed), 'step')} ran, but nothing was verified: there was no check."
     checks = [f"{_count(proved, 'check')} proved by code"] * bool(proved)
     checks += [f"{_count(judged, 'check')} judged by a model"] * bool(judged)
-    left_out = f" {_count(len(steps) - len(passed), 'step')} left out." if len(passed) < len(steps) else ""
+    # Only a journey's steps were promised. What the agent tried and dropped was not.
+    skipped = sum(step.status == "skipped" and step.origin is not None for step in steps)
+    left_out = f" {_count(skipped, 'step')} left out." if skipped else ""
     return f"{_count(len(passed), 'step')} passed, with {' and '.join(checks)}.{left_out}"

@@ -1,5 +1,6 @@
 """Steps that put something in a control, and then read it back."""
 
+import re
 from collections.abc import Sequence
 
 from agent_pod.steps import explain
@@ -18,6 +19,7 @@ from protocol.targets import Target, quote
 from protocol.text import contains_words
 
 CHECKABLE: tuple[Role, ...] = ("checkbox", "switch", "radio")
+_CODE = re.compile(r"[A-Z0-9]{4,8}")
 
 
 async def press(pilot: Pilot, reached: Reached, trace: Trace) -> None:
@@ -56,8 +58,14 @@ def _holds(field: Element, text: str, before: str, screen: Screen) -> bool:
     return any(took(before + text, "".join(boxes[:count]) or held) for count in range(1, len(boxes) + 2))
 
 
-def _content(screen: Screen) -> object:
-    return screen.foreground, [element.text for element in screen.elements if not element.chrome]
+def _submitted_itself(field: Element | None, text: str, before: Screen, after: Screen, toasts: Sequence[str]) -> bool:
+    """It has gone, or it has emptied itself and the app has answered: to a code, or with the text itself."""
+    if field is None:
+        return True
+    earlier = {element.text for element in before.elements}
+    news = [*toasts, *(e.text for e in after.visible if e.text and e.text not in earlier)]
+    complete = text.endswith("\n") or _CODE.fullmatch(text) or any(contains_words(said, text) for said in news)
+    return not field.value and bool(complete and (news or after.foreground != before.foreground))
 
 
 async def _focused_field(pilot: Pilot, timeout: float, wanted: Element | None = None) -> Reached | None:
@@ -114,7 +122,7 @@ async def type_text(pilot: Pilot, command: Type, trace: Trace, timeout: float, p
                 pilot.redact.release(now)
             trace.screen, trace.touch = screen, (now.bounds.centre,)
             return
-        if not (now and now.value) and (pilot.toasts or _content(screen) != _content(entered.screen)):
+        if _submitted_itself(now, text, entered.screen, screen, pilot.toasts):
             trace.screen = entered.screen
             trace.message = "The field submitted itself, so it could not be read back."
             return

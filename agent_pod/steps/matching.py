@@ -118,7 +118,9 @@ def choose(target: Target, screen: Screen, roles: Sequence[Role] = ()) -> list[E
     found = _controls_first(found)
     # A row and the switch inside it share a label, and a touch on either does the same.
     rows = {element.path for element in found if element.clickable and element.point}
-    found = [e for e in found if e.checked is None or not any(e.path[:depth] in rows for depth in range(1, len(e.path)))]
+    found = [
+        e for e in found if e.checked is None or not any(e.path[:depth] in rows for depth in range(1, len(e.path)))
+    ]
     return (
         [element for element in found if element.point and element.sight == "visible"]
         or [element for element in found if element.point or element.sight == "offscreen"]

@@ -42,14 +42,24 @@ def _belongs_to_a_twin(candidate: Element, anchor: Element, screen: Screen) -> b
     """Whether it sits in a sibling row or card, which has a title of its own where the anchor's is."""
     depth = kinship(candidate, anchor)
     twin = candidate.path[: depth + 1] + anchor.path[depth + 1 :]
+    if not (anchor.style or anchor.id) and _is_laid_out_like_a_card(candidate, depth, screen):
+        return False
     return any(
         other.path == twin
-        and other.role == anchor.role
         and other is not candidate
+        and (other.role, other.style or other.id) == (anchor.role, anchor.style or anchor.id)
         # A price beside the button is no twin: titles line up with each other, and not with both in one row.
         and (other.bounds.left == anchor.bounds.left or other.bounds.top == anchor.bounds.top)
         and not (same_row(candidate, anchor) and same_row(other, anchor))
         for other in screen.elements
+    )
+
+
+def _is_laid_out_like_a_card(candidate: Element, depth: int, screen: Screen) -> bool:
+    """With no style to tell a title from a price: the container holds one such control, as its siblings do."""
+    alike = [e for e in screen.elements if (e.role, e.text) == (candidate.role, candidate.text) and e is not candidate]
+    return all(kinship(other, candidate) < depth for other in alike) and any(
+        kinship(other, candidate) == depth - 1 and other.path[depth:] == candidate.path[depth:] for other in alike
     )
 
 
@@ -90,4 +100,5 @@ def related(candidates: Sequence[Element], relation: Relation, anchor: Element, 
     placed = [candidate for candidate in others if lies(candidate, relation, anchor)]
     # In a grid, the card's own button beats a nearer one in the next column.
     closest = max((kinship(candidate, anchor) for candidate in placed), default=0)
-    return _nearest([candidate for candidate in placed if kinship(candidate, anchor) == closest], anchor)
+    nearest = _nearest([candidate for candidate in placed if kinship(candidate, anchor) == closest], anchor)
+    return [candidate for candidate in nearest if not _belongs_to_a_twin(candidate, anchor, screen)]

@@ -32,6 +32,8 @@ def took(typed: str, held: str) -> bool:
     typed, held = " ".join(fold(typed).split()), " ".join(fold(held).split())
     if not typed:
         return not any(character.isalnum() or character in _MASK for character in _COUNTRY_CODE.sub("", held))
+    if held.startswith("-") != typed.startswith("-"):
+        return False
     bare = _GROUPING.sub("", typed)
     # "5" may become "$5.00", but "007" may not become "7".
     amount = None if re.match(r"0\d", typed) else _amount(typed)

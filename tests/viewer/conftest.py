@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -8,7 +9,9 @@ from playwright.async_api import async_playwright
 async def plain_chromium():
     """Driven by Playwright alone, so that these tests do not rest on our own device."""
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = await playwright.chromium.launch(
+            executable_path=os.environ.get("BROWSER_PATH") or shutil.which("chromium")
+        )
         yield browser
         await browser.close()
 

@@ -1,6 +1,7 @@
 """Touches and keys, sent as a phone's screen and keyboard would send them."""
 
 import asyncio
+import time
 
 from agent_pod.devices.browser.script import call
 from agent_pod.devices.browser.tabs import Tab
@@ -12,7 +13,7 @@ LONG_PRESS_SECONDS = 0.8
 DRAG_HOLD_SECONDS = 0.35
 FOCUS_SECONDS = 3
 STROKE_STEPS = 10
-# Codes and PINs go in key by key, since the boxes for them pass the focus on. Longer text is put in at once.
+# Codes and PINs go in key by key, since the boxes for them pass the focus on. Other text is put in at once.
 KEYED_LENGTH = 8
 
 _KEYS: dict[KeyName, str] = {
@@ -38,9 +39,9 @@ _KEYS: dict[KeyName, str] = {
 }
 
 
-async def _finger(tab: Tab, phase: str, point: Point | None = None) -> None:
+async def _finger(tab: Tab, phase: str, point: Point | None = None, **more: float) -> None:
     points = [{"x": point.x, "y": point.y}] if point else []
-    await tab.cdp.send("Input.dispatchTouchEvent", {"type": phase, "touchPoints": points})
+    await tab.cdp.send("Input.dispatchTouchEvent", {"type": phase, "touchPoints": points, **more})
 
 
 async def tap(tab: Tab, point: Point) -> None:
@@ -48,8 +49,10 @@ async def tap(tab: Tab, point: Point) -> None:
 
 
 async def double_tap(tab: Tab, point: Point) -> None:
-    gesture = {"x": point.x, "y": point.y, "tapCount": 2, "duration": 10, "gestureSourceType": "touch"}
-    await tab.cdp.send("Input.synthesizeTapGesture", gesture)
+    """The touches carry their own times, so they make one gesture however busy the machine is."""
+    began = time.time()
+    for phase, after in (("touchStart", 0), ("touchEnd", 0.02), ("touchStart", 0.12), ("touchEnd", 0.14)):
+        await _finger(tab, phase, point if phase == "touchStart" else None, timestamp=began + after)
 
 
 async def stroke(tab: Tab, start: Point, end: Point, seconds: float, hold: float = 0, settle: float = 0) -> None:
@@ -123,12 +126,21 @@ async def type_text(tab: Tab, text: str, replace: bool, after_tap: bool) -> None
         await call(frame, "setPicked", text)
     elif not text:
         await keyboard.press("Delete")
-    elif kind == "split" or len(text) <= KEYED_LENGTH:
+    elif kind == "split" or (text.isdigit() and len(text) <= KEYED_LENGTH):
         await keyboard.type(text)
     else:
         for number, line in enumerate(text.split("\n")):
             if number:
                 await keyboard.press("Enter")
-            if line[:-1]:
-                await keyboard.insert_text(line[:-1])
-            await keyboard.type(line[-1:])  # A real key, for pages that listen for keys and not for input.
+            if line:
+                await _commit(tab, line)
+
+
+async def _commit(tab: Tab, text: str) -> None:
+    """As Android's keyboard puts in a word: between the down and up of a key that has no name."""
+    key = {"key": "Unidentified", "windowsVirtualKeyCode": 229}
+    await asyncio.gather(
+        tab.cdp.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", **key}),
+        tab.cdp.send("Input.insertText", {"text": text}),
+        tab.cdp.send("Input.dispatchKeyEvent", {"type": "keyUp", **key}),
+    )

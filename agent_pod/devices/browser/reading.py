@@ -47,6 +47,7 @@ class Reading:
                 id=entry.get("id", ""),
                 enabled=entry.get("enabled", True),
                 checked=entry.get("checked"),
+                style=entry.get("style", ""),
                 path=tuple(entry["path"]),
                 ref=entry.get("ref", ""),
                 **{flag: bool(entry.get(flag)) for flag in _FLAGS},

@@ -4,6 +4,7 @@ const MOST_ELEMENTS = 20000;
 const SAFE_TO_TOUCH = 16;
 
 const extent = (pieces) => pieces.flatMap((piece) => piece.rects).reduce(join, null);
+const styleName = ({ element, style }) => `${element.localName} ${style.fontSize} ${style.fontWeight}`;
 const unique = (names) => [...new Set(names.map(squeeze).filter(Boolean))];
 
 function pointOn(at, element, rects, controls) {
@@ -44,7 +45,8 @@ function textEntries(group, controls, touchables) {
     bounds: extent(group), point, order: first.order, path: sole ? first.path : first.blockPath,
     // In a row such as <span>Milk</span> <a>delete</a>, the link is a control beside the text and not part of it.
     labels: unique([wrapper && own.length < group.length ? wording([own], "text") : "", ...(alone ? descriptions(named) : [])]),
-    id: alone ? idOf(named) : "", stale: first.stale, ref: refOf(first.node), clickable: Boolean(isButton),
+    id: alone ? idOf(named) : "", stale: first.stale, ref: refOf(first.node), style: styleName(first),
+    clickable: Boolean(isButton),
     ...(isButton ? statesOf(custom.element, "button") : {}),
   };
   return asSeen(entry, [group], first.flow);

@@ -94,10 +94,12 @@ function withAllTouchable(roots, work) {
   }
 }
 
-function isCoveredAt(element, point) {
+// What is inside a control is part of it, but a child can be laid over its parent's own text.
+function isCoveredAt(element, point, byChildren = false) {
   if (topmost(point) === element) return false;
   for (const above of stackAt(point)) {
-    if (above === element || holds(element, above)) return false;
+    if (above === element) return false;
+    if (holds(element, above) && !(byChildren && getComputedStyle(above).position !== "static")) continue;
     if (holds(above, element) ? overlays(above).some(paints) : isOpaqueAt(above, point)) {
       // An ancestor's overlay counts only if the element is in the stack beneath it.
       return !holds(above, element) || stackAt(point).includes(element);

@@ -8,7 +8,7 @@ const mostlyIn = (rect, view) => height(clip(rect, view)) >= height(rect) * 0.6 
 
 function isHiddenAt(piece, rect) {
   const points = [0.15, 0.5, 0.85].map((across) => spot(clip(rect, piece.flow.view), across, 0.5));
-  return points.filter((point) => isCoveredAt(piece.element, point)).length / points.length;
+  return points.filter((point) => isCoveredAt(piece.element, point, true)).length / points.length;
 }
 
 function ancestorsOf(element) {

@@ -1,0 +1,24 @@
+# Each target does its own set-up: uv, the locked environment and a browser, using what is already installed.
+BIN := .venv/bin
+
+.PHONY: demo test check bench setup
+
+demo: setup
+	$(BIN)/tapproof demo
+
+test: setup
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+check: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: setup
+	$(BIN)/python -m bench.journey
+	$(BIN)/python -m bench.screens
+	$(BIN)/python -m bench.android
+
+setup:
+	@sh scripts/setup.sh

@@ -1,0 +1,1 @@
+"""A2A, OpenAI and MCP, written once against the seams; keys and tokens."""

@@ -1,0 +1,27 @@
+"""All that a front knows of what stands behind it."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from protocol.lease import Lessor
+from protocol.result import RunResult
+from protocol.runner import Runner
+from protocol.spec import Blob
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    runner: Runner
+    lessor: Lessor
+    # Fields of a run spec for a request that does not give them: the platform, and any default target.
+    defaults: Mapping[str, Any]
+    # Checks an APK and keeps it for the runs that name it.
+    keep_apk: Callable[[str, bytes], Awaitable[Blob]]
+    # The self-contained HTML report.
+    report: Callable[[RunResult], Awaitable[str]]
+    # Raises `BadInput` for an address that may not be called, such as a webhook's.
+    check_url: Callable[[str], Awaitable[None]]
+    # Where a person can watch a run and take over, if anywhere. The link carries a token, so it is never logged.
+    viewer_link: Callable[[str], str | None]

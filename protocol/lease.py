@@ -1,0 +1,60 @@
+"""The seam for holding a device between calls. Only a lease keeps an app's state from one call to the next."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from protocol.device import DeviceInfo
+from protocol.journey import Step
+from protocol.result import Finding, StepResult
+from protocol.screen import Screen
+from protocol.spec import RunSpec
+
+
+@dataclass(frozen=True)
+class Stepped:
+    """A step that fails is an answer like any other: it is in `results`, and nothing is raised."""
+
+    results: tuple[StepResult, ...]  # One, or several for a step that holds others.
+    screen: Screen  # Afterwards, redacted.
+    toasts: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()  # Those that are new.
+
+
+class DeviceLease(Protocol):
+    """One holder's use of a device. Once it has closed or idled out, every call raises `LeaseExpired`."""
+
+    @property
+    def id(self) -> str:
+        """Unguessable. A run whose spec has it as `conversation` is carried out on this lease's screen."""
+
+    @property
+    def info(self) -> DeviceInfo: ...
+
+    @property
+    def spec(self) -> RunSpec:
+        """What it was opened with."""
+
+    @property
+    def idle_seconds(self) -> float: ...
+
+    @property
+    def history(self) -> tuple[Step, ...]:
+        """The steps that passed, in order, with variables by name."""
+
+    async def observe(self) -> Screen:
+        """Redacted."""
+
+    async def step(self, step: Step) -> Stepped:
+        """With no model. Calls take turns."""
+
+    async def close(self) -> None:
+        """Restores the device's settings, and leaves nothing of the app's state to the next holder."""
+
+
+class Lessor(Protocol):
+    async def lease(self, spec: RunSpec, secrets: Mapping[str, str] | None = None) -> DeviceLease:
+        """Waits in the same line as runs, then prepares the spec's target and launches it. Its steps are ignored."""
+
+    async def leased(self, lease_id: str) -> DeviceLease:
+        """Raises `LeaseExpired` for one that is over or never was."""

@@ -1,0 +1,36 @@
+#!/bin/sh
+# Makes .venv from uv.lock and sees to it that there is a browser. It changes nothing that is already in place.
+set -eu
+cd "$(dirname "$0")/.."
+
+if uv --version >/dev/null 2>&1; then
+    uv=uv
+else
+    uv=.tools/bin/uv
+    if [ ! -x "$uv" ]; then
+        echo "Installing uv into .tools"
+        # Debian and Ubuntu ship Python without pip's installer, and some systems ship no Python.
+        { python3 -m venv .tools && .tools/bin/pip install --quiet uv; } ||
+            curl -LsSf https://astral.sh/uv/install.sh | UV_UNMANAGED_INSTALL=.tools/bin sh
+    fi
+fi
+"$uv" sync --locked --quiet
+
+has_browser() {
+    .venv/bin/tapproof doctor --only browser >/dev/null 2>&1
+}
+
+if ! has_browser; then
+    if [ -n "${BROWSER_PATH:-}" ]; then
+        exec .venv/bin/tapproof doctor --only browser
+    fi
+    echo "Installing Chromium"
+    if [ "$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium fonts-liberation >/dev/null
+    else
+        .venv/bin/playwright install --no-shell chromium
+        has_browser || .venv/bin/playwright install-deps chromium
+    fi
+    .venv/bin/tapproof doctor --only browser
+fi

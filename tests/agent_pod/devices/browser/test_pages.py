@@ -1,0 +1,165 @@
+"""Pages as awkward as real ones."""
+
+import asyncio
+import os
+import socket
+import threading
+
+import pytest
+
+from agent_pod.devices.browser import device
+from agent_pod.devices.browser.host import BrowserHost
+from protocol.device import Display
+from tests.runs import assert_passed, finish, spec_of, verdict
+
+DONE = 'onclick="this.textContent = `Done`"'
+
+
+async def test_a_page_with_no_viewport_tag(make_runner, site):
+    url = site.route(f'<button style="margin:2500px 0 0 850px" {DONE}>Far</button><input aria-label="Name">')
+    assert_passed(
+        await finish(make_runner(), spec_of(url, 'Tap "Far"', 'Verify "Done" is visible', 'Type "Ada" into "Name"'))
+    )
+
+
+async def test_frames_within_frames_of_another_origin(run_page, site):
+    inner = site.page(
+        f'<input aria-label="Card"><div style="height:600px"></div><button {DONE}>Pay</button>', "localhost"
+    )
+    middle = site.page(f'<iframe style="margin:20px;border:9px solid" src="{inner}"></iframe>')
+    html = f'<input aria-label="Other"><div style="height:1500px"></div><iframe width=380 height=300 src="{middle}"></iframe>'
+    assert_passed(await run_page(html, 'Type "4242" into "Card"', 'Tap "Pay"', 'Verify "Done" is visible'))
+
+
+async def test_controls_in_a_closed_shadow_root(run_page):
+    inside = f"<input aria-label=Name><select aria-label=Size><option>S<option>L</select><button {DONE}>Go</button>"
+    html = f"<p id=h></p><script>h.attachShadow({{mode: 'closed'}}).innerHTML = '{inside}'</script>"
+    assert_passed(
+        await run_page(html, 'Type "Ada" into "Name"', 'Select "L" in "Size"', 'Tap "Go"', 'Verify "Done" is visible')
+    )
+
+
+async def test_a_scripts_dialogs_are_read_and_answered(run_page):
+    html = """<script>alert("Hello")</script><p id=p>Start</p>
+        <button onclick="p.textContent = confirm('Sure?') ? prompt('Who?', 'x') : 'Kept'">Delete</button>"""
+    steps = ['Verify "Hello" is visible', 'Tap "OK"', 'Tap "Delete"', 'Tap "Cancel"', 'Verify "Kept" is visible']
+    steps += ['Tap "Delete"', 'Verify "Sure?" is visible', 'Tap "OK"', 'Type "Ada" into "Who?"', 'Tap "OK"']
+    result = await run_page(html, *steps, 'Verify "Ada" is visible')
+    assert_passed(result)
+    assert all(step.screenshot for step in result.steps)
+
+
+async def test_a_long_native_select_and_a_date(run_page):
+    options = "".join(f"<option>Land {n}" for n in range(200))
+    html = f"""<label>Land <select onchange="p.textContent = this.value">{options}</select></label><p id=p></p>
+        <label>Day <input type=date onchange="p.textContent = this.value"></label>"""
+    steps = 'Select "Land 150" in "Land"', 'Verify id:p contains "Land 150"', 'Type "2026-12-25" into "Day"'
+    assert_passed(await run_page(html, *steps, 'Verify "2026-12-25" is visible'))
+    assert verdict(await run_page(html, 'Select "Mars" in "Land"', wait=0.3)) == ("failed", "target_missing")
+
+
+async def test_a_new_tab_comes_to_the_front_and_back_closes_it(run_page, site):
+    html = f'<a target=_blank href="{site.page("<h1>Terms</h1>")}">Read</a>'
+    assert_passed(
+        await run_page(html, 'Tap "Read"', 'Verify "Terms" is visible', "Press Back", 'Verify "Read" is visible')
+    )
+    assert verdict(await run_page(html, 'Tap "Read"', 'Verify "Terms" is not visible', wait=1)) == (
+        "failed",
+        "check_failed",
+    )
+
+
+async def test_exceptions_and_failed_requests_are_findings(run_page):
+    html = """<button onclick="fetch('/gone?token=abc'); console.log('said'); null.x">Go</button>"""
+    result = await run_page(html, 'Tap "Go"', 'Verify "Oops" is not visible')
+    assert_passed(result)
+    assert sorted((finding.kind, finding.step) for finding in result.findings) == [
+        ("exception", 2),
+        ("request_failed", 2),
+    ]
+    assert "abc" not in str(result.findings)
+    assert result.log
+
+
+async def test_html_drag_and_drop(run_page):
+    html = """<p draggable=true>Card</p><p ondragover="event.preventDefault()" ondrop="this.textContent = 'Landed'">Bin</p>"""
+    assert_passed(await run_page(html, 'Drag "Card" to "Bin"', 'Verify "Landed" is visible'))
+
+
+async def test_a_double_tap_is_a_double_click_and_a_pull_reloads(run_page):
+    html = """<p ondblclick="this.textContent = 'Editing'">Item</p>"""
+    assert_passed(
+        await run_page(html, 'Double tap "Item"', 'Wait for "Editing"', "Pull to refresh", 'Verify "Item" is visible')
+    )
+
+
+async def test_profile_and_display_reach_the_page(run_page):
+    html = """<p id=p></p><script>p.textContent = [innerWidth, devicePixelRatio, navigator.language, "ontouchstart" in window,
+        matchMedia("(prefers-color-scheme: dark)").matches, getComputedStyle(p).fontSize].join(" ")</script>"""
+    display = Display(dark_mode=True, locale="de-DE", rotation="landscape", font_scale=1.5)
+    assert_passed(
+        await run_page(html, 'Verify "780 3 de-DE true true 24px" is visible', profile="Galaxy S24", display=display)
+    )
+
+
+async def test_clearing_the_data_forgets_all(run_page):
+    html = "<p id=p></p><script>p.textContent = localStorage.n = +(localStorage.n ?? 0) + 1</script>"
+    steps = "Launch the app", "Launch the app", 'Verify "2" is visible', "Clear the app's data", "Launch the app"
+    assert_passed(await run_page(html, *steps, 'Verify "1" is visible'))
+
+
+async def test_a_server_that_is_not_there_is_an_error_and_one_that_breaks_is_a_failure(make_runner, site):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}/"
+        assert verdict(await finish(make_runner(), spec_of(url, 'Verify "Oops" is not visible'))) == (
+            "error",
+            "unreachable",
+        )
+    url = site.route(lambda _: (500, "text/html", "Broken"))
+    assert verdict(await finish(make_runner(), spec_of(url, 'Verify "Oops" is not visible'))) == (
+        "failed",
+        "load_failed",
+    )
+
+
+async def test_a_page_that_hangs_fails(run_page, monkeypatch):
+    monkeypatch.setattr(device, "HANG_SECONDS", 5)
+    result = await run_page(
+        '<button onclick="setTimeout(() => { for (;;); }, 200)">Go</button>', 'Tap "Go"', 'Verify "Oops" is not visible'
+    )
+    assert verdict(result) == ("failed", "anr")
+
+
+async def test_a_long_poll_does_not_keep_the_screen_from_resting(run_page, site):
+    over = threading.Event()
+    url = site.route(lambda _: (over.wait(60), (200, "text/plain", ""))[1])
+    try:
+        html = f"<button>Go</button><script>fetch('{url}')</script>"
+        assert_passed(await run_page(html, 'Tap "Go"', 'Verify "Oops" is not visible'))
+    finally:
+        over.set()
+
+
+async def test_a_browser_that_dies_is_an_error_and_is_started_again(make_runner, site):
+    host = BrowserHost(os.environ)
+    runner, url = make_runner(host=host), site.page("<p>Here</p>")
+    try:
+        running = asyncio.create_task(finish(runner, spec_of(url, 'Wait for "Never"', step_timeout=60)))
+        browser = await host.browser()
+        while not any(request[1] in url for request in site.requests[-3:] if "page" in request[1]):  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+        await browser.close()
+        assert verdict(await running) == ("error", "device_lost")
+        assert_passed(await finish(runner, spec_of(url, 'Verify "Here" is visible')))
+    finally:
+        await host.aclose()
+
+
+@pytest.mark.parametrize("path", ["/no/such/browser", "false"])
+async def test_a_browser_that_cannot_be_had_has_a_remedy(make_runner, site, path):
+    host = BrowserHost({"BROWSER_PATH": path})
+    result = await finish(make_runner(host=host), spec_of(site.page(""), "Press Enter"))
+    await host.aclose()
+    assert verdict(result) == ("error", "device_unavailable")
+    assert "BROWSER_PATH" in result.summary
