@@ -1,4 +1,4 @@
-"""OCR on real screenshots, each taken for a canvas. Its hierarchy is withheld from the matcher and gives the answers."""
+"""OCR on real screenshots, each taken for a canvas. The hierarchy is withheld, and gives the answers."""
 
 from collections import Counter
 from dataclasses import replace
