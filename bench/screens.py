@@ -6,8 +6,8 @@ from statistics import median
 from time import process_time
 
 from agent_pod.screen.dump import read_dump
-from agent_pod.screen.view import render
 from protocol.errors import BadInput
+from protocol.view import render
 
 CAPTURES = Path(__file__).parents[2] / "shared" / "android" / "dumps"
 

@@ -9,7 +9,6 @@ from agent_pod.agent.kit import Kit
 from agent_pod.agent.ruts import Attempt, Ruts
 from agent_pod.agent.trail import Moment, Trail
 from agent_pod.screen.signature import signature
-from agent_pod.screen.view import render
 from agent_pod.steps.plain import carry_out
 from agent_pod.steps.trace import Trace
 from protocol import steps
@@ -17,6 +16,7 @@ from protocol.errors import TapproofError
 from protocol.screen import Point, Screen
 from protocol.steps import PlainAction
 from protocol.text import one_line
+from protocol.view import render
 from skills.answers import Unusable
 from skills.images import Shot
 from skills.prompts import quoted

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from agent_pod.screen.view import render
 from agent_pod.steps.predicates import readings, says
 from protocol.screen import Element, Rect, Screen
 from protocol.text import contains_words, one_line, same_text
+from protocol.view import render
 from skills.images import Box, Shot
 from skills.prompts import quoted
 

@@ -2,10 +2,10 @@
 
 from agent_pod.agent.intents import by_name
 from agent_pod.agent.kit import Kit
-from agent_pod.screen.view import render
 from agent_pod.steps.describe import describe
 from agent_pod.steps.trace import Trace
 from protocol.targets import Target
+from protocol.view import render
 from skills.answers import Unusable
 from skills.images import Shot
 from skills.roles.finder import Pick, pick

@@ -6,13 +6,13 @@ from typing import Literal
 
 from agent_pod.agent.exhibits import Case, Cited, Exhibit
 from agent_pod.agent.grounds import Grounds, denies_something, find, ground
-from agent_pod.screen.view import name
 from agent_pod.steps.predicates import evaluate
 from protocol.errors import ModelError, Undecided
 from protocol.predicates import Predicate
 from protocol.result import Evidence
 from protocol.screen import Rect, Screen
 from protocol.text import one_line
+from protocol.view import name
 from skills.answers import Unusable
 from skills.client import Client
 from skills.images import Shot

@@ -13,10 +13,10 @@ from agent_pod.agent.judge import Judgement
 from agent_pod.agent.kit import Kit
 from agent_pod.agent.trail import EXHIBITS_LIMIT
 from agent_pod.agent.verifying import SEND_BACKS, Verifier
-from agent_pod.screen.view import render
 from agent_pod.steps.trace import Trace
 from protocol.errors import AppFault, ModelError, Undecided
 from protocol.result import Checkpoint
+from protocol.view import render
 from skills.roles.planner import plan
 from skills.wire import untraced
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from agent_pod.screen.view import name
 from agent_pod.steps.matching import matches, names
 from agent_pod.steps.pilot import Pilot
 from protocol.screen import Element, Screen
 from protocol.targets import Target
 from protocol.text import fold
+from protocol.view import name
 
 NEAREST = 4
 LISTED = 8

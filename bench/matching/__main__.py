@@ -18,13 +18,13 @@ import yaml
 
 from agent_pod.match.matcher import DEFAULT_MODEL, forbid_telemetry
 from agent_pod.screen.dump import read_dump
-from agent_pod.screen.view import name
 from agent_pod.steps.matching import choose, matches, names
 from bench.matching.pictures import drawn_text
 from bench.screens import CAPTURES, catalogue
 from protocol.phrases import Sentence
 from protocol.screen import Element, Role, Screen
 from protocol.targets import Target
+from protocol.view import name
 
 if TYPE_CHECKING:
     from agent_pod.match.embedding import Embedder

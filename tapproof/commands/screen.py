@@ -13,13 +13,13 @@ from rich.console import Console
 from agent_pod.devices.hosts import Hosts, names_webdriveragent
 from agent_pod.screen.boxes import draw_boxes
 from agent_pod.screen.dump import as_json, read_dump
-from agent_pod.screen.view import render
 from agent_pod.steps.stillness import Stillness
 from protocol.actions import Launch
 from protocol.device import Display, Platform, Setup
 from protocol.errors import BadInput
 from protocol.screen import Screen
 from protocol.urls import check_link
+from protocol.view import render
 from tapproof.suite import outputs
 from tapproof.terminal import say, words
 

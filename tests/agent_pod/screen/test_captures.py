@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from agent_pod.screen.view import TEXT_LIMIT, render
 from protocol.errors import BadInput
 from protocol.text import one_line
+from protocol.view import TEXT_LIMIT, render
 from tests.agent_pod.screen.hierarchies import BROKEN, CAPTURES, READABLE, capture, needs_captures, only, texts, the
 
 pytestmark = needs_captures

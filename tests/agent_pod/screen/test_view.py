@@ -1,5 +1,5 @@
 from agent_pod.screen.android import read_android
-from agent_pod.screen.view import render
+from protocol.view import render
 from tests.agent_pod.screen.hierarchies import app, button, hierarchy, node, read, text
 
 
