@@ -1,9 +1,12 @@
 """What makes a run impossible, found before any device is touched."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from protocol.errors import BadInput
 from protocol.journey import Group, Loop, Retry, SetVariable, Step
+from protocol.lock import slot_of, slots
+from protocol.recording import Recording
 from protocol.spec import RunSpec
 from protocol.steps import Claim, Errand
 from protocol.urls import check_link, check_web_address
@@ -43,8 +46,17 @@ def unset_variables(spec: RunSpec) -> list[tuple[str, str]]:
     return unset + (list(_unset((*journey.setup, *journey.steps, *journey.teardown), known)) if journey else [])
 
 
-def needs_model(step: Step, spec: RunSpec) -> bool:
-    return isinstance(step.command, Errand | Claim)
+def recorded_steps(spec: RunSpec) -> Iterator[tuple[Step, list[Recording]]]:
+    """Every step, with its recordings for the spec's platform: one, or one for each round."""
+    by_slot = defaultdict(list)
+    for recording in spec.recordings:
+        if recording.platform == spec.platform:
+            by_slot[slot_of(recording)].append(recording)
+    return ((step, by_slot[slot]) for step, slot in (slots(spec.journey) if spec.journey else ()))
+
+
+def needs_model(step: Step, recordings: Sequence[Recording]) -> bool:
+    return isinstance(step.command, Errand | Claim) and not recordings
 
 
 def check_values(spec: RunSpec, secrets: Mapping[str, str]) -> None:
@@ -66,9 +78,9 @@ def admit(spec: RunSpec, *, has_model: bool, secrets: Mapping[str, str]) -> None
         return
     if spec.journey is None:
         raise BadInput("This task needs a model, and none is set.", f"{MODEL_REMEDY}, or write it as plain steps.")
-    for step in spec.journey.every_step():
-        if needs_model(step, spec):
+    for step, recordings in recorded_steps(spec):
+        if needs_model(step, recordings):
             raise BadInput(
-                f"{_at(step)}`{step.text}` is not a plain step, so it needs a model, and none is set.",
+                f"{_at(step)}`{step.text}` is not plain and has no recording, so it needs a model, and none is set.",
                 f'{MODEL_REMEDY}, or write it plainly, with texts in quotes: Tap "Save", Verify "Saved" is visible.',
             )

@@ -5,6 +5,7 @@ from typing import Literal
 
 from protocol.data import Data
 from protocol.errors import Cause
+from protocol.recording import Recording, Script
 from protocol.screen import NoticeKind, Point, Rect
 
 RESULT_FORMAT = 1
@@ -132,6 +133,9 @@ class RunResult(Data):
     analysis: Analysis | None = None
     last_screenshot: Picture | None = None
     log: str | None = None  # The file that holds the app's console or logcat.
+    # These two are set only on a pass that nobody helped with.
+    recordings: tuple[Recording, ...] = ()  # Changes to the journey's lock, for the client to write.
+    script: Script | None = None
 
 
 class Results(Data):

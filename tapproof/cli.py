@@ -93,6 +93,8 @@ def run(
     junit: Annotated[Path | None, _in("Output", "Write JUnit XML here.")] = None,
     build: Annotated[str | None, _in("Output", "A name for the build under test.")] = None,
     dry_run: Annotated[bool, _in("Output", "Only say how each step would be carried out.", "--dry-run")] = False,
+    frozen: Annotated[bool, _in("Recordings", "Never heal a step, and never write a lock.", "--frozen")] = False,
+    save: Annotated[Path | None, _in("Recordings", "If the task passes, write it here as a journey.")] = None,
 ) -> None:
     """Run journeys, or a task. Exits 0 if all passed, 1 if the app failed, 2 on bad input, 3 otherwise."""
     from tapproof.commands import run as command
@@ -100,7 +102,7 @@ def run(
     from tapproof.suite.sharing import Attempts
 
     flags = Flags(
-        _given(url=url, app=app, platform=platform, reset=reset, step_timeout=timeout, build=build),
+        _given(url=url, app=app, platform=platform, reset=reset, step_timeout=timeout, build=build, frozen=frozen),
         apks=apk or (),
         context=context,
         profiles=profile or (),
@@ -111,7 +113,7 @@ def run(
         budgets=_given(steps=max_steps, seconds=max_seconds, tokens=max_tokens),
     )
     selection = command.Selection(paths or (), task, tag or (), exclude_tag or ())
-    options = command.Options(out, json, junit, dry_run, workers, Attempts(retries, repeat), allow_flaky)
+    options = command.Options(out, json, junit, dry_run, workers, Attempts(retries, repeat), allow_flaky, save)
     raise typer.Exit(command.run(selection, flags, options, _settings()))
 
 

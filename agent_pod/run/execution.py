@@ -10,6 +10,9 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from agent_pod.replay.book import Book
+from agent_pod.replay.recorder import script_of
+from agent_pod.replay.wording import Wording
 from agent_pod.run.journey import Walker
 from agent_pod.run.record import RunRecord
 from agent_pod.run.resolver import Resolver
@@ -28,6 +31,7 @@ from skills.settings import ModelSettings
 
 if TYPE_CHECKING:
     from agent_pod.agent.agent import Agent
+    from agent_pod.match.matcher import Matcher
 
 LAUNCH = Step(text="Launch the app", command=LaunchApp())
 TEARDOWN_SECONDS = 120
@@ -40,6 +44,7 @@ class Workplace:
     host: Callable[[RunSpec], DeviceHost]
     blob: Callable[[Blob], Path]
     models: ModelSettings | None
+    matcher: "Matcher | None" = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,7 @@ class Execution:
         self._spec, self._secrets, self._record, self._workplace = spec, secrets, record, workplace
         self._pilot: Pilot | None = None
         self._agent: Agent | None = None
+        self._book = Book(spec)
         self._device_name = ""
         self._began, self._started_at = monotonic(), datetime.now(UTC)
 
@@ -72,7 +78,7 @@ class Execution:
         except Exception as error:  # noqa: BLE001  A fault of ours must still end the run, and never as a pass.
             logging.getLogger(__name__).error("%s", self._record.redact.secrets.mask(traceback.format_exc()))
             ending = _Ending("error", "internal", f"Tapproof itself went wrong: {error!r}")
-        return await self._analysed(self._result(ending))
+        return await self._analysed(self._with_proposals(self._result(ending)))
 
     async def _on_device(self) -> None:
         spec, record = self._spec, self._record
@@ -105,7 +111,8 @@ class Execution:
 
     async def _drive(self, pilot: Pilot) -> None:
         spec, journey = self._spec, self._spec.journey
-        resolver = Resolver(pilot, self._hire if self._workplace.models else None)
+        agent = self._hire if self._workplace.models else None
+        resolver = Resolver(pilot, self._record, self._book, agent, self._workplace.matcher, spec.frozen)
         walker = Walker(pilot, self._record, resolver, spec.step_timeout)
         steps = (*journey.setup, *journey.steps) if journey else ()
         has_target = bool(spec.url or spec.app or spec.apk) and (journey is None or journey.launch)
@@ -166,6 +173,17 @@ class Execution:
                 last_screenshot=record.picture(record.last_screen()),
                 log=record.store_text("app.log", pilot.log) if pilot and pilot.log else None,
             )
+        )
+
+    def _with_proposals(self, result: RunResult) -> RunResult:
+        spec, pilot = self._spec, self._pilot
+        if result.status != "passed" or result.helped or spec.frozen or pilot is None:
+            return result
+        if spec.task is None:
+            return result.model_copy(update={"recordings": tuple(self._book.proposals(pilot.secrets))})
+        wording = Wording(spec.task, pilot.variables, pilot.secrets)
+        return result.model_copy(
+            update={"script": script_of(getattr(self._hire(), "course", ()), wording, spec.platform != "web")}
         )
 
     async def _analysed(self, result: RunResult) -> RunResult:

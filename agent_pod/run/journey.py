@@ -51,7 +51,7 @@ class Walker:
                 return False
         async with self._record.step(step.text, step.origin) as trace:
             try:
-                await self._do(step, trace, timeout)
+                await self._do(step, trace, timeout, optional)
             except TapproofError as error:
                 if not optional or error.cause not in FORGIVABLE:
                     raise
@@ -67,7 +67,7 @@ class Walker:
             raise
         return await self.walk(group.teardown, timeout, optional) and done
 
-    async def _do(self, step: Step, trace: Trace, timeout: float) -> None:
+    async def _do(self, step: Step, trace: Trace, timeout: float, optional: bool) -> None:
         trace.resolved_by = "plain"
         match command := step.command:
             case SetVariable():
@@ -76,7 +76,7 @@ class Walker:
                 await call(self._pilot, command, None, trace, timeout)
             case _:
                 assert not isinstance(command, Group | Loop | Retry)
-                await self._resolver.resolve(step, command, trace, timeout)
+                await self._resolver.resolve(step, command, trace, timeout, optional)
 
     async def _decide(self, step: Step, condition: Condition, timeout: float, must_end: int | None = None) -> bool:
         """It shows as a step, so that a report says why a branch was taken. It is no check: it cannot fail."""

@@ -1,48 +1,49 @@
-"""Carries out one step by the cheapest way that is certain."""
+"""Carries out one step by the cheapest way that is certain, and notes how for the lock."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from agent_pod.replay.book import Book
+from agent_pod.replay.stage import Stage
+from agent_pod.replay.wording import Wording
+from agent_pod.run.ladder import Ladder, loose_targets
+from agent_pod.run.record import RunRecord
 from agent_pod.steps.pilot import Pilot
 from agent_pod.steps.plain import carry_out
-from agent_pod.steps.reach import TargetMissing
 from agent_pod.steps.trace import Trace
 from protocol.journey import Step
-from protocol.steps import Claim, Command, Errand, PlainAction, PlainCheck
+from protocol.steps import Claim, Command, Errand, PlainCheck, WaitFor
 
 if TYPE_CHECKING:
     from agent_pod.agent.agent import Agent
+    from agent_pod.match.matcher import Matcher
 
 
+@dataclass(frozen=True)
 class Resolver:
-    def __init__(self, pilot: Pilot, agent: "Callable[[], Agent] | None") -> None:
-        """`agent` is None if no model is set. It is called only once a step needs the model."""
-        self._pilot, self._agent = pilot, agent
+    pilot: Pilot
+    record: RunRecord
+    book: Book
+    agent: "Callable[[], Agent] | None"  # None if no model is set. It is called only once a step needs the model.
+    matcher: "Matcher | None"
+    frozen: bool
 
-    async def resolve(self, step: Step, command: Command, trace: Trace, timeout: float) -> None:
-        match command:
-            case Errand(text=text):
-                await self._model(trace).do(text, trace)
-            case Claim():
-                await self._model(trace).judge(command, trace, timeout)
-            case _:
-                trace.resolved_by = "plain"
-                await self._plain(command, trace, timeout)
-
-    def _model(self, trace: Trace) -> "Agent":
-        assert self._agent, "a step that needs a model is refused before the run begins"
-        trace.resolved_by = "model"
-        return self._agent()
-
-    async def _plain(self, command: PlainAction | PlainCheck, trace: Trace, timeout: float) -> None:
-        try:
-            await carry_out(self._pilot, command, trace, timeout)
-        except TargetMissing as missing:
-            if missing.target.literal or self._agent is None:
-                raise
-            # The words were not quoted, so they may describe the thing and not spell it.
-            trace.evidence = ()
-            if isinstance(command, PlainCheck):
-                await self._model(trace).judge(Claim(text=str(command).removeprefix("Verify ")), trace, timeout)
-            else:
-                await self._model(trace).do(str(command), trace)
+    async def resolve(self, step: Step, command: Command, trace: Trace, timeout: float, optional: bool) -> None:
+        """`optional` if the journey goes on, or tries again, should the step fail."""
+        trace.resolved_by = "plain"
+        if not isinstance(command, Errand | Claim) and not loose_targets(command):
+            await carry_out(self.pilot, command, trace, timeout)  # What is quoted is never matched or healed.
+            return
+        wording = Wording(step.text, self.pilot.variables, self.pilot.secrets)
+        stage = Stage(self.pilot, self.record, trace, timeout, wording)
+        ladder = Ladder(stage, self.book.recorded(step, wording), self.agent, self.matcher, self.frozen, optional)
+        if isinstance(command, Errand):
+            parts = await ladder.errand(command.text)
+        elif isinstance(command, Claim):
+            parts = await ladder.claim(command)
+        elif isinstance(command, PlainCheck | WaitFor):
+            parts = await ladder.loose_check(command)
+        else:
+            parts = await ladder.loose_action(command)
+        self.book.passed(step, parts, wording)

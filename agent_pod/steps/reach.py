@@ -67,7 +67,7 @@ def _at(place: tuple[float, float], screen: Screen) -> Element:
     return Element(0, "button", "", Rect(x, y, x + 1, y + 1), Point(x, y), clickable=True)
 
 
-async def _search(pilot: Pilot, find: Callable[[Screen], list[Element]], screen: Screen) -> bool:
+async def search(pilot: Pilot, find: Callable[[Screen], list[Element]], screen: Screen) -> bool:
     """Lists hold only what is in view, on Android and in long web pages alike."""
     if pilot.info.platform == "android-tv":
         return await move_focus(pilot, find) is not None
@@ -150,13 +150,13 @@ async def reach(
                 raise missing(pilot, target, screen)
             elif at_rest and not searched_from and monotonic() - began >= min(SEARCH_AFTER_SECONDS, timeout):
                 searched_from = screen
-                await _search(pilot, find, screen)
+                await search(pilot, find, screen)
                 break
         else:
             if found or searched_from or not patient or screen.busy:
                 break
             searched_from = screen  # A device so slow that the time ran out before the screen was seen to rest.
-            await _search(pilot, find, screen)
+            await search(pilot, find, screen)
     if not found:
         trace.screen = searched_from or screen
         raise missing(pilot, target, trace.screen)

@@ -1,15 +1,16 @@
 """`tapproof run --dry-run`: how each step would be carried out. No device or model is touched."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
 
-from protocol.admission import needs_model
+from protocol.admission import needs_model, recorded_steps
 from protocol.journey import Step
+from protocol.recording import Act, Check, Recording
 from protocol.secrets import Secrets
-from protocol.spec import RunSpec
+from protocol.steps import Claim
 from protocol.targets import Target
 from tapproof.suite import outputs
 from tapproof.suite.discovery import Refused
@@ -17,30 +18,41 @@ from tapproof.suite.jobs import Job
 from tapproof.terminal import say, words
 
 _COLOURS = {"plain": "green", "recording": "cyan", "model": "magenta"}
+_IF_THE_SCREEN_DIFFERS = "needs a model if the screen differs"
 
 
-def _foresee(step: Step, spec: RunSpec) -> tuple[str, str]:
+def _foresee(step: Step, recordings: Sequence[Recording]) -> tuple[str, str]:
     """The way that is tried first, and a remark."""
-    if needs_model(step, spec):
+    if needs_model(step, recordings):
         return "model", ""
+    if parts := [part for recording in recordings for part in recording.do]:
+        if any(isinstance(part, Check) and not part.conditions for part in parts):
+            return "recording", _IF_THE_SCREEN_DIFFERS
+        chooses = any(isinstance(part, Act) and part.among for part in parts)
+        return "recording", "needs a model if what it chooses from changes" if chooses else ""
     loose = any(isinstance(part, Target) and not part.literal for _, part in step.command)
     return "plain", "if these very words are on screen" if loose else ""
 
 
-def _rows(steps: Sequence[Step], spec: RunSpec, depth: int = 0) -> Iterator[dict[str, Any]]:
+def _rows(
+    steps: Sequence[Step], recorded: Mapping[int, Sequence[Recording]], depth: int = 0
+) -> Iterator[dict[str, Any]]:
     for step in steps:
-        way, remark = _foresee(step, spec)
+        way, remark = _foresee(step, recorded[id(step)])
         origin = step.origin and step.origin.model_dump()
-        yield {"text": step.text, "resolved_by": way, "remark": remark, "origin": origin, "depth": depth}
-        yield from _rows(step.inner, spec, depth + 1)
+        judged = remark == _IF_THE_SCREEN_DIFFERS or (way == "model" and isinstance(step.command, Claim))
+        row = {"text": step.text, "resolved_by": way, "remark": remark, "origin": origin, "depth": depth}
+        yield row | {"judged": judged}
+        yield from _rows(step.inner, recorded, depth + 1)
 
 
 def _plan(job: Job | Refused) -> dict[str, Any]:
     if isinstance(job, Refused):
         return {"name": job.name, "source": job.source, "problem": str(job.error), "steps": []}
     spec, journey = job.spec, job.spec.journey
-    task = {"text": spec.task, "resolved_by": "model", "remark": "", "origin": None, "depth": 0}
-    rows = list(_rows((*journey.setup, *journey.steps, *journey.teardown), spec)) if journey else [task]
+    task = {"text": spec.task, "resolved_by": "model", "remark": "", "origin": None, "depth": 0, "judged": False}
+    recorded = {id(step): recordings for step, recordings in recorded_steps(spec)}
+    rows = list(_rows((*journey.setup, *journey.steps, *journey.teardown), recorded)) if journey else [task]
     steps = Secrets(job.secrets).mask_all(rows, frozenset({"resolved_by"}))
     return {
         "name": spec.name,
@@ -61,6 +73,11 @@ def dry_run(jobs: Sequence[Job | Refused], console: Console, *, has_model: bool,
             way = step["resolved_by"]
             remark = (f"  {step['remark']}" if step["remark"] else "", "dim")
             say(console, words((f"{way:10}", _COLOURS[way]), "  " * step["depth"], step["text"], remark), 2)
+    if judged := [(plan, step) for plan in plans for step in plan["steps"] if step["judged"]]:
+        say(console, words(("\nChecks that still need a model", "bold")))
+        for plan, step in judged:
+            when = "  if the screen differs" if step["remark"] else ""
+            say(console, words(f"{plan['name']}: {step['text']}", (when, "dim")), 2)
     for_model = [step for plan in plans for step in plan["steps"] if step["resolved_by"] == "model"]
     refused = sum(bool(plan["problem"]) for plan in plans)
     unset = ", and none is set" if for_model and not has_model else ""

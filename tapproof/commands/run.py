@@ -11,12 +11,13 @@ from pydantic import ValidationError
 from rich.console import Console
 
 from protocol.admission import admit
-from protocol.errors import BadInput
+from protocol.errors import BadInput, Undecided
 from protocol.journey_format import JourneyFile
-from protocol.result import Results
+from protocol.result import Results, RunResult
 from protocol.variables import NAME
 from skills.settings import ModelSettings
 from tapproof.commands.dry_run import dry_run
+from tapproof.saving import check_destination, save
 from tapproof.suite import outputs
 from tapproof.suite.discovery import Refused, discover
 from tapproof.suite.jobs import Flags, Job, Planner, file_of_task
@@ -43,6 +44,7 @@ class Options:
     workers: int
     attempts: Attempts
     allow_flaky: bool
+    save: Path | None = None
 
 
 def read_variables(pairs: Sequence[str]) -> dict[str, str]:
@@ -81,12 +83,36 @@ def _admitted(job: Job | Refused, has_model: bool) -> Job | Refused:
     return job
 
 
+def _check_saving(path: Path, jobs: Sequence[Job | Refused], selection: Selection, flags: Flags) -> None:
+    if flags.spec.get("frozen"):
+        raise BadInput("--frozen writes nothing, so it does not go with --save.")
+    is_a_task = selection.task is not None or all(isinstance(job, Refused) or job.spec.task for job in jobs)
+    if len(jobs) > 1 or not is_a_task:
+        raise BadInput("--save turns one task, on one profile, into a journey.", "Give --task, or a file with task:.")
+    check_destination(path)
+
+
+def _saved(path: Path, job: Job | Refused, verdict: RunResult, planner: Planner, console: Console) -> bool:
+    if isinstance(job, Refused) or verdict.status != "passed":
+        say(console, words((f"{path} is not saved, because the task did not pass.", "yellow")))
+        return False
+    try:
+        remarks = save(path, job, verdict, planner.path_of)
+    except (BadInput, Undecided) as error:
+        say(console, words((str(error), "yellow")))
+        return False
+    say(console, words(f"Saved: {path}", *((f"\n  {remark}", "yellow") for remark in remarks)))
+    return True
+
+
 def run(selection: Selection, flags: Flags, options: Options, settings: Mapping[str, str]) -> int:
     console, models = Console(stderr=options.json, highlight=False), ModelSettings.from_env(settings)
     planner = Planner(flags, settings)
     jobs = list(_jobs(selection, planner))
     if options.dry_run:
         return dry_run(jobs, console, has_model=models is not None, as_json=options.json)
+    if options.save:
+        _check_saving(options.save, jobs, selection, flags)
     if options.junit:
         outputs.make_folder(options.junit.parent)
         if options.junit.is_dir():
@@ -104,6 +130,7 @@ def run(selection: Selection, flags: Flags, options: Options, settings: Mapping[
         outputs.write_junit(options.junit, results, forgiving)
     report = outputs.report_path(options.out, results[0]) if len(results) == 1 else index
     say(console, words("\n") + totals(verdicts) + words((f"\nReport: {report}", "")))
+    unsaved = options.save and not _saved(options.save, jobs[0], verdicts[0], planner, console)
     if options.json:
         sys.stdout.buffer.write(Results(runs=tuple(results)).model_dump_json().encode() + b"\n")
-    return outputs.exit_code(verdicts)
+    return outputs.exit_code(verdicts) or (outputs.OTHER if unsaved else outputs.PASSED)

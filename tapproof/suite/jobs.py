@@ -19,6 +19,7 @@ from protocol.spec import Blob, RunSpec
 from protocol.text import one_line
 from protocol.variables import fill, names_in
 from skills.context import read_context
+from tapproof.locks import with_recordings
 
 _SECRET_NAME = re.compile(r"(^|_)(PASSWORD|PASSWD|PASS|PASSCODE|SECRET|TOKEN|KEY|APIKEY|PIN)\d*(_|$)", re.I)
 
@@ -95,7 +96,7 @@ class Planner:
                 "budgets": dict(fields.get("budgets", {})) | flags.budgets,
             }
         )
-        spec, secrets = self._with_variables(spec, file.env_wins)
+        spec, secrets = self._with_variables(with_recordings(spec, path), file.env_wins)
         try:
             check_values(spec, secrets)
         except BadInput as error:

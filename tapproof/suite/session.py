@@ -5,22 +5,25 @@ import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from rich.console import Console
 
 from agent_pod.devices.hosts import Hosts
+from agent_pod.match.matcher import Matcher, load_matcher
 from agent_pod.run.execution import Workplace
 from agent_pod.run.local import LocalRunner, new_run_id
 from protocol.errors import BadInput, Cause
 from protocol.result import RunResult, Verdict
 from protocol.spec import Blob
 from skills.settings import ModelSettings
+from tapproof.locks import lock_path, update_lock
 from tapproof.suite import outputs
 from tapproof.suite.discovery import Refused
 from tapproof.suite.jobs import Job
 from tapproof.suite.sharing import Attempts, Lane, Sharing
-from tapproof.terminal import Progress
+from tapproof.terminal import Progress, say, words
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,16 @@ class Session:
                 await stack.aclose()
         return results
 
+    @cached_property
+    def _matcher(self) -> Matcher | None:
+        return load_matcher(self.settings)
+
     def _runner(self, stack: AsyncExitStack) -> LocalRunner:
         hosts = Hosts(self.settings)
-        runner = LocalRunner(
-            self.out, Workplace(lambda spec: hosts.serving(spec.platform, spec.device), self.blob, self.models)
+        workplace = Workplace(
+            lambda spec: hosts.serving(spec.platform, spec.device), self.blob, self.models, self._matcher
         )
+        runner = LocalRunner(self.out, workplace)
         stack.push_async_callback(hosts.aclose)
         stack.push_async_callback(runner.aclose)
         return runner
@@ -67,6 +75,13 @@ class Session:
     async def _keep(self, job: Job, results: Sequence[RunResult]) -> None:
         for result in results:
             await asyncio.to_thread(outputs.write_run, self.out, result)
+        earned = [result for result in results if result.status == "passed" and not result.helped]
+        if earned and job.path and job.spec.journey and not job.spec.frozen:
+            try:
+                if await asyncio.to_thread(update_lock, job.path, job.spec.journey, earned[-1].recordings):
+                    say(self.console, words((f"Updated {lock_path(job.path)}", "cyan")), 2)
+            except BadInput as error:  # The verdict stands.
+                say(self.console, words((f"Not recorded: {error}", "yellow")), 2)
 
     def _not_run(self, job: Job | Refused, lanes: Sequence[Lane], progress: Progress) -> RunResult:
         if isinstance(job, Job) and not any(lane.takes(job.spec) for lane in lanes):

@@ -1,0 +1,1 @@
+"""Recording what a model did, and doing it again without one."""

@@ -1,0 +1,67 @@
+"""A step that leaves a choice open ("the cheapest mug") was answered for the rows that were there, and only those."""
+
+import re
+from collections import Counter, defaultdict
+
+from agent_pod.replay.marks import name_of
+from agent_pod.replay.wording import Wording, digest
+from agent_pod.steps.matching import distinct
+from protocol.screen import Element, Screen
+from protocol.targets import Target
+from protocol.text import label_key
+
+_BY_PLACE = re.compile(r"\b(first|second|third|last|top|bottom|next|previous|\d+(st|nd|rd|th))\b(?! name)", re.I)
+_BY_VALUE = re.compile(
+    r"\b(?!(test|guest|rest|request|interest|suggest|forest|west|chest|vest|digest|contest|invest|manifest)\b)"
+    r"(\w+est|most|least|best|worst|than|cheaper|(under|over|below|above) \W?\d+)\b",
+    re.I,
+)
+_PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?[$€£¥₹]|\d[.,]\d\d\b")
+
+
+def compares(wording: Wording) -> bool:
+    return bool(_BY_PLACE.search(wording.unquoted) or _BY_VALUE.search(wording.unquoted))
+
+
+def _rows(element: Element, screen: Screen) -> list[list[Element]]:
+    """The rows or cards of the list that it is in, which is where most of its like are. Empty if it has none."""
+    elements = [e for e in distinct(screen.elements) if not (e.chrome or e.stale)]
+    depths: Counter[int] = Counter()
+    for other in elements:
+        if other.role == element.role and len(other.path) == len(element.path):
+            differing = [
+                depth for depth, pair in enumerate(zip(other.path, element.path, strict=True)) if pair[0] != pair[1]
+            ]
+            depths.update(differing[:1] if len(differing) <= 2 else ())
+    if not depths:
+        return []
+    depth = max(depths, key=lambda depth: (depths[depth], -depth))
+    rows = defaultdict(list)
+    for other in elements:
+        if other.path[:depth] == element.path[:depth]:
+            rows[other.path[: depth + 1]].append(other)
+    return [row for row in rows.values() if any(other.role == element.role for other in row)]
+
+
+def is_open(element: Element, target: Target, screen: Screen, wording: Wording) -> bool:
+    """Whether the filled-in `target` was picked from a list by something that the step does not spell out."""
+    if target.ordinal:
+        return True
+    telling = target.anchor.text if target.anchor and target.anchor.text else name_of(element)
+    if element.role == "field" or wording.says(telling) or not (rows := _rows(element, screen)):
+        return False
+    priced = any(_PRICE.search(other.text) for row in rows if element in row for other in row)
+    return bool(target.anchor) or priced or compares(wording)
+
+
+def among(element: Element, target: Target, screen: Screen, wording: Wording) -> str:
+    """A digest of the rows, or with none, of the page. Their order counts only if the choice is by place."""
+    listed = _rows(element, screen)
+
+    def reading(row: list[Element]) -> list[object]:
+        lines = [(label_key(wording.secrets.mask(line)), e.enabled) for e in row for line in e.text.splitlines()]
+        return [*(sorted(lines) if listed else lines)]
+
+    rows = [reading(row) for row in listed or [[e for e in screen.elements if not (e.chrome or e.stale)]]]
+    by_place = target.ordinal or _BY_PLACE.search(wording.unquoted) or re.search("(new|old|lat)est", wording.unquoted)
+    return digest(rows if by_place else sorted(rows, key=ascii))

@@ -1,0 +1,85 @@
+"""When a model's judgement can stand without the model: as a predicate, or on the very screen that it judged."""
+
+import hashlib
+import io
+from collections.abc import Callable
+from dataclasses import replace
+
+from agent_pod.replay.course import Ruling, Scene
+from agent_pod.replay.wording import Wording, digest
+from agent_pod.steps.predicates import Outcome, evaluate
+from protocol.errors import Undecided
+from protocol.predicates import Condition, Match, Predicate
+from protocol.recording import Check
+from protocol.screen import Screen
+from protocol.variables import names_in
+
+JPEG_BLOCK = 16
+
+
+def _pixels(screen: Screen) -> str:
+    """Without the rows of the system's bars, where the time shows."""
+    from PIL import Image, ImageDraw
+
+    assert screen.image is not None
+    image = Image.open(io.BytesIO(screen.image)).convert("RGB")
+    scale, pen = image.height / screen.height, ImageDraw.Draw(image)
+    for bar in (element.bounds for element in screen.elements if element.chrome and element.bounds.area):
+        pen.rectangle((0, bar.top * scale - JPEG_BLOCK, image.width, bar.bottom * scale + JPEG_BLOCK), fill=0)
+    return hashlib.sha256(image.tobytes()).hexdigest()
+
+
+def fingerprint(claim: str, scene: Scene, visual: bool, wording: Wording) -> str | None:
+    """Of a redacted scene, and of the claim with its values. None if too little of the screen can be told."""
+    screen = scene.screen
+    if screen.image is None if visual else screen.unreadable:
+        return None
+    shown = [
+        (e.role, e.text, e.labels, e.value, e.sight, e.enabled, e.checked, e.selected, e.focused, e.point is None)
+        for e in screen.elements
+        if not (e.chrome or e.stale or e.text in scene.toasts)
+    ]
+    spelled = wording.secrets.mask(wording.filled(claim))
+    return digest((spelled, shown, sorted(set(scene.toasts)), visual and _pixels(screen)))
+
+
+def _reworded(condition: Condition, change: Callable[[str], str]) -> Condition:
+    def match(old: Match | None) -> Match | None:
+        return old and old.model_copy(
+            update={key: change(text) for key in ("text", "beside") if (text := getattr(old, key))}
+        )
+
+    return condition.model_copy(update={"of": match(condition.of), "other": match(condition.other)})
+
+
+def outcome_of(check: Check, scene: Scene, wording: Wording) -> Outcome:
+    """On a redacted scene. Raises Undecided."""
+    conditions = tuple(_reworded(c, lambda text: wording.secrets.mask(wording.filled(text))) for c in check.conditions)
+    # A toast from before the last action proves nothing about it, but nor is it absent.
+    denies = any(condition.kind == "absent" for condition in conditions)
+    elements = tuple(element for element in scene.screen.elements if denies or not element.stale)
+    return evaluate(Predicate(conditions=conditions), replace(scene.screen, elements=elements), scene.toasts)
+
+
+def _as_predicate(claim: str, ruling: Ruling, wording: Wording) -> Check | None:
+    if ruling.predicate is None or ruling.pictured:
+        return None
+    check = Check(claim=claim, conditions=tuple(_reworded(c, wording.named) for c in ruling.predicate.conditions))
+    matches = [match for condition in check.conditions for match in (condition.of, condition.other) if match]
+    used = names_in(" ".join(f"{match.text} {match.beside}" for match in matches))
+    # A value that is built into a pattern or a number would be written down, and be wrong for the next value.
+    if set(names_in(claim)) - set(used) or any(m.pattern and wording.named(m.pattern) != m.pattern for m in matches):
+        return None
+    try:
+        return check if outcome_of(check, ruling.scene, wording).holds else None
+    except Undecided:
+        return None
+
+
+def check_of(ruling: Ruling, wording: Wording) -> Check:
+    """With neither conditions nor screens, it needs a model every time."""
+    claim = wording.named(ruling.claim)
+    if check := _as_predicate(claim, ruling, wording):
+        return check
+    screen = fingerprint(claim, ruling.scene, ruling.pictured, wording) if ruling.alone else None
+    return Check(claim=claim, screens=(screen,) if screen else (), visual=ruling.pictured)

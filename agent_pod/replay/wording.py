@@ -1,0 +1,88 @@
+"""Texts as a lock holds them: variables by name, and # for a number that may change."""
+
+import hashlib
+import re
+from collections.abc import Callable, Mapping
+
+from protocol.phrases import QUOTED
+from protocol.secrets import Secrets
+from protocol.text import contains_words, label_key, one_line, same_text
+from protocol.variables import NAME, escape, fill_known, names_in
+
+SHORTEST_TELLING_VALUE = 3  # "1" or "US" turns up in a text by chance.
+_REFERENCE = re.compile(rf"(\$?\$\{{\s*{NAME}\s*\}})")
+_NUMBER = re.compile(r"#?(?<![A-Za-z\d])[A-Za-z]*\d(?:[A-Za-z\d]|[.,-](?=[A-Za-z]*\d))*")
+
+
+def digest(data: object, length: int = 16) -> str:
+    return hashlib.sha256(ascii(data).encode()).hexdigest()[:length]
+
+
+def has_words(text: str) -> bool:
+    return bool(re.search(r"[^\W\d]{2}", _NUMBER.sub("", text)))
+
+
+def _between_references(text: str, change: Callable[[str], str]) -> str:
+    return "".join(part if place % 2 else change(part) for place, part in enumerate(_REFERENCE.split(text)))
+
+
+def _whole(value: str) -> str:
+    return r"(?<![A-Za-z\d])" * value[0].isalnum() + re.escape(value) + r"(?![A-Za-z\d])" * value[-1].isalnum()
+
+
+class Wording:
+    """For one step, with the variables as they stand."""
+
+    def __init__(self, step: str, variables: Mapping[str, str], secrets: Secrets) -> None:
+        self.step, self.variables, self.secrets = step, variables, secrets
+        self.public = {name: value for name, value in variables.items() if name not in secrets.names}
+        self.said = fill_known(step, variables)
+        own = names_in(step)
+        # What the step itself spells out is meant as written, whichever variable happens to equal it.
+        self._values = {
+            name: value
+            for name, value in sorted(self.public.items(), key=lambda pair: (-len(pair[1]), pair[0] not in own))
+            if value.strip()
+            and (name in own or (len(value) >= SHORTEST_TELLING_VALUE and not contains_words(step, value)))
+        }
+
+    def named(self, text: str) -> str:
+        """A part of a step, with each variable's value replaced by its name."""
+        text = self.secrets.mask(text)
+        for name, value in self._values.items():
+            if text == value:
+                return f"${{{name}}}"
+            if len(value) >= SHORTEST_TELLING_VALUE:
+                finder = re.compile(_whole(value), re.I)
+                text = _between_references(text, lambda part: finder.sub(f"${{{name}}}", part))  # noqa: B023
+        return text
+
+    def label(self, text: str) -> str:
+        """A text from the screen."""
+        return self.named(escape(" ".join(text.split())))
+
+    def shape(self, text: str) -> str:
+        return _between_references(self.label(text), lambda part: _NUMBER.sub("#", part))
+
+    def filled(self, stored: str) -> str:
+        return re.sub(r"\$(?=\$\{)", "", fill_known(stored, self.variables))
+
+    def key(self, text: str) -> tuple[str, ...]:
+        """Equal for texts that differ only in their numbers, and in the plural that follows one."""
+        blanked = _NUMBER.sub("#", one_line(self.secrets.mask(text)))
+        return label_key(re.sub(r"(# \w+?)s\b", r"\1", blanked))
+
+    def fits(self, text: str, stored: str) -> bool:
+        wanted = self.filled(stored)
+        return same_text(text, wanted) or (not re.search(r"\d", wanted) and self.key(text) == self.key(wanted))
+
+    def says(self, words: str) -> bool:
+        return contains_words(self.said, words)
+
+    def quotes(self, words: str) -> bool:
+        quoted = (self.filled(found[found.lastindex or 0]) for found in QUOTED.finditer(self.step))
+        return any(same_text(text.replace('\\"', '"'), words) for text in quoted)
+
+    @property
+    def unquoted(self) -> str:
+        return QUOTED.sub("", self.step)

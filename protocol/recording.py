@@ -1,0 +1,111 @@
+"""What a step did when a model carried it out, in the form that code can repeat."""
+
+from typing import Self
+
+from pydantic import ConfigDict, Field, field_validator, model_validator
+
+from protocol.data import Data
+from protocol.device import Platform
+from protocol.errors import BadInput
+from protocol.grammar import parse
+from protocol.predicates import Condition
+from protocol.screen import Role
+from protocol.steps import PlainAction
+
+MOST_SCREENS = 8
+
+
+class _Exact(Data):
+    # A part that was ignored would make a replay looser than its recording, and be lost at the next write.
+    model_config = ConfigDict(extra="forbid")
+
+
+class Mark(_Exact):
+    """What else tells an action's target from other things. In a text, # stands for any number."""
+
+    role: Role
+    label: str = ""
+    id: str = ""
+    near: tuple[str, ...] = ()
+    others: str = ""  # A short hash of each other name around it. What was there already is not the target renamed.
+
+
+class Effect(_Exact):
+    """What an action must bring about: its `title`, or else most of `shows` and most of `hides`."""
+
+    title: str = ""
+    shows: tuple[str, ...] = ()
+    hides: tuple[str, ...] = ()
+    redraws: bool = False  # No text or state changed, but the picture did.
+    wait: float = Field(default=0, ge=0, le=3600)  # Seconds beyond the step's own that it may take.
+
+
+class Act(_Exact):
+    action: str  # A plain step.
+    target: Mark | None = None
+    effect: Effect | None = None
+    among: str = ""  # A digest of the rows that the target was chosen from, if the step leaves the choice open.
+    occasional: bool = False  # It put a pop-up away, and is left out if that does not come.
+
+    @field_validator("action")
+    @classmethod
+    def _is_plain(cls, action: str) -> str:
+        try:
+            if isinstance(parse(action), PlainAction):
+                return action
+        except BadInput as error:
+            raise ValueError(error.message) from None
+        raise ValueError("it is not a plain action")
+
+    @property
+    def command(self) -> PlainAction:
+        command = parse(self.action)
+        assert isinstance(command, PlainAction)
+        return command
+
+
+class Check(_Exact):
+    """A claim that held: with conditions for code to evaluate, or else with digests of the screens it held on."""
+
+    claim: str
+    conditions: tuple[Condition, ...] = ()
+    screens: tuple[str, ...] = ()
+    visual: bool = False  # The digests take in the picture.
+
+    def after(self, earlier: "Act | Check") -> "Check":
+        """Each profile has a screen of its own, so earlier ones are kept."""
+        if not (self.screens and isinstance(earlier, Check) and earlier.visual == self.visual):
+            return self
+        screens = tuple(dict.fromkeys((*earlier.screens, *self.screens)))
+        return self.model_copy(update={"screens": screens[-MOST_SCREENS:]})
+
+
+class Twin(_Exact):
+    """Which of several steps with the same text."""
+
+    number: int = Field(ge=1)
+    of: int = Field(ge=2)
+    after: str = ""  # The step before it, which finds it again once their number has changed.
+
+
+class Recording(_Exact):
+    step: str
+    platform: Platform
+    variables: tuple[str, ...] = ()
+    twin: Twin | None = None
+    round: int | None = Field(default=None, ge=1)  # None if every round of a loop went alike.
+    values: str = ""  # A digest of the variables that steered the step without showing in what it did.
+    do: tuple[Act | Check, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _does_something_every_time(self) -> Self:
+        if all(isinstance(part, Act) and part.occasional for part in self.do):
+            raise ValueError("all that it does is occasional")
+        return self
+
+
+class Script(Data):
+    """What a task did and verified, for `--save`."""
+
+    parts: tuple[Act | Check, ...] = ()
+    problem: str = ""  # Why it cannot be written as steps, if it cannot.

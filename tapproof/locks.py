@@ -1,0 +1,74 @@
+"""The lock file beside a journey. Only the client writes it, and only for a run that passed with nobody helping."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from secrets import token_hex
+
+from protocol.errors import BadInput
+from protocol.journey import Journey
+from protocol.lock import fitted, merged, read_lock, write_lock
+from protocol.recording import Recording
+from protocol.spec import RunSpec
+from tapproof.settings import read_text
+
+TURN_SECONDS = 60
+
+
+def lock_path(journey: Path) -> Path:
+    """a.yaml has a.lock. Any other name keeps its ending, so that a.yml beside it has a lock of its own."""
+    return journey.with_suffix(".lock") if journey.suffix == ".yaml" else journey.with_name(f"{journey.name}.lock")
+
+
+def _stored(lock: Path) -> tuple[Recording, ...]:
+    return read_lock(read_text(lock), str(lock)) if lock.exists() else ()
+
+
+def with_recordings(spec: RunSpec, journey: Path | None) -> RunSpec:
+    if journey is None or spec.journey is None:
+        return spec
+    recordings = fitted(_stored(lock_path(journey)), spec.journey)
+    return spec.model_copy(update={"recordings": tuple(r for r in recordings if r.platform == spec.platform)})
+
+
+def update_lock(path: Path, journey: Journey, proposed: Sequence[Recording]) -> bool:
+    """Whether the lock beside the journey at `path` changed. If it cannot be read or written, it stays as it was."""
+    lock = lock_path(path).resolve()
+    if not proposed and not lock.exists():
+        return False
+    from filelock import FileLock
+
+    # The writers' turnstile is kept away from the user's files.
+    turnstile = Path(tempfile.gettempdir(), f"tapproof-{hashlib.sha256(os.fsencode(lock)).hexdigest()[:24]}.lock")
+    try:
+        with FileLock(turnstile, timeout=TURN_SECONDS):
+            stored = _stored(lock)
+            recordings = merged(stored, proposed, journey)
+            if recordings == stored:
+                return False
+            if recordings:
+                _replace(lock, write_lock(recordings))
+            else:
+                lock.unlink()
+    except OSError as error:
+        raise BadInput(
+            f"{lock} cannot be written: {error.strerror or error}.", "Pass --frozen if it must not be."
+        ) from None
+    return True
+
+
+def _replace(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.{token_hex(4)}")
+    try:
+        with draft.open("x", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
