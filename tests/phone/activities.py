@@ -50,8 +50,9 @@ class Activities:
         return next((task for task in self.tasks if task.app.package == package), None)
 
     def bring_forward(self, task):
-        self.tasks.remove(task)
-        self.tasks.append(task)
+        if task is not self.front:
+            self.tasks.remove(task)
+            self._resume(task)
 
     async def start(self, app, activity, intent=None):
         """Gives the launch state: COLD, WARM or HOT."""
@@ -73,7 +74,7 @@ class Activities:
                 )
             task.view = AppPage(self._android, task, partial(crashes.crash, self._android, app.package))
             await task.view.open(await self._storage_of(app.package), intent)
-            self.tasks.append(task)
+            self._resume(task)
             if old:
                 await self._end(old)
             self._ask_permissions(app)
@@ -100,6 +101,13 @@ class Activities:
         for storage in self._storage.values():
             await storage.close()
         self._network.close()
+
+    def _resume(self, task):
+        self.tasks.append(task)
+        if "no_resume_events" not in self._android.faults:
+            tag = "wm_set_resumed_activity" if self._android.api >= 30 else "am_set_resumed_activity"
+            component = task.app.short_component(task.activity)
+            self._android.log.write("events", "I", tag, f"[0,{component},resumeTopActivity]")
 
     async def _end(self, task):
         self.tasks.remove(task)

@@ -93,6 +93,7 @@ DOM_KEYS = {
     "MEDIA_FAST_FORWARD": ("MediaFastForward", 0),
 }
 TYPEABLE = frozenset(string.ascii_letters + string.digits + string.punctuation + " \n\tçÇß")  # Virtual.kcm
+NO_INJECTION = "java.lang.SecurityException: Injecting to another application requires INJECT_EVENTS permission"
 META_SHIFT, META_CTRL = 0x1, 0x1000
 
 

@@ -117,7 +117,7 @@ def test_logcat_filters(adb_server, start_phone):
     phone.launch(WIDGETS.package)
     pid = device.shell(f"pidof {WIDGETS.package}")
     tap(device, "Break")
-    event = wait_until(lambda: device.shell("logcat -d -b events -v epoch"), "the crash")
+    event = wait_until(lambda: device.shell("logcat -d -b events -v epoch -s am_crash"), "the crash")
     assert re.fullmatch(rf" +\d+\.\d{{3}} +612 +612 I am_crash: \[{pid},0,{WIDGETS.package},.*\]", event)
     assert "com.example.old" in device.shell("logcat -d -b crash")
     assert "com.example.old" not in device.shell(f"logcat -d -b crash --pid={pid}")

@@ -7,7 +7,7 @@ import re
 from functools import partial
 
 from tests.phone.display import centre
-from tests.phone.keys import CODES, META_CTRL
+from tests.phone.keys import CODES, META_CTRL, NO_INJECTION
 from tests.phone.paint import screenshot
 from tests.phone.touch import LONG_PRESS
 from tests.phone.views import server_xml
@@ -100,7 +100,9 @@ class Methods:
     async def rpc_click(self, x, y=None, milliseconds=100):
         if isinstance(x, dict):
             x, y = centre((await self._one(x)).bounds)
-        if x < 0 or y < 0:
+        if "no_injection" in self._android.faults:
+            raise JavaError(NO_INJECTION.partition(":")[0], NO_INJECTION)
+        if x < 0 or y < 0 or "dropped_taps" in self._android.faults:
             return False
         await self._android.touch.gesture((x, y), hold=milliseconds / 1000)
         return True

@@ -1,7 +1,7 @@
 """`input`, after InputShellCommand.java."""
 
 from tests.phone.commands.options import throw
-from tests.phone.keys import CODES, META_CTRL, META_SHIFT, TYPEABLE
+from tests.phone.keys import CODES, META_CTRL, META_SHIFT, NO_INJECTION, TYPEABLE
 from tests.phone.touch import LONG_PRESS
 
 SOURCES = ("touchscreen", "keyboard", "dpad", "mouse", "touchpad", "gamepad", "stylus", "trackball", "joystick")
@@ -31,6 +31,8 @@ async def inject(shell, arguments, streams):
                 "Usage: input [<source>] <command> [<arg>...]", "", "The commands and default sources are:", *listed
             )
         return 0
+    if "no_injection" in android.faults:
+        return throw(streams, verb, NO_INJECTION)
     try:
         if verb == "text" and not TYPEABLE.issuperset(rest[0]):
             return throw(streams, verb, "java.lang.NullPointerException: Attempt to get length of null array")

@@ -12,7 +12,8 @@ BUFFERS = {"default": ("main", "system", "crash"), "all": ("main", "system", "cr
 async def log(shell, arguments, streams):
     options, words = split_options(arguments, ("-p", "-t"))
     level, tag = options.get("-p", ["i"])[0][:1].upper(), options.get("-t", ["log"])[0]
-    shell.android.log.write("main", level, tag, " ".join(words), shell.android.new_pid())
+    if "log_off" not in shell.android.faults:
+        shell.android.log.write("main", level, tag, " ".join(words), shell.android.new_pid())
 
 
 async def logcat(shell, arguments, streams):

@@ -256,3 +256,8 @@ async def test_a_list_is_pulled_and_made_to_reveal_a_row(start_phone, launch, fa
     await device.perform(actions.Reveal(lowest))
     assert named(await device.observe(), lowest.text).bounds.top < lowest.bounds.top - screen.height / 4
     assert phone.taps == []
+
+
+async def test_a_crash_on_start_is_the_app_s_fault_and_not_a_failed_launch(start_phone, launch):
+    device = await launch(start_phone(apps=[replace(APP, html="<script>onload = () => Android.crash()</script>")]))
+    await seen(device, lambda screen: any(notice.kind == "crash" for notice in screen.notices))

@@ -126,3 +126,24 @@ async def test_an_unplugged_device_is_lost_and_cannot_be_drained_into_a_pass(pho
         with pytest.raises(DeviceError, match="is lost") as failure:
             await request()
         assert failure.value.cause == "device_lost"
+
+
+async def test_a_phone_that_forbids_touches_gets_its_remedy(phone, launch, fast):
+    device = await launch(phone, fast)
+    phone.fault("no_injection")
+    with pytest.raises(DeviceError, match=r"USB debugging \(Security settings\)"):
+        await tap(device, "Add")
+
+
+async def test_a_tap_that_android_dropped_is_an_error(phone, launch):
+    device = await launch(phone)
+    phone.fault("dropped_taps")
+    with pytest.raises(DeviceError, match="refused the touch"):
+        await tap(device, "Add")
+
+
+async def test_a_log_that_has_gone_silent_cannot_be_drained_into_a_pass(phone, launch):
+    device = await launch(phone)
+    phone.fault("log_off")
+    with pytest.raises(DeviceError, match="a crash of the app would go unseen"):
+        await device.drain()

@@ -36,13 +36,17 @@ async def test_an_app_that_is_slow_to_react_is_waited_for(phone, launch):
     assert named(await device.observe(), "Late")
 
 
-async def test_the_foreground_follows_the_app_from_activity_to_activity_and_out(phone, launch):
+@pytest.mark.parametrize("logged", [True, False])
+async def test_the_foreground_follows_the_app_from_activity_to_activity_and_out(phone, launch, logged):
+    phone.fault("no_resume_events", not logged)
     device = await launch(phone)
     assert (await device.observe()).foreground == MAIN
     await device.perform(OpenUrl("notes://note/1"))
     assert (await device.observe()).foreground == f"{PACKAGE}/{PACKAGE}.NoteActivity"
+    phone.clear_log()
     phone.launch(PACKAGE)
     await seen(device, lambda screen: screen.foreground == MAIN)
+    assert any("dumpsys" in command for command in phone.commands) != logged
     await device.perform(PressKey("home"))
     assert (await device.observe()).foreground == phone.foreground != MAIN
 
