@@ -1,7 +1,8 @@
 """The seam between a run and the thing it runs on."""
 
+from collections.abc import AsyncGenerator
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -55,6 +56,16 @@ class Drained:
     log: str = ""  # The app's console or logcat for the whole run.
 
 
+@dataclass(frozen=True, slots=True)
+class LiveFrame:
+    """A picture for whoever watches. It is not redacted. `width` and `height` are in the units of a touch."""
+
+    data: bytes = field(repr=False)  # A JPEG, or one frame of H.264.
+    width: int
+    height: int
+    key: bool = True  # It can be shown without the frames before it.
+
+
 class Device(Protocol):
     """Every method raises `DeviceError` if the device is lost or cannot do the thing; none fails silently."""
 
@@ -69,6 +80,9 @@ class Device(Protocol):
 
     async def drain(self) -> Drained:
         """Read the logs up to this moment, so that no pass is given ahead of a crash."""
+
+    def watch(self) -> AsyncGenerator[LiveFrame, None]:
+        """JPEGs: the screen now, then as it changes. It takes no notices, and leaves the run as it would have been."""
 
 
 class DeviceHost(Protocol):

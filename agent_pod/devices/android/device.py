@@ -1,6 +1,6 @@
 """An Android device for the length of one run."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import assert_never
 from urllib.parse import urljoin
@@ -14,9 +14,10 @@ from agent_pod.devices.android.logcat import Logcat
 from agent_pod.devices.android.observer import Observer
 from agent_pod.devices.android.paths import Paths
 from agent_pod.devices.android.settings import ALLOW_CONTROL, Settings
+from agent_pod.devices.glimpses import Glimpses
 from agent_pod.screen.signature import signature
 from protocol import actions
-from protocol.device import DeviceInfo, Drained
+from protocol.device import DeviceInfo, Drained, LiveFrame
 from protocol.errors import DeviceError
 from protocol.screen import Element, Notice, Screen
 
@@ -55,21 +56,27 @@ class AndroidDevice:
         self._apps = apps
         self._log = log
         self._settings = settings
+        self._glimpses = Glimpses(observer.photograph)
         self._scrolls: list[tuple[actions.Scroll, str]] = []  # The last few, each with the screen it was made on.
 
     @property
     def info(self) -> DeviceInfo:
         return replace(self._info, sees_toasts=self._paths.sees_toasts)
 
+    def watch(self) -> AsyncGenerator[LiveFrame, None]:
+        return self._glimpses.watch()
+
     async def observe(self) -> Screen:
-        screen = await self._observer.settle()
+        with self._glimpses.at_work():
+            screen = self._glimpses.share(await self._observer.settle())
         if screen.image is None and screen.visible:
             self._paths.remark("A window gave no image, as one with FLAG_SECURE does, so only its hierarchy is read.")
         return replace(screen, notices=await self._notices())
 
     async def perform(self, action: actions.Action) -> None:
         try:
-            await self._perform(action)
+            with self._glimpses.at_work():
+                await self._perform(action)
         except TooSlow:
             # A frozen app holds up the input sent to it. That is its own fault, which the next screen reports.
             await self._log.catch_up()

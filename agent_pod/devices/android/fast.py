@@ -52,6 +52,12 @@ class FastDriver:
             return Capture(unreadable=f"the dump failed with {xml}", image=image, toast=_text(toast))
         return Capture((xml or "").encode(errors="replace"), image=image, toast=_text(toast))
 
+    async def screenshot(self) -> bytes | None:
+        """For watchers, who must not restart the server under the run."""
+        with suppress(Dropped, CallFailed, TooSlow):
+            return base64.b64decode(_text(await self._server.call(*_SCREENSHOT)) or "") or None
+        return None
+
     async def tap(self, point: Point) -> bool:
         return await self._act("click", *point, _TAP_MS)
 

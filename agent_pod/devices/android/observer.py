@@ -99,6 +99,14 @@ class Observer:
         self.fresh, self._signature, self._acted = replace(screen, foreground=front), now, False
         return self.fresh
 
+    async def photograph(self) -> Screen:
+        """Only a picture and its size. Nothing that the run relies on is touched."""
+        fast = self._paths.fast
+        image = (await fast.screenshot() if fast else None) or await self._paths.stock.screenshot()
+        if image is None or not images.is_whole(image):
+            return Screen(*self._size, ())
+        return Screen(*images.screen_size(image, b"", self._panel), (), image)
+
     def _read(self, capture: Capture, with_image: bool) -> Screen:
         image = capture.image if capture.image and images.is_whole(capture.image) else None
         if with_image:

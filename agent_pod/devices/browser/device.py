@@ -1,12 +1,14 @@
 """A page in Chromium as a `Device`."""
 
 import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import suppress
 from dataclasses import replace
 from typing import assert_never
 
 from playwright.async_api import Browser, Dialog, Error, Frame
 
-from agent_pod.devices.browser import fingers
+from agent_pod.devices.browser import fingers, screencast
 from agent_pod.devices.browser.reading import Entry, Reading, read_frame
 from agent_pod.devices.browser.script import call
 from agent_pod.devices.browser.sheet import Row, Sheet
@@ -14,7 +16,7 @@ from agent_pod.devices.browser.tabs import DialogOpened, Tab, Tabs
 from agent_pod.devices.browser.traffic import Traffic
 from protocol import actions
 from protocol.actions import Action
-from protocol.device import DeviceInfo, Drained
+from protocol.device import DeviceInfo, Drained, LiveFrame
 from protocol.errors import AppFault, DeviceError
 from protocol.screen import Notice, Screen
 from protocol.urls import check_web_address
@@ -42,6 +44,7 @@ class BrowserDevice:
         self._screen, self._reading = blank, Reading()
         self._sheet: Sheet | None = None
         self._unseen: Action | None = None  # The last action, until a look has followed it.
+        self._glimpsed: tuple[object, Sheet] | None = None  # A sheet that only watchers have seen, and what opened it.
 
     async def observe(self) -> Screen:
         if self._sheet is None:
@@ -61,6 +64,8 @@ class BrowserDevice:
     async def perform(self, action: Action) -> None:
         if self._sheet is None and self._tabs.dialog:
             self._sheet = self._dialog_sheet(self._tabs.dialog)
+        if self._glimpsed and self._glimpsed[0] is self._unseen and not isinstance(action, actions.TypeText):
+            self._sheet = self._sheet or self._glimpsed[1]  # A person acts on the picker that they were shown.
         self._traffic.mark_action()
         after_tap, self._unseen = isinstance(self._unseen, actions.Tap), action
         try:
@@ -81,6 +86,27 @@ class BrowserDevice:
         # The page's answer comes after all that it has reported so far.
         notices = (await self.observe()).notices
         return Drained(notices, "\n".join(self._traffic.log))
+
+    def watch(self) -> AsyncGenerator[LiveFrame, None]:
+        return screencast.watch(self._tabs, self._sheet_on_top)
+
+    async def _sheet_on_top(self) -> Sheet | None:
+        """Also one that no look has found yet, since nothing looks while a person has the device."""
+        if self._sheet:
+            return self._sheet
+        opener = self._tabs.dialog or self._unseen
+        if self._glimpsed and self._glimpsed[0] is opener:
+            return self._glimpsed[1]
+        self._glimpsed = None
+        if dialog := self._tabs.dialog:
+            self._glimpsed = opener, self._dialog_sheet(dialog)
+        elif isinstance(opener, actions.Tap) and (pages := self._tabs.context.pages):
+            with suppress(Error, TimeoutError):
+                async with asyncio.timeout(ANSWER_SECONDS):
+                    for frame in pages[-1].frames:
+                        if frame.url and (picker := await call(frame, "pickerEntry")):
+                            self._glimpsed = opener, self._picker_sheet(frame, picker["options"])
+        return self._glimpsed[1] if self._glimpsed else None
 
     def _take_notices(self) -> tuple[Notice, ...]:
         notices, self._traffic.notices = tuple(self._traffic.notices), []

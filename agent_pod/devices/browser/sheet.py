@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
-from protocol.actions import Action, PressKey, Reveal, Scroll, Tap, TypeText
+from protocol.actions import Action, PressKey, Reveal, Scroll, Swipe, Tap, TypeText
 from protocol.screen import Element, Rect, Role, Screen
 
 PHONE_WIDTH = 412
@@ -40,6 +40,11 @@ class Sheet:
         high = min(sum(self._heights), behind.height - 2 * margin)
         self._box = Rect(margin, (behind.height - high) // 2, behind.width - margin, (behind.height + high) // 2)
         self._offset = 0
+
+    @property
+    def state(self) -> tuple[int, str]:
+        """All that can change its picture."""
+        return self._offset, self._typed
 
     def _elements(self) -> list[Element]:
         elements, top = [], self._box.top - self._offset
@@ -84,6 +89,10 @@ class Sheet:
                 self._scroll(element.bounds.centre.y - self._box.centre.y)
             case Scroll(direction):
                 self._scroll({"down": 1, "up": -1}.get(direction, 0) * self._box.height // 2)
+            case Swipe(start, end) if self._box.holds(start) and sum(self._heights) > self._box.height:
+                self._scroll(start.y - end.y)
+            case PressKey("backspace"):
+                self._typed = self._typed[:-1]
             case PressKey("enter"):
                 await self._finish(next((e.index - 1 for e in elements if e.role == "button"), None))
             case _:

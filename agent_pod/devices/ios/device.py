@@ -3,17 +3,22 @@
 import asyncio
 import base64
 import binascii
+import io
+from collections.abc import AsyncGenerator
 from dataclasses import replace
 from time import monotonic
 from typing import Any, assert_never
 
+from PIL import Image
+
+from agent_pod.devices.glimpses import Glimpses
 from agent_pod.devices.ios import gestures
 from agent_pod.devices.ios.apps import Apps
 from agent_pod.devices.ios.wda import Refused, Wda, part
 from agent_pod.screen.ios import read_ios
 from agent_pod.screen.signature import signature
 from protocol import actions as act
-from protocol.device import DeviceInfo, Drained, Setup
+from protocol.device import DeviceInfo, Drained, LiveFrame, Setup
 from protocol.errors import BadInput, DeviceError
 from protocol.screen import Notice, Point, Rect, Screen
 
@@ -34,8 +39,17 @@ class IosDevice:
         self._renewals = wda.renewals
         self._acted = True
         self._last: Screen | None = None
+        self._measured: Screen | None = None  # A screenshot is in pixels; only a source tells the size in points.
+        self._glimpses = Glimpses(self._photograph)
+
+    def watch(self) -> AsyncGenerator[LiveFrame, None]:
+        return self._glimpses.watch()
 
     async def observe(self) -> Screen:
+        with self._glimpses.at_work():
+            return self._glimpses.share(await self._observe())
+
+    async def _observe(self) -> Screen:
         source, screen = await self._read()
         deadline = monotonic() + SETTLE_SECONDS
         while self._acted and monotonic() < deadline:
@@ -57,6 +71,10 @@ class IosDevice:
         return Drained(await self._news())
 
     async def perform(self, action: act.Action) -> None:
+        with self._glimpses.at_work():
+            await self._perform(action)
+
+    async def _perform(self, action: act.Action) -> None:
         self._acted = True
         match action:
             case act.Tap(point):
@@ -121,6 +139,17 @@ class IosDevice:
             return base64.b64decode(str(await self._wda.command("GET", "/screenshot") or "")) or None
         except (Refused, binascii.Error):
             return None
+
+    async def _photograph(self) -> Screen:
+        self._measured = seen = self._last or self._measured or await self._seen()
+        # Outside the session, so that a watcher never renews it under the run.
+        try:
+            image = base64.b64decode(str(await self._wda.call("GET", "/screenshot") or ""))
+            width, height = Image.open(io.BytesIO(image)).size
+        except (Refused, binascii.Error, OSError):
+            return Screen(seen.width, seen.height, ())
+        turned = (width > height) != (seen.width > seen.height)
+        return Screen(*((seen.height, seen.width) if turned else (seen.width, seen.height)), (), image)
 
     async def _focused_element(self) -> str | None:
         try:

@@ -1,0 +1,1 @@
+"""The screen as H.264, from scrcpy's server on the device."""
