@@ -51,6 +51,7 @@ class Android:
         self.faults = set()
         self.clipboard = self.toast = self.daemon = None
         self.automation = None  # The one UiAutomation client.
+        self.scrcpy_messages = []
         self.sockets = {}  # What listens on the device, by its adb name.
         self.commands, self.requests, self.bugs = [], [], []
         self.processes = {1: Process("init", "init", "root"), 612: Process("system_server", "system_server", "system")}

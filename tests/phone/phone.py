@@ -15,7 +15,7 @@ CONNECTION_FAULTS = {"unauthorized", "offline"}
 FAULTS = CONNECTION_FAULTS | {
     *("multi_display", "slow_keyboard", "no_keyboard", "leak_canary", "never_idle", "null_root", "no_focus"),
     *("secure_black", "secure_empty", "u2_cannot_start", "u2_empty_dumps", "u2_disconnected", "rival_client"),
-    *("asleep", "swipe_lock", "pin_lock", "hang", "drop_after_tap", "storage_full"),
+    *("asleep", "swipe_lock", "pin_lock", "hang", "drop_after_tap", "storage_full", "scrcpy_dies"),
     *("no_resume_events", "log_off", "no_injection", "dropped_taps"),
 }
 
@@ -33,6 +33,7 @@ class Phone:
     reverses = _reading(lambda android: android.daemon.reverses)
     taps = _reading(lambda android: android.touch.taps)
     keys = _reading(lambda android: android.keys.pressed)
+    scrcpy_messages = _reading(lambda android: android.scrcpy_messages)
     location = _reading(lambda android: android.location)
     awake = _reading(lambda android: android.awake)
     locked = _reading(lambda android: android.locked)
@@ -130,6 +131,9 @@ class Phone:
 
     def kill_u2(self):
         self._call(self._android.kill_matching, "com.wetest.uia2.Main")
+
+    def kill_scrcpy(self):
+        self._call(self._android.kill_matching, "com.genymobile.scrcpy.Server")
 
     def drop(self, seconds=1.0):
         self._call(self._daemon.drop, seconds)

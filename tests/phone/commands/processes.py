@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from tests.phone import u2_server
+from tests.phone import scrcpy_server, u2_server
 from tests.phone.android import Process
 from tests.phone.commands.options import split_options
 
@@ -83,10 +83,18 @@ async def app_process(shell, arguments, streams):
     android = shell.android
     options, operands = split_options(arguments, ("-p", "--port"))
     jar = shell.variables.get("CLASSPATH", "")
+    command = " ".join(["app_process", *arguments])
+    if (
+        operands[1:2] == [scrcpy_server.MAIN]
+        and jar in android.files
+        and scrcpy_server.version_of(android.files.read(jar))
+    ):
+        return await android.run_process(
+            "app_process", command, scrcpy_server.Server(android, jar, operands[2:]).run(streams)
+        )
     if operands[1:2] != [u2_server.MAIN] or jar not in android.files or not u2_server.is_jar(android.files.read(jar)):
         return streams.fail("Aborted ", 134)  # The ClassNotFoundException goes only to logcat.
     port = (options.get("-p") or options.get("--port") or ["9008"])[0]
-    command = " ".join(["app_process", *arguments])
     status = await android.run_process("app_process", command, u2_server.Server(android, port).run(streams))
     return streams.fail("Killed ", status) if status == 137 else status
 
