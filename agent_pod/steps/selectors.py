@@ -69,11 +69,11 @@ def _containers(nodes: Sequence[Element]) -> list[Element]:
     return [Element(0, "text", "", box, box.centre, path=path) for path, box in boxes.items()]
 
 
-def _holding(found: list[Element], held: list[Element], directly: bool) -> list[Element]:
-    paths = {element.path[:-1] for element in held} if directly else _above(held)
-    # A control has taken in the texts that are its children in Maestro's hierarchy.
-    paths |= {element.path for element in held if element.clickable}
-    return [element for element in found if element.path in paths]
+def _holding(found: list[Element], held: list[Element], rows: set[Path], directly: bool) -> list[Element]:
+    """A row has taken in the texts that are its children in Maestro's hierarchy, so it is what holds them."""
+    own = {element.path for element in held} & rows
+    parents = {element.path[:-1] for element in held} if directly else _above(held)
+    return [e for e in found if e.path in own or e.path in parents]
 
 
 def _filtered(selector: Selector, nodes: Sequence[Element], regions: Sequence[Element]) -> list[Element]:
@@ -87,18 +87,20 @@ def _filtered(selector: Selector, nodes: Sequence[Element], regions: Sequence[El
     everything = [*nodes, *regions]
     if selector.describes_itself:
         found = [element for element in (everything if selector.id else nodes) if _fits_itself(selector, element)]
-        outer = _above(found)
-        found = [element for element in found if element.path not in outer]
+        not_deepest = _above(found)
+        found = [element for element in found if element.path not in not_deepest]
     else:
         outside = len(root) if selector.parent else 0
         found = everything + [box for box in _containers(everything) if len(box.path) >= outside]
     for side, anchor in selector.sides:
         anchors = _filtered(anchor, nodes, regions)
         found = [element for element in found if any(_SIDES[side](element.bounds, a.bounds) for a in anchors)]
+    outer = _above(everything)
+    rows = {e.path for e in nodes if e.clickable and (selector.describes_itself or "\n" in e.text or e.path in outer)}
     if selector.child:
-        found = _holding(found, _filtered(selector.child, nodes, regions), directly=True)
+        found = _holding(found, _filtered(selector.child, nodes, regions), rows, directly=True)
     for descendant in selector.descendants:
-        found = _holding(found, _filtered(descendant, nodes, regions), directly=False)
+        found = _holding(found, _filtered(descendant, nodes, regions), rows, directly=False)
     if selector.index is not None:
         found.sort(key=lambda element: (element.bounds.top, element.bounds.left))
         return [found[selector.index]] if -len(found) <= selector.index < len(found) else []
@@ -124,8 +126,6 @@ def _affirms(text: str, words: str) -> bool:
 def _shows(fragment: Fragment, element: Element, screen: Screen) -> bool:
     if element.chrome or (fragment.focused and not has_focus(element, screen)):
         return False
-    if fragment.verb == "check" and element.checked is False:
-        return False
     if fragment.verb and element.clickable and contains_words(element.text, f"{fragment.verb} {fragment.words}"):
         return False
     texts = [element.text, element.value or ""] if element.role == "select" else [element.text]
@@ -135,6 +135,9 @@ def _shows(fragment: Fragment, element: Element, screen: Screen) -> bool:
 
 def named_by(selector: Selector | Fragment, screen: Screen) -> list[Element]:
     if isinstance(selector, Fragment):
+        unticked = (e for e in screen.elements if selector.verb == "check" and e.checked is False)
+        if any(contains_words(text, selector.words) for box in unticked for text in (box.text, *box.labels)):
+            return []
         return [element for element in screen.elements if _shows(selector, element, screen)]
     return [first] if (first := selected(selector, screen)) else []
 

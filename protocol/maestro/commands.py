@@ -55,7 +55,8 @@ class Form:
 
 
 def worded(command: Command, timeout: float | None = None) -> Step:
-    return Step(text=str(command).replace(f"${{{DOLLAR}}}", "$"), command=command, timeout=timeout)
+    text = str(command).replace(f"${{{DOLLAR}}}", "$").replace(COPIED, "maestro.copiedText")
+    return Step(text=text, command=command, timeout=timeout)
 
 
 def _always(command: Command) -> Form:

@@ -11,11 +11,11 @@ from protocol.journey import Condition, Group, Journey, Loop, Retry, Step
 from protocol.journey_format import JourneyFile
 from protocol.maestro.commands import FORMS, LOOKUP_SECONDS, OPTIONAL_LOOKUP_SECONDS, worded
 from protocol.maestro.launching import check_grants
-from protocol.maestro.reading import Fields, Notes, Opener, Reading, needed
+from protocol.maestro.reading import Fields, Notes, Opener, Reading, nearest, needed
 from protocol.maestro.scope import DOLLAR, NO_JAVASCRIPT, Scope
 from protocol.maestro.selector_format import read_target
 from protocol.steps import Claim, IsVisible
-from protocol.yaml_source import Node, read_documents, suggestion
+from protocol.yaml_source import Node, read_documents
 
 HEADER_KEYS = ("appId", "url", "name", "tags", "env", "onFlowStart", "onFlowComplete", "properties", "jsEngine")
 MOST_RETRIES = 3
@@ -95,11 +95,15 @@ def _command(reading: Reading, item: Node) -> list[Step]:
     if name in _UNSUPPORTED:
         raise item.refuse(f"{name} is not supported.")
     if name not in FORMS and name not in _HOLDERS:
-        hint = suggestion(name, [*FORMS, *_HOLDERS])
-        raise item.refuse(f"{name!r} is not a Maestro command.", hint if hint.startswith("Did") else "")
+        raise item.refuse(f"{name!r} is not a Maestro command.", nearest(name, [*FORMS, *_HOLDERS]))
     keys = _HOLDERS.get(name) or FORMS[name].keys
     fields = reading.fields(node, (*keys, *_COMMON), next(iter(keys), None))
     optional = reading.flag(fields.get("optional"))
+    for key in fields.keys() & {"element", "from", "visible", "notVisible"}:
+        # Older flows say it on the command's selector.
+        if isinstance(inner := fields[key].value, dict) and "optional" in inner:
+            optional |= reading.flag(inner["optional"])
+            fields[key] = replace(fields[key], value={k: v for k, v in inner.items() if k != "optional"})
     if name in _HOLDERS:
         steps = [_holder(reading, name, node, fields)]
     else:

@@ -1,5 +1,6 @@
 """What every part of a flow is read with. A problem is noted and reading goes on, so that all are told at once."""
 
+import difflib
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -8,14 +9,20 @@ from dataclasses import dataclass, field
 from protocol.errors import BadInput
 from protocol.maestro.scope import Scope
 from protocol.maestro.steps import Place
+from protocol.selectors import STATES
 from protocol.step_format import read_name
-from protocol.yaml_source import Node, suggestion
+from protocol.yaml_source import Node
 
 Fields = dict[str, Node]
 # Gives the path and text of the file that a node names, to a caller that is itself inside these files.
 Opener = Callable[[Node, tuple[str, ...]], tuple[str, str]]
 
 MOST_PROBLEMS = 200
+# Left empty, as by a slip of indentation, these would make a check looser than it reads.
+_NARROWING = (
+    *("text", "id", "index", *STATES, "below", "above", "leftOf", "rightOf", "childOf", "containsChild"),
+    *("containsDescendants", "visible", "notVisible", "when", "while"),
+)
 _POINT = re.compile(r"\s*(\d{1,6}(?:\.\d+)?)\s*(%?)\s*,\s*(\d{1,6}(?:\.\d+)?)\s*(%?)\s*")
 
 
@@ -65,9 +72,11 @@ class Reading:
         fields = {}
         for key, value in node.pairs().items():
             if key not in known:
-                self.notes.add(value.refuse(f"The option {key!r} is not supported here.", suggestion(key, known)))
+                self.notes.add(unsupported_option(key, value, known))
             elif not value.empty:
                 fields[key] = value
+            elif key in _NARROWING:
+                self.notes.add(value.refuse(f"{key}: has no value.", "Give it one, indented under it, or remove it."))
         return fields
 
     def text(self, node: Node) -> str:
@@ -133,6 +142,15 @@ class Reading:
         known = self.scope.known(name)
         # Before Maestro had url:, a page's address went under appId:.
         return App(name, web or bool(re.match(r"https?://", known or name, re.I)), known)
+
+
+def unsupported_option(key: str, node: Node, known: Collection[str]) -> BadInput:
+    return node.refuse(f"The option {key!r} is not supported here.", nearest(key, known))
+
+
+def nearest(word: str, known: Collection[str]) -> str:
+    """Maestro's lists are too long to recite."""
+    return "".join(f"Did you mean {close!r}?" for close in difflib.get_close_matches(word, known, 1))
 
 
 def needed(fields: Fields, key: str, node: Node) -> Node:

@@ -15,7 +15,7 @@ NO_JAVASCRIPT = "needs JavaScript, which Tapproof does not run."
 _STRING = r""""[^"\\]*"|'[^'\\]*'"""
 _OPERAND = rf"{_STRING}|-?(?:0|[1-9]\d*)(?:\.\d*[1-9])?|maestro\.copiedText|{NAME}"
 _ALTERNATIVES = re.compile(rf"\s*(?:{_OPERAND})(?:\s*\|\|\s*(?:{_OPERAND}))*\s*")
-_SCRIPT = re.compile(rf"(\\?)\$\{{((?:{_STRING}|[^}}])*+)\}}")
+_SCRIPT = re.compile(rf"(\\?)\$\{{((?:{_STRING}|[^}}])*+)(\}}|\Z)")
 _FALSY = ("''", '""', "0", "false", "null", "undefined")
 
 
@@ -39,7 +39,8 @@ class Scope:
         for script in _SCRIPT.finditer(text):
             plain += text[position : script.start()]
             position = script.end()
-            name, constant = (None, script[0][1:]) if script[1] else self._evaluate(script[2])
+            is_text = script[1] or not script[3]  # Escaped, or never closed.
+            name, constant = (None, script[0].removeprefix("\\")) if is_text else self._evaluate(script[2])
             plain += constant
             if name:
                 done += re.sub(r"\$\Z", f"${{{DOLLAR}}}", escape(plain)) + f"${{{name}}}"

@@ -37,7 +37,7 @@ def _nested(reading: Reading, node: Node) -> Selector:
 
 def _selector(reading: Reading, node: Node, fields: Fields) -> Selector:
     # An option that was refused has been reported already.
-    if not names_something(fields) and (fields or not node.pairs() or all(v.empty for v in node.pairs().values())):
+    if not names_something(fields) and len(fields) == len(node.pairs()):
         raise node.refuse("This does not say which element.", "Give its text: or id:, indented under the command.")
     parts: dict[str, Any] = {}
     for key, value in fields.items():

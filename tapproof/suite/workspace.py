@@ -1,13 +1,13 @@
 """Maestro's config.yaml: which flows of its folder are tests, and in what order they run."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from protocol.errors import BadInput
 from protocol.maestro.flow_format import is_flow
-from protocol.yaml_source import Node, read_documents, suggestion
+from protocol.maestro.reading import unsupported_option
+from protocol.yaml_source import Node, read_documents
 from tapproof.settings import read_text
 
 NAMES = ("config.yaml", "config.yml")
@@ -55,12 +55,6 @@ def _glob(node: Node) -> re.Pattern[str]:
     raise node.refuse(f"{node.text()!r} is not a file pattern of up to {MOST_WILDCARDS} wildcards.")
 
 
-def _strays(fields: dict[str, Node]) -> Iterator[str]:
-    for key, node in fields.items():
-        if key not in KEYS:
-            yield str(node.refuse(f"The option {key!r} is not supported here.", suggestion(key, KEYS)))
-
-
 def _read(file: Path, text: str) -> Workspace:
     documents = read_documents(text, str(file), mend=False)
     if len(documents) > 1:
@@ -82,7 +76,7 @@ def _read(file: Path, text: str) -> Workspace:
         without=frozenset(tag.text().lower() for tag in items("excludeTags")),
         order=tuple(Node(n.origin, n.text()) for n in order["flowsOrder"].items()) if "flowsOrder" in order else (),
         stops_on_failure="continueOnFailure" in order and not order["continueOnFailure"].flag(),
-        problems=tuple(_strays(fields)),
+        problems=tuple(str(unsupported_option(key, node, KEYS)) for key, node in fields.items() if key not in KEYS),
     )
 
 

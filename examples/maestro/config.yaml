@@ -1,0 +1,6 @@
+flows:
+  - "*"
+executionOrder:
+  flowsOrder:
+    - Search
+    - Change the basket

@@ -1,0 +1,30 @@
+"""Runs a file of another tool's as `tapproof run` would, on a device that the tests share."""
+
+import json
+import os
+import sys
+from asyncio import create_subprocess_exec, subprocess
+
+from tapproof.suite.jobs import Flags, Planner
+from tapproof.suite.loading import load
+from tests.runs import finish
+
+
+async def run_file(runner, path, wait=20, **variables):
+    planner = Planner(Flags(spec={"step_timeout": wait}, variables=variables), {})
+    (job,) = planner.jobs(load(path, planner.given()).file, path)
+    return await finish(runner, job.spec, job.secrets)
+
+
+def failure(result):
+    """The verdict, and the steps that gave it."""
+    return result.status, [step.text for step in result.steps if step.status in ("failed", "error")]
+
+
+async def tapproof(folder, *arguments, **environ):
+    """The exit code and the JSON."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("VLM_", "ADB_SERIAL"))}
+    command = (sys.executable, "-m", "tapproof", *map(str, arguments), "--json")
+    process = await create_subprocess_exec(*command, cwd=folder, env=kept | environ, stdout=subprocess.PIPE)
+    output, _ = await process.communicate()
+    return process.returncode, json.loads(output)
