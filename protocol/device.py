@@ -38,6 +38,7 @@ class Setup:
     reset: Reset = "data"
     grant_permissions: bool = True
     display: Display = Display()  # noqa: RUF009  It is frozen.
+    proxy: str | None = None  # All of a browser's connections go through it, those to loopback too.
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,12 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote_plus
 
+_SECRET_NAME = re.compile(r"(^|_)(PASSWORD|PASSWD|PASS|PASSCODE|SECRET|TOKEN|KEY|APIKEY|PIN)\d*(_|$)", re.I)
+
+
+def looks_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
 
 def _spellings(character: str) -> str:
     """Apps encode some characters of a text and not others, for a URL, a page or JSON."""
@@ -53,6 +59,11 @@ class Secrets:
         # A name that already stands in for its value is matched first, so masking twice changes nothing.
         masked = "|".join(re.escape(f"${{{name}}}") for name in self.names)
         self._finder = re.compile("|".join([f"(?-i:{masked})", *(f"({_pattern(v)})" for v in self._order)]), re.I)
+
+    def absorb(self, other: "Secrets") -> None:
+        for value, name in list(other._values.items()):
+            if value not in self._values:
+                self.add(name, value)
 
     def mask(self, text: str) -> str:
         if self._finder is None:

@@ -11,7 +11,7 @@ from tapproof.shop.server import serve_shop
 from tests.runs import finish, spec_of
 from tests.site import serve_site
 
-pytest_plugins = ["tests.phone.fixtures"]
+pytest_plugins = ["tests.phone.fixtures", "tests.pods"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import traceback
 from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +18,7 @@ from agent_pod.run.journey import Walker
 from agent_pod.run.record import RunRecord
 from agent_pod.run.resolver import Resolver
 from agent_pod.run.summary import summarise
+from agent_pod.run.video import check_video, filming
 from agent_pod.steps.pilot import Pilot
 from protocol.admission import admit
 from protocol.device import DeviceHost, Setup
@@ -30,6 +32,8 @@ from protocol.variables import fill, fill_known, fill_url
 from skills.settings import ModelSettings
 
 if TYPE_CHECKING:
+    from httpx import AsyncBaseTransport
+
     from agent_pod.agent.agent import Agent
     from agent_pod.match.matcher import Matcher
 
@@ -45,6 +49,7 @@ class Workplace:
     blob: Callable[[Blob], Path]
     models: ModelSettings | None
     matcher: "Matcher | None" = None
+    transport: "Callable[[], AsyncBaseTransport] | None" = None  # For HTTP steps, where a policy holds.
 
 
 @dataclass(frozen=True)
@@ -63,11 +68,12 @@ class Execution:
         self._device_name = ""
         self._began, self._started_at = monotonic(), datetime.now(UTC)
 
-    async def run(self, turn: asyncio.Lock) -> RunResult:
+    async def run(self, turn: AbstractAsyncContextManager[object]) -> RunResult:
         """Waits for its `turn` on the device. Whatever happens, cancellation included, it ends in a result."""
         ending = _Ending()
         try:
             admit(self._spec, has_model=self._workplace.models is not None, secrets=self._secrets)
+            check_video(self._spec)
             async with turn:
                 self._began, self._started_at = monotonic(), datetime.now(UTC)
                 await self._on_device()
@@ -90,10 +96,12 @@ class Execution:
         async with self._workplace.host(spec).prepare(setup) as device:
             self._device_name = device.info.name
             pilot = self._pilot = Pilot(device, variables, record.redact, record.found)
+            pilot.transport = self._workplace.transport
             record.last_screen = lambda: pilot.last_screen
             record.phase("running")
             try:
-                await self._drive(pilot)
+                async with filming(device, record, spec.video):
+                    await self._drive(pilot)
             except TapproofError as error:
                 await self._blame(pilot, error)
                 raise
@@ -172,6 +180,7 @@ class Execution:
                 flaky=record.flaky,
                 last_screenshot=record.picture(record.last_screen()),
                 log=record.store_text("app.log", pilot.log) if pilot and pilot.log else None,
+                video=record.video,
             )
         )
 
@@ -183,7 +192,7 @@ class Execution:
             return result.model_copy(update={"recordings": tuple(self._book.proposals(pilot.secrets))})
         wording = Wording(spec.task, pilot.variables, pilot.secrets)
         return result.model_copy(
-            update={"script": script_of(getattr(self._hire(), "course", ()), wording, spec.platform != "web")}
+            update={"script": script_of(self._hire().course, wording, spec.platform != "web")}
         )
 
     async def _analysed(self, result: RunResult) -> RunResult:

@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,9 +14,13 @@ from agent_pod.run.record import RunRecord
 from agent_pod.screen.redact import Redactor
 from protocol.errors import BadInput
 from protocol.events import Event, Finished, Happening, PhaseChanged
+from protocol.result import RunResult
 from protocol.runner import RunCommand
 from protocol.secrets import Secrets
 from protocol.spec import RunSpec
+
+# The turn that a run waits for, and where it then works.
+Seating = Callable[[RunRecord], tuple[AbstractAsyncContextManager[object], Workplace]]
 
 
 @dataclass
@@ -47,27 +52,49 @@ class LocalRunner:
         self._turn = asyncio.Lock()
 
     async def submit(self, spec: RunSpec, key: str, secrets: Mapping[str, str] | None = None) -> str:
-        if key in self._keys:
-            return self._keys[key]
+        if key not in self._keys:
+            self._keys[key] = self.start(spec, secrets or {}, lambda _: (self._turn, self._workplace))
+            await asyncio.sleep(0)  # A task that is cancelled before it has begun would end with no result.
+        return self._keys[key]
+
+    def start(self, spec: RunSpec, secrets: Mapping[str, str], seat: Seating, known: Secrets | None = None) -> str:
+        """For a server, which has its own line and keys. `known` are further secrets to mask."""
         hidden = Secrets(secrets)
-        run_id = self._keys[key] = new_run_id(hidden.mask(spec.name))
-        run = self._runs[run_id] = _Run(self._out / run_id)
+        hidden.absorb(known or Secrets())
+        run = _Run(self._out / (run_id := new_run_id(hidden.mask(spec.name))))
         run.folder.mkdir(parents=True)
+        self._runs[run_id] = run
         record = RunRecord(run.folder, Redactor(hidden), run.emit, run.commands if spec.attended else None)
-        execution = Execution(spec, secrets or {}, record, self._workplace)
+        turn, workplace = seat(record)
+        execution = Execution(spec, secrets, record, workplace)
 
         async def carry_out() -> None:
-            run.emit(Finished(result=await execution.run(self._turn)))
+            run.emit(Finished(result=await execution.run(turn)))
 
         run.emit(PhaseChanged(phase="queued"))
         run.task = asyncio.create_task(carry_out())
-        await asyncio.sleep(0)  # A task that is cancelled before it has begun would end with no result.
         return run_id
 
     def _run(self, run_id: str) -> _Run:
         if run_id not in self._runs:
             raise BadInput(f"There is no run {run_id!r}.")
         return self._runs[run_id]
+
+    def history(self, run_id: str) -> tuple[Event, ...]:
+        return tuple(self._run(run_id).events)
+
+    def folder(self, run_id: str) -> Path:
+        return self._run(run_id).folder
+
+    def forget(self, run_id: str) -> Path:
+        """Gives the folder of the finished run, for the caller to delete."""
+        return self._runs.pop(run_id).folder
+
+    async def result(self, run_id: str) -> RunResult:
+        run = self._run(run_id)
+        while not isinstance(last := run.events[-1].what, Finished):
+            await run.grew.wait()
+        return last.result
 
     async def events(self, run_id: str, after: int = 0) -> AsyncIterator[Event]:
         run = self._run(run_id)
@@ -90,13 +117,14 @@ class LocalRunner:
 
     async def file(self, run_id: str, name: str) -> bytes:
         folder = self._run(run_id).folder.resolve()
-        path = (folder / name).resolve()
-        if not path.is_relative_to(folder) or not path.is_file():
-            raise BadInput(f"The run has no file {name!r}.")
-        return path.read_bytes()
+        with suppress(OSError, ValueError):
+            if (path := (folder / name).resolve()).is_relative_to(folder):
+                return path.read_bytes()
+        raise BadInput(f"The run has no file {name!r}.")
 
     async def aclose(self) -> None:
         """Stops what still runs, and waits for each result."""
+        await asyncio.sleep(0)  # One that has just been started must begin, to end with a result.
         for run_id in self._runs:
             await self.cancel(run_id)
         await asyncio.gather(*(run.task for run in self._runs.values() if run.task))

@@ -10,17 +10,18 @@ from typing import TypeVar
 from agent_pod.screen.redact import Redactor
 from agent_pod.steps.trace import Trace
 from protocol.data import Data
-from protocol.errors import TapproofError, Undecided
+from protocol.errors import OverBudget, TapproofError, Undecided
 from protocol.events import Found, Happening, Moved, PhaseChanged, Planned, StepFinished, StepStarted
 from protocol.result import Checkpoint, Finding, Move, Origin, Phase, Picture, StepResult, StepStatus, Usage
 from protocol.runner import RunCommand
-from protocol.screen import Notice, Screen
+from protocol.screen import Notice, Point, Screen
 
 MOST_FINDINGS = 200
+MOST_TOUCHES = 1000
 # Our own words and names, which a short secret might happen to be part of.
 _UNMASKED = frozenset(
     {"kind", "phase", "status", "cause", "resolved_by", "proof", "severity", "written_by"}
-    | {"id", "file", "log", "source", "started_at"}
+    | {"id", "file", "log", "video", "source", "started_at"}
 )
 
 D = TypeVar("D", bound=Data)
@@ -33,8 +34,14 @@ class RunRecord:
         redact: Redactor,
         emit: Callable[[Happening], None],
         commands: asyncio.Queue[RunCommand] | None = None,
+        *,
+        most_steps: int | None = None,
+        pictures: bool = True,
     ) -> None:
         """`commands` is None if nobody attends the run."""
+        self.most_steps = most_steps
+        self.current_phase: Phase = "queued"
+        self.on_phase: Callable[[], None] = lambda: None
         self.id = folder.name
         self.redact = redact
         self.steps: list[StepResult] = []
@@ -42,12 +49,13 @@ class RunRecord:
         self.checkpoints: tuple[Checkpoint, ...] = ()
         self.usage = Usage()
         self.answer: str | None = None
+        self.video: str | None = None
         self.helped = False
         self.flaky = False  # Steps failed, and passed when tried again.
         self.last_screen: Callable[[], Screen | None] = lambda: None
         self._folder, self._emit, self._commands = folder, emit, commands
         self._moves: list[Move] = []
-        self._pictures = 0
+        self._keeps_pictures, self._pictures, self._touches = pictures, 0, 0
         self._last_picture: tuple[bytes, Picture] | None = None
         self._current: int | None = None
 
@@ -56,7 +64,9 @@ class RunRecord:
         return data.model_validate(secrets.mask_all(data.model_dump(mode="json"), _UNMASKED)) if secrets else data
 
     def phase(self, phase: Phase, detail: str = "") -> None:
+        self.current_phase = phase
         self._emit(self.masked(PhaseChanged(phase=phase, detail=detail)))
+        self.on_phase()
 
     def planned(self, checkpoints: tuple[str, ...]) -> None:
         self._emit(self.masked(Planned(checkpoints=checkpoints)))
@@ -80,9 +90,13 @@ class RunRecord:
         (self._folder / name).write_text(self.redact.secrets.mask(text), encoding="utf-8", errors="replace")
         return name
 
+    def store_video(self, name: str, video: bytes) -> None:
+        (self._folder / name).write_bytes(video)
+        self.video = name
+
     def picture(self, screen: Screen | None) -> Picture | None:
         """Steps that saw the same image share one file."""
-        if screen is None or (image := self.redact(screen).image) is None:
+        if screen is None or not self._keeps_pictures or (image := self.redact(screen).image) is None:
             return None
         if self._last_picture is None or self._last_picture[0] != image:
             self._pictures += 1
@@ -94,14 +108,28 @@ class RunRecord:
 
     async def move(self, text: str, reason: str, trace: Trace) -> None:
         """One action inside the current step."""
-        move = self.masked(Move(text=text, reason=reason, screenshot=self.picture(trace.screen), touch=trace.touch))
-        self._moves.append(move)
+        self._moved(Move(text=text, reason=reason, screenshot=self.picture(trace.screen), touch=trace.touch))
+
+    def person_did(self, text: str, touch: tuple[Point, ...], screen: Screen | None) -> None:
+        """Between steps, it goes with the next one."""
+        self.helped = True
+        self._touches += 1
+        # Typing has no picture, which might show what was typed, and a word's keystrokes are one move.
+        if self._touches <= MOST_TOUCHES and (touch or not self._moves or self._moves[-1].text != text):
+            self._moved(Move(text=text, screenshot=self.picture(screen) if touch else None, touch=touch))
+
+    def _moved(self, move: Move) -> None:
+        self._moves.append(move := self.masked(move))
         self._emit(Moved(step=len(self.steps) + 1, move=move))
 
     @asynccontextmanager
     async def step(self, text: str, origin: Origin | None = None) -> AsyncIterator[Trace]:
         """The step takes its status from what is raised inside it, which goes on its way."""
-        self._current, self._moves = len(self.steps) + 1, []
+        if self.most_steps is not None:
+            await asyncio.sleep(0)  # A loop of steps that never wait would keep a server from answering.
+            if len(self.steps) >= self.most_steps:
+                raise OverBudget(f"The limit of {self.most_steps:,} steps was reached.", cause="step_budget")
+        self._current = len(self.steps) + 1
         self._emit(self.masked(StepStarted(step=self._current, text=text)))
         trace, began = Trace(), monotonic()
         status: StepStatus = "error"
@@ -132,6 +160,7 @@ class RunRecord:
                     moves=tuple(self._moves),
                 )
             )
+            self._moves = []
 
     def skip(self, text: str, origin: Origin | None, why: str = "") -> None:
         self._finish(StepResult(text=text, origin=origin, status="skipped", message=why))

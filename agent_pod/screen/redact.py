@@ -25,6 +25,10 @@ class Redactor:
         self.secrets.add(name, value)
         self._last = None
 
+    def absorb(self, secrets: Secrets) -> None:
+        self.secrets.absorb(secrets)
+        self._last = None
+
     def conceal(self, field: Element, stand_in: str) -> None:
         self._concealed[_identity(field)] = stand_in
         self._last = None

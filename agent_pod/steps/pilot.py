@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from agent_pod.screen.redact import Redactor
 from agent_pod.steps.stillness import MOSTLY_QUIET_SECONDS, Stillness
@@ -11,6 +12,9 @@ from protocol.device import Device, DeviceInfo
 from protocol.errors import AppFault, Undecided
 from protocol.screen import Notice, Screen
 from protocol.secrets import Secrets
+
+if TYPE_CHECKING:
+    from httpx import AsyncBaseTransport
 
 # A screen older than this is not acted on. It lets one step's last look be the next step's first.
 FRESH_SECONDS = 0.2
@@ -26,6 +30,7 @@ class Pilot:
         self.toasts: tuple[str, ...] = ()
         self.last_screen: Screen | None = None
         self.log = ""
+        self.transport: Callable[[], AsyncBaseTransport] | None = None  # For HTTP steps, where a policy holds.
         self.acted_at = monotonic()
         self._device = device
         self._found = found
@@ -44,6 +49,9 @@ class Pilot:
         self._fresh_until = monotonic() + FRESH_SECONDS
         self._take(self.last_screen.notices)
         return self.last_screen
+
+    def forget_screen(self) -> None:
+        self._fresh_until = 0
 
     async def screen(self) -> Screen:
         if self.last_screen is not None and monotonic() < self._fresh_until:

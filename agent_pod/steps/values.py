@@ -59,13 +59,14 @@ def follow(body: str, path: str) -> str | None:
     return value if isinstance(value, str) or value is None else json.dumps(value, ensure_ascii=False)
 
 
-async def _ask(request: Request, timeout: float) -> tuple[int, str]:
+async def _ask(pilot: Pilot, request: Request, timeout: float) -> tuple[int, str]:
     import httpx
 
+    transport = pilot.transport() if pilot.transport else None
     try:
         async with (
             asyncio.timeout(max(timeout, 10)),
-            httpx.AsyncClient(timeout=None, follow_redirects=True) as client,
+            httpx.AsyncClient(timeout=None, follow_redirects=True, transport=transport) as client,
             client.stream(
                 request.method, request.url, headers=request.headers, json=request.json_body, content=request.body
             ) as response,
@@ -86,7 +87,7 @@ async def call(pilot: Pilot, request: Request, pattern: str | None, trace: Trace
     request = fill_all(request, pilot.variables).model_copy(update={"url": url})
     deadline = time.monotonic() + timeout
     while True:
-        status, body = await _ask(request, timeout)
+        status, body = await _ask(pilot, request, timeout)
         picked = follow(body, request.path) if request.path else body
         if not (status == request.status if request.status else 200 <= status < 300):
             lack = f"was answered {status}"

@@ -59,6 +59,7 @@ class Tabs:
             reduced_motion="no-preference" if display.animations else "reduce",
             permissions=["geolocation", "notifications"] if self._setup.grant_permissions else [],
             accept_downloads=False,
+            proxy={"server": self._setup.proxy, "bypass": "<-loopback>"} if self._setup.proxy else None,
         )
         self._traffic.listen(self.context)
         self.context.on("dialog", self._on_dialog)

@@ -1,0 +1,1 @@
+"""One device, served to other agents and to people."""

@@ -1,0 +1,63 @@
+"""Whether a run starts on a clean screen or goes on from the last run of its conversation."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from agent_pod.server.lease import PREFIX, Lease
+from agent_pod.server.settings import PodSettings
+from agent_pod.server.shelf import Recent
+from agent_pod.server.stage import Stage
+from protocol.errors import BadInput
+from protocol.spec import RunSpec
+
+Whose = Literal["clean", "kept", "lost"]
+Target = tuple[str | None, str | None, tuple[str, ...]]
+_NO_TARGET = {"url": None, "app": None, "apk": ()}
+
+
+def _target(spec: RunSpec) -> Target:
+    return spec.url, spec.app, tuple(blob.sha256 for blob in spec.apk)
+
+
+def has_target(spec: RunSpec) -> bool:
+    return any(_target(spec))
+
+
+def _starts_at_launch(spec: RunSpec) -> bool:
+    """A journey file that names its target is written from the app's first screen."""
+    return has_target(spec) and spec.journey is not None and spec.journey.source is not None
+
+
+def on_lease(spec: RunSpec, secrets: Mapping[str, str], lease: Lease) -> tuple[RunSpec, dict[str, str]]:
+    """With the lease's variables under the run's own."""
+    if has_target(spec) and _target(spec) != _target(lease.spec):
+        raise BadInput("This device session is open on another target.", "Name no target, or close the session first.")
+    env, hidden = lease.variables()
+    hidden = {name: value for name, value in hidden.items() if name not in spec.env} | dict(secrets)
+    env = {name: value for name, value in env.items() if name not in hidden} | spec.env
+    update = {"env": env, "secrets": tuple(sorted({*spec.secrets, *hidden}))}
+    return spec.model_copy(update=update | ({} if _starts_at_launch(spec) else _NO_TARGET)), hidden
+
+
+class Conversations:
+    def __init__(self, stage: Stage, settings: PodSettings) -> None:
+        self._stage, self._default = stage, settings.target
+        self._targets: Recent[Target] = Recent(settings.limits.keys)
+
+    def place(self, spec: RunSpec) -> tuple[RunSpec, Whose]:
+        """The spec as it is to run, and the screen that it would find if it joined the line now."""
+        if (spec.conversation or "").startswith(PREFIX):
+            return spec, "lost"
+        if not spec.conversation or (earlier := self._targets.get(spec.conversation)) is None:
+            return spec if has_target(spec) else spec.model_copy(update=self._default), "clean"
+        kept = self._stage.keeps_screen_of(spec.conversation)
+        if not has_target(spec):
+            return spec, "kept" if kept else "lost"
+        if kept and _target(spec) == earlier and not _starts_at_launch(spec):
+            return spec.model_copy(update=_NO_TARGET), "kept"
+        return spec, "clean"
+
+    def note(self, spec: RunSpec, screen: Whose) -> None:
+        """Once the run is accepted."""
+        if spec.conversation and screen == "clean":
+            self._targets[spec.conversation] = _target(spec)

@@ -1,0 +1,158 @@
+"""A firm hold on the pod's device, for a caller who drives it step by step."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from agent_pod.replay.book import Book
+from agent_pod.run.execution import Workplace
+from agent_pod.run.journey import Walker
+from agent_pod.run.record import RunRecord
+from agent_pod.run.resolver import Resolver
+from agent_pod.server.line import Line, Place
+from agent_pod.server.settings import Limits
+from agent_pod.server.stage import Holder, Stage
+from agent_pod.steps.pilot import Pilot
+from protocol.device import DeviceInfo
+from protocol.errors import BadInput, LeaseExpired, OverBudget, TapproofError
+from protocol.journey import Step, flatten
+from protocol.lease import Stepped
+from protocol.result import StepResult
+from protocol.screen import Screen
+from protocol.spec import RunSpec
+from protocol.steps import Claim, Errand
+
+PREFIX = "lease-"
+
+
+def lease_over() -> LeaseExpired:
+    return LeaseExpired("This device session is over: it was closed, or was idle too long.", "Open a new one.")
+
+
+class Lease:
+    """It stays at the head of the pod's line. Its own steps and runs take turns in a line of its own."""
+
+    def __init__(
+        self,
+        spec: RunSpec,
+        secrets: Mapping[str, str],
+        stage: Stage,
+        holder: Holder,
+        place: Place,
+        workplace: Workplace,
+        limits: Limits,
+    ) -> None:
+        assert holder.conversation
+        self.id, self.spec, self.idle_seconds = holder.conversation, spec, limits.lease_seconds
+        self.line = Line(limits.line)
+        self.history: tuple[Step, ...] = ()
+        self._stage, self._holder, self._place, self._matcher = stage, holder, place, workplace.matcher
+        self._record = RunRecord(Path(self.id), holder.redact, lambda _: None, most_steps=limits.steps, pictures=False)
+        self._pilot = Pilot(holder.shared, spec.env | dict(secrets), holder.redact, self._record.found)
+        self._pilot.transport = workplace.transport
+        self._findings_told = 0
+        self._idle: asyncio.TimerHandle | None = None
+        self._closing: asyncio.Task[None] | None = None
+        self.used()
+
+    @property
+    def info(self) -> DeviceInfo:
+        return self._pilot.info
+
+    @property
+    def over(self) -> bool:
+        return self._closing is not None or self._stage.holder is not self._holder
+
+    def variables(self) -> tuple[dict[str, str], dict[str, str]]:
+        """The plain ones, and the secrets."""
+        values, hidden = self._pilot.variables, self._pilot.secrets.names
+        return {k: v for k, v in values.items() if k not in hidden}, {k: v for k, v in values.items() if k in hidden}
+
+    def used(self) -> None:
+        """Starts the idle time afresh."""
+        if self._idle:
+            self._idle.cancel()
+        if not self._closing:
+            seconds = 0 if self.over or self._holder.shared.lost else self.idle_seconds
+            self._idle = asyncio.get_running_loop().call_later(seconds, self._idled)
+
+    async def launch(self, step: Step) -> None:
+        """Raises what went wrong, since there is no session without it."""
+        async with self._turn():
+            await self._walker().walk([step])
+
+    async def observe(self) -> Screen:
+        async with self._turn():
+            # A crash that it may show is left for the next step, which has a result to tell of it.
+            return self._holder.redact(await self._holder.shared.peek())
+
+    async def step(self, step: Step) -> Stepped:
+        async with self._turn():
+            pilot, record = self._pilot, self._record
+            done, error = len(record.steps), None
+            pilot.forget_screen()  # The caller has had time to think, and a run or a person may have acted.
+            try:
+                await self._walk(step)
+            except TapproofError as failure:
+                error = failure
+            try:
+                screen = await pilot.look()
+            except TapproofError as failure:  # The step crashed the app, or led to a page that is not allowed.
+                if failure.cause in ("device_lost", "lease_expired"):
+                    raise
+                error, screen = failure, await self._holder.shared.peek()
+            results = record.steps[done:]
+            if error is None:
+                self.history += (step,)
+            elif not any(result.status == error.status for result in results):
+                failed = StepResult(text=step.text, status=error.status, message=str(error), resolved_by="plain")
+                results = [*(results if step.inner else ()), record.masked(failed)]
+            findings, self._findings_told = record.findings[self._findings_told :], len(record.findings)
+            toasts = tuple(map(pilot.secrets.mask, pilot.toasts))
+            return Stepped(tuple(results), self._holder.redact(screen), toasts, tuple(findings))
+
+    async def close(self) -> None:
+        """What is under way on it ends with `LeaseExpired`."""
+        await asyncio.shield(self._begin_closing())
+
+    async def _walk(self, step: Step) -> None:
+        if free := next((one for one in flatten([step]) if isinstance(one.command, Errand | Claim)), None):
+            remedy = 'Write it plainly, with texts in quotes: Tap "Save". Or run it as a task.'
+            raise BadInput(f"`{free.text}` is not a plain step.", remedy)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self.spec.budgets.seconds):
+                await self._walker().walk([step])
+                return
+        raise OverBudget(f"The step used up its {self.spec.budgets.seconds:g} seconds.")
+
+    def _walker(self) -> Walker:
+        resolver = Resolver(self._pilot, self._record, Book(self.spec), None, self._matcher, True)
+        return Walker(self._pilot, self._record, resolver, self.spec.step_timeout)
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        try:
+            async with self.line.join():
+                if self.over:
+                    raise lease_over()
+                yield
+        finally:
+            self.used()
+
+    def _idled(self) -> None:
+        if self.line.places and not self.over:
+            self.used()
+        else:
+            self._begin_closing()
+
+    def _begin_closing(self) -> asyncio.Task[None]:
+        async def release() -> None:
+            try:
+                await self._stage.vacate()
+            finally:
+                self._place.leave()
+
+        self._closing = self._closing or asyncio.create_task(release())
+        self.used()
+        return self._closing

@@ -1,0 +1,304 @@
+"""One device and one line of callers: the `Runner` and the `Lessor` behind a pod's fronts."""
+
+import asyncio
+import hashlib
+import logging
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from secrets import token_urlsafe
+from typing import TYPE_CHECKING
+
+from agent_pod.devices.browser.profiles import find_profile
+from agent_pod.run.execution import LAUNCH, Workplace
+from agent_pod.run.local import LocalRunner
+from agent_pod.run.record import RunRecord
+from agent_pod.screen.redact import Redactor
+from agent_pod.server.apks import ApkStore
+from agent_pod.server.conversations import Conversations, has_target, on_lease
+from agent_pod.server.lease import PREFIX, Lease, lease_over
+from agent_pod.server.line import Line, Place
+from agent_pod.server.metrics import Metrics
+from agent_pod.server.premises import Premises
+from agent_pod.server.seats import NoTurn, Seat, Turn
+from agent_pod.server.settings import PodSettings
+from agent_pod.server.shelf import Recent, Shelf
+from agent_pod.server.stage import Stage
+from fronts.backend import Backend
+from fronts.intake import check_sent_values
+from fronts.outbound import GuardedTransport
+from protocol.admission import admit
+from protocol.device import DeviceHost, Setup
+from protocol.errors import BadInput, Busy, TapproofError
+from protocol.events import Event
+from protocol.journey import Journey
+from protocol.result import RunResult
+from protocol.runner import RunCommand
+from protocol.secrets import Secrets
+from protocol.spec import RunSpec
+from protocol.variables import fill, fill_url
+from skills.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from agent_pod.match.matcher import Matcher
+
+VIEWER_SECONDS = 3600
+DRAINING_RETRY_SECONDS = 5
+
+
+class Pod:
+    """Whoever made `host` closes it, after the pod. The pod's files go in `folder`."""
+
+    def __init__(
+        self,
+        settings: PodSettings,
+        host: DeviceHost,
+        folder: Path,
+        models: ModelSettings | None = None,
+        matcher: "Matcher | None" = None,
+    ) -> None:
+        self.settings, self._limits = settings, settings.limits
+        self._premises = Premises(host, settings)
+        self.stage = Stage(self._premises, settings)
+        self.metrics = Metrics(self.stage)
+        self._apks = ApkStore(folder / "apks", self._limits, self._apks_in_use)
+        transport = partial(GuardedTransport, settings.policy)
+        self._workplace = Workplace(lambda _: host, self._apks.path, models, matcher, transport=transport)
+        self._runner = LocalRunner(folder / "runs", self._workplace)
+        self._shelf = Shelf(self._runner, self._limits)
+        self._conversations = Conversations(self.stage, settings)
+        self._keys: Recent[str] = Recent(self._limits.keys)
+        self._unfinished: dict[str, tuple[RunSpec, asyncio.Task[None]]] = {}
+        self._opening: dict[asyncio.Task[Lease], RunSpec] = {}
+        self._lease: Lease | None = None
+
+    def backend(self) -> Backend:
+        settings = self.settings
+        defaults = {"platform": settings.platform, "device": settings.device, "profile": settings.profile}
+        return Backend(
+            name=settings.name,
+            runner=self,
+            lessor=self,
+            defaults=defaults | settings.target,
+            keep_apk=self._apks.keep,
+            report=self.report,
+            check_url=settings.policy.check,
+            viewer_link=self.viewer_link,
+            transport=partial(GuardedTransport, settings.policy),
+            public_url=settings.public_url if settings.public_host else None,
+        )
+
+    @property
+    def unready(self) -> str | None:
+        """Why no work should be sent here now."""
+        return "The pod is shutting down." if self.stage.closing else self._premises.fault
+
+    async def warm(self) -> None:
+        """Starts the device, so that the first caller does not wait for it. Raises if it cannot be used."""
+        try:
+            async with self.stage.line.join():
+                setup = Setup(self.settings.platform, profile=self.settings.profile)
+                try:
+                    await (await self.stage.take(setup, Redactor(Secrets()), None)).shared.peek()
+                finally:
+                    await self.stage.vacate()
+        except TapproofError as error:
+            self._premises.fault = str(error)
+            raise
+
+    async def submit(self, spec: RunSpec, key: str, secrets: Mapping[str, str] | None = None) -> str:
+        key = hashlib.sha256(key.encode(errors="replace")).hexdigest()
+        if run_id := self._keys.get(key):
+            return run_id
+        spec, secrets = self._for_this_device(spec), dict(secrets or {})
+        if lease := self._held(spec.conversation):
+            spec, secrets = on_lease(spec, secrets, lease)
+        await self._admit(spec, secrets)
+        if run_id := self._keys.get(key):  # Its twin came while the target was looked up. From here nothing waits.
+            return run_id
+        run_id = self._keys[key] = self._start(spec, secrets)
+        await asyncio.sleep(0)  # A task that is cancelled before it has begun would end with no result.
+        return run_id
+
+    def events(self, run_id: str, after: int = 0) -> AsyncIterator[Event]:
+        return self._runner.events(run_id, after)
+
+    def history(self, run_id: str) -> tuple[Event, ...]:
+        """The events so far."""
+        return self._runner.history(run_id)
+
+    async def send(self, run_id: str, command: RunCommand) -> None:
+        await self._runner.send(run_id, command)
+
+    async def cancel(self, run_id: str) -> None:
+        await self._runner.cancel(run_id)
+
+    async def file(self, run_id: str, name: str) -> bytes:
+        return await self._runner.file(run_id, name)
+
+    async def report(self, result: RunResult) -> str:
+        from viewer.report import render_report
+
+        folder = self._runner.folder(result.id)
+        return await asyncio.to_thread(render_report, result, lambda name: (folder / name).read_bytes())
+
+    def viewer_link(self, run_id: str, seconds: int = VIEWER_SECONDS) -> str | None:
+        if not (secret := self.settings.stream_secret):
+            return None
+        from fronts.tokens import mint
+
+        return f"{self.settings.public_url}/stream.html#token={mint(secret, run_id, 'viewer', seconds)}"
+
+    async def lease(self, spec: RunSpec, secrets: Mapping[str, str] | None = None) -> Lease:
+        spec = self._for_this_device(spec).model_copy(update={"task": None, "journey": Journey(steps=())})
+        spec = spec if has_target(spec) else spec.model_copy(update=self.settings.target)
+        await self._admit(spec, secrets or {})
+        place = self._join(self.stage.line, f"{PREFIX}{token_urlsafe(18)}")
+        opening = asyncio.create_task(self._open(spec, secrets or {}, place))
+        self._opening[opening] = spec
+        try:
+            return await opening
+        except asyncio.CancelledError:
+            if not opening.cancelled() and not opening.exception():  # It opened just as its caller left.
+                await opening.result().close()
+            place.leave()
+            if (caller := asyncio.current_task()) and not caller.cancelling():
+                raise Busy("The pod is shutting down.", DRAINING_RETRY_SECONDS) from None
+            raise
+        finally:
+            del self._opening[opening]
+
+    async def leased(self, lease_id: str) -> Lease:
+        if not (lease := self._held(lease_id)):
+            raise lease_over()
+        return lease
+
+    async def drain(self, seconds: float) -> None:
+        """Refuses new work, gives accepted runs so long to finish, and stops the rest. Each ends with a result."""
+        self.stage.closing = True
+        for opening in self._opening:
+            opening.cancel()
+        await asyncio.gather(*self._opening, return_exceptions=True)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                if self._lease:  # It would keep the runs behind it waiting, so it ends with what it has under way.
+                    await self._lease.line.emptied()
+                    await self._lease.close()
+                if self._unfinished:
+                    await asyncio.wait([watch for _, watch in self._unfinished.values()])
+        await self._runner.aclose()
+        if self._lease:
+            await self._lease.close()
+        await self.stage.line.emptied()
+        await self.stage.vacate()
+        await asyncio.gather(*(watch for _, watch in self._unfinished.values()))
+
+    def _for_this_device(self, spec: RunSpec) -> RunSpec:
+        settings = self.settings
+        if spec.device not in (None, settings.device):
+            raise BadInput("This pod has one device, and a request cannot choose another.", "Leave out device.")
+        if spec.platform.removesuffix("-tv") != settings.platform:
+            raise BadInput(f"This pod's device is {settings.platform}, and the run needs {spec.platform}.")
+        if spec.platform == "web":
+            find_profile(spec.profile)
+        return spec.model_copy(update={"device": settings.device, "profile": spec.profile or settings.profile})
+
+    async def _admit(self, spec: RunSpec, secrets: Mapping[str, str]) -> None:
+        if not (spec.conversation or "").startswith(PREFIX) or self._held(spec.conversation):
+            with _masking(secrets):  # On a lease that is over, the lack of its variables is not the news.
+                check_sent_values(spec, secrets)
+                admit(spec, has_model=self._workplace.models is not None, secrets=secrets)
+                if spec.url:
+                    await self.settings.policy.check_link(fill_url(spec.url, spec.env | dict(secrets)))
+        for blob in spec.apk:
+            self._apks.path(blob)
+
+    def _held(self, lease_id: str | None) -> Lease | None:
+        return self._lease if self._lease and self._lease.id == lease_id and not self._lease.over else None
+
+    def _join(self, line: Line, conversation: str | None) -> Place:
+        try:
+            if self.stage.closing:
+                raise Busy("The pod is shutting down.", DRAINING_RETRY_SECONDS)
+            return line.join(conversation)
+        except Busy:
+            self.metrics.refused.inc()
+            raise
+
+    def _start(self, spec: RunSpec, secrets: Mapping[str, str]) -> str:
+        conversation = spec.conversation
+        afterwards: Callable[[], None] | None = None
+        if lease := self._held(conversation):
+            screen, line, afterwards = "kept", lease.line, lease.used
+        else:
+            (spec, screen), line = self._conversations.place(spec), self.stage.line
+            if conversation:
+                afterwards = partial(self.stage.linger, self._limits.conversation_seconds)
+        place = self._join(line, conversation) if screen != "lost" or self.stage.closing else None
+        self._conversations.note(spec, screen)
+
+        def seat(record: RunRecord) -> tuple[Turn, Workplace]:
+            record.most_steps = self._limits.steps
+            host = Seat(self.stage, record, conversation, screen == "kept", afterwards)
+            return place or NoTurn(), replace(self._workplace, host=lambda _: host)
+
+        holder = self.stage.holder
+        known = holder.redact.secrets if holder and conversation and holder.conversation == conversation else None
+        try:
+            run_id = self._runner.start(spec, secrets, seat, known)
+        except OSError:
+            if place:
+                place.leave()
+            raise
+        self._unfinished[run_id] = spec, asyncio.create_task(self._see_out(run_id, place, lease))
+        return run_id
+
+    async def _see_out(self, run_id: str, place: Place | None, lease: Lease | None) -> None:
+        try:
+            result = await self._runner.result(run_id)
+        finally:
+            del self._unfinished[run_id]
+            if place:
+                place.leave()
+            if lease:
+                lease.used()
+        logging.getLogger(__name__).info("Run %s: %s", run_id, result.status)
+        self.metrics.finished(result)
+        self._keys.discard(await self._shelf.add(run_id))
+
+    async def _open(self, spec: RunSpec, secrets: Mapping[str, str], place: Place) -> Lease:
+        variables = spec.env | dict(secrets)
+        url, app = spec.url and fill_url(spec.url, variables).strip(), spec.app and fill(spec.app, variables)
+        apks = tuple(map(self._apks.path, spec.apk))
+        setup = Setup(spec.platform, url, app, apks, spec.profile, spec.reset, spec.grant_permissions, spec.display)
+        lease = None
+        try:
+            with _masking(secrets):
+                await place.reached.wait()
+                holder = await self.stage.take(setup, Redactor(Secrets(secrets)), place.conversation)
+                lease = self._lease = Lease(spec, secrets, self.stage, holder, place, self._workplace, self._limits)
+                if has_target(spec):
+                    await lease.launch(LAUNCH)
+        except BaseException:
+            if lease:
+                await lease.close()
+            place.leave()
+            raise
+        self.metrics.leases.inc()
+        return lease
+
+    def _apks_in_use(self) -> set[str]:
+        specs = [*self._opening.values(), *(spec for spec, _ in self._unfinished.values())]
+        return {blob.sha256 for spec in specs for blob in spec.apk}
+
+
+@contextmanager
+def _masking(secrets: Mapping[str, str]) -> Iterator[None]:
+    try:
+        yield
+    except TapproofError as error:
+        mask = Secrets(secrets).mask
+        error.message, error.remedy, error.args = mask(error.message), mask(error.remedy), (mask(str(error)),)
+        raise error from None

@@ -1,0 +1,68 @@
+"""The pod's one device: prepared for a caller, and wiped of them afterwards."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
+from typing import Protocol, runtime_checkable
+
+from agent_pod.server.gate import Gate
+from agent_pod.server.settings import PodSettings
+from agent_pod.server.shared_device import SharedDevice
+from protocol.actions import ClearState, PressKey, StopApp
+from protocol.device import Device, DeviceHost, Setup
+from protocol.errors import TapproofError
+
+
+@runtime_checkable
+class Wipeable(Protocol):
+    async def wipe(self, keep: frozenset[str]) -> None:
+        """Go to the home screen, and clear the apps that were used since the last wipe. Those in `keep` only stop."""
+
+
+class Premises:
+    def __init__(self, host: DeviceHost, settings: PodSettings) -> None:
+        self.fault: str | None = "The device is starting."
+        self._host, self._settings = host, settings
+        self._wiped = False
+
+    @asynccontextmanager
+    async def let(self, setup: Setup) -> AsyncIterator[SharedDevice]:
+        policy, gate = self._settings.policy, Gate(self._settings.policy)
+        async with AsyncExitStack() as stack:
+            if setup.platform == "web":
+                setup = replace(setup, proxy=await stack.enter_async_context(gate.open()))
+            if not self._wiped:  # If it fails again, so does this caller, who must not see what the last one left.
+                await self._wipe()
+            self._wiped = False
+            stack.push_async_callback(self._wipe_after)
+            device = await stack.enter_async_context(self._host.prepare(setup))
+            self.fault = None
+            if setup.platform == "ios":
+                stack.push_async_callback(_leave_iphone, device)
+            shared = SharedDevice(device, policy, setup.url, gate.refusals)
+            stack.push_async_callback(shared.end)
+            yield shared
+
+    async def _wipe(self) -> None:
+        """A browser needs none: its context ends with its caller."""
+        try:
+            if isinstance(self._host, Wipeable):
+                await self._host.wipe(self._settings.keep_apps)
+        except TapproofError as error:
+            self.fault = str(error)
+            raise
+        self._wiped = True
+
+    async def _wipe_after(self) -> None:
+        try:
+            await self._wipe()
+        except TapproofError as error:  # The caller's verdict stands.
+            logging.getLogger(__name__).warning("The device could not be wiped: %s", error)
+
+
+async def _leave_iphone(device: Device) -> None:
+    """As far as WebDriverAgent can."""
+    for action in (ClearState(), StopApp(), PressKey("home")):
+        with suppress(TapproofError):
+            await device.perform(action)

@@ -1,0 +1,104 @@
+"""A pod's own routes: its health, and each run's status, events and files."""
+
+import asyncio
+import mimetypes
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import FastAPI, Header, HTTPException, Query
+from fastapi.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from agent_pod.server.pod import Pod
+from protocol.errors import BadInput
+from protocol.events import Event, Finished, PhaseChanged
+from protocol.runner import HandBack
+
+KEEP_ALIVE_SECONDS = 15
+# What an app showed or logged is never run as a page of the pod's.
+_INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"}
+
+
+def add_health(app: FastAPI, pod: Pod) -> None:
+    @app.get("/healthz")
+    async def health() -> Response:
+        return JSONResponse({"status": "ok"})
+
+    @app.get("/readyz")
+    async def readiness() -> Response:
+        # Anyone may ask, so the reason, which may name a path or a serial, goes only to the log.
+        status = "draining" if pod.stage.closing else "no_device" if pod.unready else "ready"
+        return JSONResponse({"status": status}, 200 if status == "ready" else 503)
+
+    @app.get("/metrics")
+    async def metrics() -> Response:
+        return Response(generate_latest(pod.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+def add_runs(app: FastAPI, pod: Pod) -> None:
+    def history(run_id: str) -> tuple[Event, ...]:
+        try:
+            return pod.history(run_id)
+        except BadInput as error:
+            raise HTTPException(404, str(error)) from None
+
+    def state(run_id: str) -> dict[str, object]:
+        events = history(run_id)
+        if isinstance(last := events[-1].what, Finished):
+            return last.result.model_dump(mode="json")
+        phase = next(event.what for event in reversed(events) if isinstance(event.what, PhaseChanged))
+        return {"id": run_id, "status": phase.phase, "detail": phase.detail, "events": len(events)}
+
+    @app.get("/runs/{run_id}")
+    async def run(run_id: str) -> Response:
+        return JSONResponse(state(run_id))
+
+    @app.get("/runs/{run_id}/events")
+    async def events(
+        run_id: str, after: Annotated[int, Query(ge=0)] = 0, last_event_id: Annotated[int, Header(ge=0)] = 0
+    ) -> Response:
+        so_far, after = history(run_id), max(after, last_event_id)
+        if after >= len(so_far) and isinstance(so_far[-1].what, Finished):
+            return Response(status_code=204)  # It tells an EventSource not to connect again.
+        headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+        return StreamingResponse(_server_sent(pod.events(run_id, after)), 200, headers, "text/event-stream")
+
+    @app.get("/runs/{run_id}/files/{name:path}")
+    async def file(run_id: str, name: str) -> Response:
+        try:
+            content = await pod.file(run_id, name)
+        except BadInput as error:
+            raise HTTPException(404, str(error)) from None
+        return Response(content, 200, _INERT, mimetypes.guess_type(name)[0] or "text/plain")
+
+    @app.get("/runs/{run_id}/report.html")
+    async def report(run_id: str) -> Response:
+        if not isinstance(last := history(run_id)[-1].what, Finished):
+            raise HTTPException(409, "The run has not finished.")
+        return HTMLResponse(await pod.report(last.result))
+
+    @app.post("/runs/{run_id}/cancel")
+    async def cancel(run_id: str) -> Response:
+        history(run_id)
+        await pod.cancel(run_id)
+        return JSONResponse(state(run_id), 202)
+
+    @app.post("/runs/{run_id}/hand-back")
+    async def hand_back(run_id: str, command: HandBack | None = None) -> Response:
+        if state(run_id)["status"] != "awaiting_human":
+            raise HTTPException(409, "The run is not waiting for a person.")
+        await pod.send(run_id, command or HandBack())
+        return JSONResponse(state(run_id), 202)
+
+
+async def _server_sent(events: AsyncIterator[Event]) -> AsyncIterator[str]:
+    while True:
+        coming = asyncio.ensure_future(anext(events, None))
+        try:
+            while not (await asyncio.wait([coming], timeout=KEEP_ALIVE_SECONDS))[0]:
+                yield ": waiting\n\n"
+        finally:
+            coming.cancel()
+        if (event := coming.result()) is None:
+            return
+        yield f"id: {event.number}\ndata: {event.model_dump_json()}\n\n"

@@ -1,0 +1,130 @@
+"""One device for a run and for the people who watch it, under the pod's policy."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from urllib.parse import urljoin
+
+from protocol.actions import Action, OpenUrl, Reveal
+from protocol.device import Device, DeviceInfo, Drained
+from protocol.errors import DeviceError, LeaseExpired
+from protocol.policy import Forbidden, Policy
+from protocol.screen import Notice, Screen
+
+MOST_UNREAD = 500
+_FATAL = ("crash", "anr")
+
+
+class SharedDevice:
+    """Calls take turns."""
+
+    def __init__(self, inner: Device, policy: Policy, url: str | None, refusals: deque[Forbidden]) -> None:
+        self.inner = inner
+        self.last_screen: Screen | None = None
+        self.lost = False
+        self._policy, self._url, self._refusals = policy, url, refusals
+        self._lock = asyncio.Lock()
+        self._unread: list[Notice] = []
+        self._blocked: Forbidden | None = None
+        self._ended = False
+
+    @property
+    def info(self) -> DeviceInfo:
+        return self.inner.info
+
+    async def observe(self) -> Screen:
+        async with self._turn():
+            screen = await self._look()
+            self._raise_if_blocked()
+            return replace(screen, notices=self._take_unread())
+
+    async def peek(self) -> Screen:
+        """A device tells of a crash or a toast only once, so an onlooker leaves them for the run."""
+        async with self._turn():
+            return await self._look()
+
+    async def perform(self, action: Action) -> None:
+        if isinstance(action, OpenUrl):
+            await self._policy.check_link(urljoin(self._url or "", action.url.strip()))
+        async with self._turn():
+            if not isinstance(action, Reveal):  # A toast counts only since the last action.
+                self._unread = [notice for notice in self._unread if notice.kind != "toast"]
+            try:
+                await self.inner.perform(action)
+            except DeviceError as error:
+                if error.cause == "unreachable" and self._refusals:
+                    raise self._refusals.pop() from None
+                raise
+
+    async def drain(self) -> Drained:
+        async with self._turn():
+            drained = await self.inner.drain()
+            self._keep(drained.notices)
+            if self._refusals:  # The last action may have led to a page that was refused.
+                await self._look()
+            self._raise_if_blocked()
+            return replace(drained, notices=self._take_unread())
+
+    async def end(self) -> None:
+        """No call that is made after this can land on the next holder's screen."""
+        self._ended = True
+        async with self._lock:
+            pass
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        async with self._lock:
+            if self._ended:
+                raise LeaseExpired("The device has been given up.")
+            try:
+                yield
+            except DeviceError as error:
+                self.lost |= error.cause == "device_lost"
+                raise
+
+    async def _look(self) -> Screen:
+        screen = await self.inner.observe()
+        self._keep(screen.notices)
+        if screen.foreground.startswith("chrome-error:") and self._refusals:
+            self._blocked = self._refusals[-1]
+        if not screen.busy:  # Until then, a refusal may yet turn out to be the page's own.
+            self._keep(tuple(Notice("request_failed", refusal.message) for refusal in self._refusals))
+            self._refusals.clear()
+        self.last_screen = replace(screen, notices=())
+        return self.last_screen
+
+    def _raise_if_blocked(self) -> None:
+        """The browser's error page is not the app's, so nothing may pass or fail on it."""
+        blocked, self._blocked = self._blocked, None
+        if blocked:
+            raise blocked
+
+    def _keep(self, notices: tuple[Notice, ...]) -> None:
+        self._unread += [notice for notice in notices if len(self._unread) < MOST_UNREAD or notice.kind in _FATAL]
+
+    def _take_unread(self) -> tuple[Notice, ...]:
+        unread, self._unread = self._unread, []
+        return tuple(unread)
+
+
+class Onlooker:
+    """The holder's device as the live view may use it: it takes nothing away from the run."""
+
+    def __init__(self, shared: SharedDevice) -> None:
+        self._shared = shared
+
+    @property
+    def info(self) -> DeviceInfo:
+        return self._shared.info
+
+    async def observe(self) -> Screen:
+        """Not redacted."""
+        return await self._shared.peek()
+
+    async def perform(self, action: Action) -> None:
+        raise DeviceError("An onlooker only looks.", "A person's action goes through `Stage.touch`.")
+
+    async def drain(self) -> Drained:
+        return Drained()
