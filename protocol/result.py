@@ -133,6 +133,7 @@ class RunResult(Data):
     analysis: Analysis | None = None
     last_screenshot: Picture | None = None
     log: str | None = None  # The file that holds the app's console or logcat.
+    video: str | None = None  # The file that holds it, as MP4.
     # These two are set only on a pass that nobody helped with.
     recordings: tuple[Recording, ...] = ()  # Changes to the journey's lock, for the client to write.
     script: Script | None = None

@@ -1,5 +1,6 @@
 """The command line. It imports nothing heavy until a command is chosen, so that `--help` answers at once."""
 
+import io
 import os
 import sys
 import traceback
@@ -91,6 +92,7 @@ def run(
     out: Annotated[Path, _in("Output", f"The folder for results. Default: {DEFAULT_OUT}.")] = DEFAULT_OUT,
     json: Annotated[bool, _in("Output", "Print only the results, as JSON, on stdout.", "--json")] = False,
     junit: Annotated[Path | None, _in("Output", "Write JUnit XML here.")] = None,
+    video: Annotated[bool, _in("Output", "Keep a video of each run that has no secrets.", "--video")] = False,
     build: Annotated[str | None, _in("Output", "A name for the build under test.")] = None,
     dry_run: Annotated[bool, _in("Output", "Only say how each step would be carried out.", "--dry-run")] = False,
     frozen: Annotated[bool, _in("Recordings", "Never heal a step, and never write a lock.", "--frozen")] = False,
@@ -102,7 +104,8 @@ def run(
     from tapproof.suite.sharing import Attempts
 
     flags = Flags(
-        _given(url=url, app=app, platform=platform, reset=reset, step_timeout=timeout, build=build, frozen=frozen),
+        _given(url=url, app=app, platform=platform, reset=reset, step_timeout=timeout, build=build, frozen=frozen)
+        | _given(video=video or None),
         apks=apk or (),
         context=context,
         profiles=profile or (),
@@ -154,9 +157,34 @@ def screen(
     raise typer.Exit(show(capture(dump, image, url, device, profile, _settings()), boxes, json))
 
 
+@app.command()
+def doctor(
+    device: Annotated[str | None, Option(help="Try every ability on this phone, in its Settings app.")] = None,
+    only: Annotated[Literal["browser", "android", "model"] | None, Option(help="Check only this.")] = None,
+) -> None:
+    """Say what is missing and how to get it. Exits 3 if something is broken."""
+    from tapproof.commands.doctor import doctor as examine
+
+    raise typer.Exit(examine(device, only, _settings()))
+
+
+@app.command()
+def token(
+    run_id: Annotated[str | None, Option(help="A run's id, or the pod's for all of its runs. Default: RUN_ID.")] = None,
+    role: Annotated[Literal["viewer", "observer"], Option(help="An observer watches but cannot touch.")] = "viewer",
+    seconds: Annotated[int, Option(help="How long it lasts.", min=1, max=366 * 86400)] = 3600,
+) -> None:
+    """Mint a token for a pod's live view, signed with STREAM_HMAC_SECRET."""
+    from tapproof.commands.token import token as minted
+
+    print(minted(run_id, role, seconds, _settings()))
+
+
 def main() -> None:
     from protocol.errors import BadInput, TapproofError
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot spell a tick.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="tapproof")
     except TapproofError as error:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
 
@@ -18,7 +19,9 @@ def _printable(value: object) -> object:
 
 
 def _inline(*names: str) -> Markup:
-    return Markup("".join((_HERE / "static" / name).read_text(encoding="utf-8") for name in names))
+    """Modules that are inlined together share one scope, so their imports of each other go."""
+    code = "".join((_HERE / "static" / name).read_text(encoding="utf-8") for name in names)
+    return Markup(re.sub(r'(?m)^import \{.*\} from "\./.*";\n', "", code))
 
 
 def _csp_source(code: str) -> str:

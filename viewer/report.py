@@ -1,7 +1,10 @@
 """One run as one self-contained page."""
 
+import base64
 from collections.abc import Callable
 from dataclasses import dataclass
+
+from markupsafe import Markup
 
 from protocol.result import RunResult
 from viewer.album import Print, collect_prints
@@ -23,6 +26,13 @@ def _read_log(name: str, read_file: Callable[[str], bytes]) -> _Log | None:
     except OSError:
         return None
     return _Log(content[-MAX_LOG_BYTES:].decode(errors="replace"), max(0, len(content) - MAX_LOG_BYTES))
+
+
+def _read_video(name: str, read_file: Callable[[str], bytes]) -> Markup | None:
+    try:
+        return Markup(base64.b64encode(read_file(name)).decode())
+    except OSError:
+        return None
 
 
 def _opening_step(result: RunResult) -> int | None:
@@ -49,5 +59,6 @@ def render_report(result: RunResult, read_file: Callable[[str], bytes]) -> str:
         ends_on_last_step=_ends_on_last_step(result, prints),
         fault=fault_number(result),
         opening=_opening_step(result),
+        video=_read_video(result.video, read_file) if result.video else None,
         log=_read_log(result.log, read_file) if result.log else None,
     )

@@ -1,0 +1,58 @@
+"""Short ways to look at live frames."""
+
+import asyncio
+import io
+
+from PIL import Image
+
+RED, GREEN, BLUE, WHITE = (208, 0, 0), (0, 160, 0), (0, 0, 208), (255, 255, 255)
+PATIENCE = 60
+# Three bands, and a small button that turns the middle one blue.
+BANDS = """<!doctype html><meta name="viewport" content="width=device-width, initial-scale=1">
+<style>body{margin:0} div{height:33.4vh} button{position:fixed;left:70vw;top:18vh;width:36px;height:28px;padding:0}</style>
+<div style="background:#d00000"></div><div id="band" style="background:#00a000"></div><div style="background:#fff"></div>
+<button onclick="band.style.background='#0000d0';window.hits=(window.hits??0)+1">Go</button>"""
+
+
+def near(colour, wanted, by=45):
+    return all(abs(got - want) <= by for got, want in zip(colour, wanted, strict=False))
+
+
+def colour_at(image, across=0.5, down=0.5):
+    return image.getpixel((int(image.width * across), int(image.height * down)))
+
+
+class Pictures:
+    """Decodes JPEG and H.264 alike."""
+
+    def __init__(self):
+        import av
+
+        self._h264 = av.CodecContext.create("h264", "r")
+        self._packet = av.Packet
+
+    def read(self, data):
+        if data.startswith(b"\xff\xd8"):
+            return Image.open(io.BytesIO(data)).convert("RGB")
+        [frame] = self._h264.decode(self._packet(data))
+        return frame.to_image()
+
+
+async def frame_where(frames, test, pictures=None):
+    """The first live frame whose picture passes."""
+    pictures = pictures or Pictures()
+    async with asyncio.timeout(PATIENCE):
+        while not test(pictures.read((frame := await anext(frames)).data)):
+            pass
+    return frame
+
+
+def band_is(colour):
+    return lambda image: near(colour_at(image), colour)
+
+
+async def until(condition):
+    async with asyncio.timeout(PATIENCE):
+        while not (value := condition()):  # noqa: ASYNC110  The state belongs to another thread or process.
+            await asyncio.sleep(0.02)
+    return value

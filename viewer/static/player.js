@@ -1,0 +1,136 @@
+// A device's live screen inside any element, with player.css. It knows nothing of the page around it.
+//
+//   const player = new Player(element, () => "wss://…/stream?token=…");
+//
+// Events, each with a `detail`:
+//   state    the server's word on the run, the device and the viewer's role
+//   picture  {format, width, height}, after each picture is drawn
+//   refused  {message}: an input was not carried out
+//   closed   {code, reason, retrying}
+import { H264Decoder, JpegDecoder, canDecodeH264, isJpeg } from "./decoders.js";
+import { readGestures } from "./gestures.js";
+
+const FINAL_CODES = new Set([1000, 4401, 4503]);
+const LONGEST_RETRY_MS = 8000;
+const MOST_DECODER_FAILURES = 3;
+const SVG = "http://www.w3.org/2000/svg";
+
+export class Player extends EventTarget {
+  state = null;
+  canvas = document.createElement("canvas");
+  #root; #address; #socket = null; #decoder = null; #retry = 0; #drops = 0; #decoderFailures = 0;
+  #ended = new AbortController();
+
+  // `address` is asked at each connection, so it can give a fresh token.
+  constructor(root, address) {
+    super();
+    this.#root = root;
+    this.#address = address;
+    const overlay = document.createElementNS(SVG, "svg");
+    const line = overlay.appendChild(document.createElementNS(SVG, "line"));
+    overlay.setAttribute("aria-hidden", "true");
+    this.canvas.setAttribute("role", "application");
+    this.canvas.setAttribute("aria-label", "The device’s screen");
+    root.classList.add("player");
+    root.replaceChildren(this.canvas, overlay);
+    readGestures(this.canvas, {
+      allowed: () => this.touchable,
+      send: (message) => this.send(message),
+      signal: this.#ended.signal,
+      trail(from, to) {
+        overlay.classList.toggle("pressed", Boolean(from));
+        if (from) [...from, ...to].forEach((part, index) => line.setAttribute(["x1", "y1", "x2", "y2"][index], `${part * 100}%`));
+      },
+    });
+    this.#mark();
+    this.#connect();
+  }
+
+  get touchable() {
+    return Boolean(this.state?.can_touch);
+  }
+
+  send(message) {
+    const open = this.#socket?.readyState === WebSocket.OPEN;
+    if (open) this.#socket.send(JSON.stringify(message));
+    return open;
+  }
+
+  close() {
+    this.#ended.abort();
+    clearTimeout(this.#retry);
+    this.#socket?.close();
+    this.#decoder?.close();
+  }
+
+  async #connect() {
+    const url = new URL(await this.#address(), location.href);
+    url.protocol = url.protocol.replace("http", "ws");
+    if (this.#decoderFailures >= MOST_DECODER_FAILURES || !(await canDecodeH264())) url.searchParams.set("format", "jpeg");
+    if (this.#ended.signal.aborted) return;
+    const socket = (this.#socket = new WebSocket(url));
+    const options = { signal: this.#ended.signal };
+    socket.binaryType = "arraybuffer";
+    socket.addEventListener("message", ({ data }) => (typeof data === "string" ? this.#hear(JSON.parse(data)) : this.#decode(new Uint8Array(data))), options);
+    socket.addEventListener("close", (event) => this.#closed(event), options);
+  }
+
+  #hear(message) {
+    if (message.type === "state") {
+      this.state = message;
+      this.#drops = 0;
+      if (!message.live) this.#blank();
+      this.#mark();
+    }
+    this.#tell(message.type, message);
+  }
+
+  #decode(bytes) {
+    const Decoder = isJpeg(bytes) ? JpegDecoder : H264Decoder;
+    if (!(this.#decoder instanceof Decoder)) {
+      this.#decoder?.close();
+      const format = Decoder === JpegDecoder ? "jpeg" : "h264";
+      this.#decoder = new Decoder((...picture) => this.#draw(format, ...picture), (broken) => this.#lost(broken));
+    }
+    this.#decoder.push(bytes);
+  }
+
+  #lost(broken) {
+    if (broken && ++this.#decoderFailures >= MOST_DECODER_FAILURES) this.#socket.close(4000, "Switching to JPEG.");
+    else this.send({ type: "key_frame" });
+  }
+
+  #draw(format, picture, width, height) {
+    const { canvas } = this;
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    canvas.getContext("2d").drawImage(picture, 0, 0, width, height);
+    this.#root.style.setProperty("--shape", width / height);
+    this.#root.dataset.format = format;
+    this.#tell("picture", { format, width, height });
+  }
+
+  #blank() {
+    this.#decoder?.close();
+    this.#decoder = null;
+    this.canvas.getContext("2d").clearRect(0, 0, this.canvas.width, this.canvas.height);
+    delete this.#root.dataset.format;
+  }
+
+  #mark() {
+    this.#root.classList.toggle("touchable", this.touchable);
+    this.canvas.tabIndex = this.touchable ? 0 : -1;
+  }
+
+  #closed({ code, reason }) {
+    const retrying = !FINAL_CODES.has(code);
+    this.state = null;
+    this.#blank(); // An old picture would pass for a live one.
+    this.#mark();
+    if (retrying) this.#retry = setTimeout(() => this.#connect(), Math.min(LONGEST_RETRY_MS, 400 * 2 ** this.#drops++));
+    this.#tell("closed", { code, reason, retrying });
+  }
+
+  #tell(type, detail) {
+    this.dispatchEvent(new CustomEvent(type, { detail }));
+  }
+}
