@@ -13,6 +13,7 @@ from agent_pod.agent.intents import by_name
 from agent_pod.agent.judge import Judge, Judgement
 from agent_pod.agent.kit import Kit, write_down
 from agent_pod.agent.trail import Trail
+from agent_pod.replay.course import Course
 from agent_pod.run.record import RunRecord
 from agent_pod.steps.pilot import Pilot
 from agent_pod.steps.trace import Trace
@@ -20,7 +21,7 @@ from protocol.errors import AppFault, BadInput, Undecided
 from protocol.predicates import Predicate
 from protocol.result import Analysis, RunResult
 from protocol.spec import RunSpec
-from protocol.steps import Claim, PlainAction
+from protocol.steps import Claim
 from protocol.targets import Target
 from protocol.text import contains_words
 from protocol.variables import fill
@@ -42,9 +43,9 @@ class Agent:
         self._trail = Trail()
 
     @property
-    def script(self) -> tuple[PlainAction | Claim, ...]:
+    def course(self) -> Course:
         """What `run_task` did and verified, in order, without actions that had no effect and without detours."""
-        return tuple(self._trail.script(asks_to_return(self._kit.spec.task or "")))
+        return self._trail.course(asks_to_return(self._kit.spec.task or ""))
 
     async def run_task(self) -> None:
         """Returns only if the task passed."""
@@ -56,7 +57,7 @@ class Agent:
         self._trail = task.drive.trail
         await task.run()
 
-    async def do(self, errand: str, trace: Trace) -> tuple[PlainAction, ...]:
+    async def do(self, errand: str, trace: Trace) -> Course:
         """Give the errand with its ${VARIABLES} by name; so are the commands that come back."""
         trace.resolved_by = "model"
         fill(errand, self._kit.pilot.variables)  # Refuses a variable that has no value.

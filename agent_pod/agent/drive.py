@@ -8,6 +8,7 @@ from agent_pod.agent.intents import Act, AskForHelp, Done, GiveUp, Intent, Note,
 from agent_pod.agent.kit import Kit
 from agent_pod.agent.ruts import Attempt, Ruts
 from agent_pod.agent.trail import Moment, Trail
+from agent_pod.replay.course import Deed, Scene
 from agent_pod.screen.signature import signature
 from agent_pod.steps.plain import carry_out
 from agent_pod.steps.trace import Trace
@@ -52,6 +53,7 @@ class Drive:
         self._screen = await (self._kit.pilot.screen() if self._rested else self._kit.settled())
         self._rested = True
         self.trail.saw(self._kit.shown(self._screen))
+        self.trail.settled(Scene(self._screen, self._kit.pilot.toasts))
         return self._screen
 
     async def decide(self, checkpoints: Mapping[str, bool]) -> Intent:
@@ -173,7 +175,8 @@ class Drive:
         elif new_toasts:
             outcome = f"a toast said {quoted(one_line(kit.pilot.secrets.mask(new_toasts[-1]), 200))}"
         effect = changed or bool(new_toasts)
-        return Moment(kit.shown(after), f"{command} -> {outcome}", None if mishap else command, effect)
+        deed = None if mishap else Deed(command, Scene(before, toasts), Scene(after, kit.pilot.toasts))
+        return Moment(kit.shown(after), f"{command} -> {outcome}", None if mishap else command, effect, deed=deed)
 
 
 def _place(point: Place | None, seen: Shot | None) -> Place | None:

@@ -8,9 +8,9 @@ from agent_pod.agent.drive import Drive
 from agent_pod.agent.intents import Assert, Done, GiveUp
 from agent_pod.agent.kit import Kit
 from agent_pod.agent.verifying import Verifier
+from agent_pod.replay.course import Course
 from agent_pod.steps.trace import Trace
 from protocol.errors import AppFault, Undecided
-from protocol.steps import Claim, PlainAction
 
 
 def asks_to_return(goal: str) -> bool:
@@ -18,7 +18,7 @@ def asks_to_return(goal: str) -> bool:
     return bool(re.search(r"\b(back|return\w*|cancel\w*|close\w*|dismiss\w*)\b", goal, re.IGNORECASE))
 
 
-async def run_errand(kit: Kit, errand: str, trace: Trace) -> tuple[PlainAction, ...]:
+async def run_errand(kit: Kit, errand: str, trace: Trace) -> Course:
     @asynccontextmanager
     async def as_move(text: str, reason: str) -> AsyncIterator[Trace]:
         move = Trace()
@@ -38,6 +38,8 @@ async def run_errand(kit: Kit, errand: str, trace: Trace) -> tuple[PlainAction, 
                 judgement = await verifier.weigh(claim, trace, limit=1)
                 if judgement.verdict == "refuted":
                     raise AppFault(judgement.about(f"Not true: {claim}"))
+                if judgement.verdict == "holds":
+                    drive.trail.verified(judgement.ruling(claim))
                 drive.tell(f"{'Verified' if judgement.verdict == 'holds' else 'Not proven'}: {claim}")
             case Done():
                 judgement = await verifier.weigh(happened, trace, whole=True)
@@ -51,6 +53,4 @@ async def run_errand(kit: Kit, errand: str, trace: Trace) -> tuple[PlainAction, 
                     raise Undecided(f"The model said that it was done, but did nothing. {judgement.reason}")
             case _:
                 await drive.perform(intent)
-    script = [command for command in drive.trail.script(asks_to_return(errand)) if not isinstance(command, Claim)]
-    # A step that was verified although nothing showed still consists of what was done.
-    return tuple(script or (moment.command for moment in drive.trail.moments if moment.command))
+    return drive.trail.course(asks_to_return(errand))

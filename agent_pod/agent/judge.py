@@ -6,6 +6,7 @@ from typing import Literal
 
 from agent_pod.agent.exhibits import Case, Cited, Exhibit
 from agent_pod.agent.grounds import Grounds, denies_something, find, ground
+from agent_pod.replay.course import Ruling, Scene
 from agent_pod.steps.predicates import evaluate
 from protocol.errors import ModelError, Undecided
 from protocol.predicates import Predicate
@@ -33,6 +34,12 @@ class Judgement:
     screen: Screen  # The one that the evidence's bounds are on.
     evidence: tuple[Evidence, ...] = ()
     predicate: Predicate | None = None  # True on `screen`, and false on the control screen.
+    pictured: bool = False  # The model was shown the picture.
+    alone: bool = True  # No other screen gave evidence.
+
+    def ruling(self, claim: str) -> Ruling:
+        toasts = tuple(element.text for element in self.screen.elements if "toast" in element.labels)
+        return Ruling(claim, Scene(self.screen, toasts), self.predicate, self.pictured, self.alone)
 
     def about(self, subject: str) -> str:
         """For a message: the subject, then the model's reason."""
@@ -180,4 +187,5 @@ def _judgement(verdict: Literal["holds", "refuted", "unproven"], case: Case, gro
         evidence.append(Evidence(text=reason or "This part of the screenshot", bounds=bounds))
     if grounds.computed:
         evidence.append(Evidence(text=f"Checked by code: {grounds.computed}"))
-    return Judgement(verdict, reason, screen, tuple(evidence))
+    alone = all(citation.exhibit == shown for citation in grounds.cited)
+    return Judgement(verdict, reason, screen, tuple(evidence), pictured=case.image is not None, alone=alone)

@@ -107,7 +107,7 @@ class Task:
         async with self._as_check(claim) as trace:
             judgement = await self._verifier.weigh(claim, trace, since, limit)
             if holds := self._settle(claim, judgement, trace):
-                self._verified_at[claim] = self.drive.trail.verified(claim, judgement.screen)
+                self._verified_at[claim] = self.drive.trail.verified(judgement.ruling(claim))
             return holds
 
     async def _check_answer(self, answer: str) -> bool:

@@ -1,12 +1,12 @@
-"""The screens that a drive passed through and what was done between them: for the verifier, and for a script."""
+"""The screens that a drive passed through and what was done between them: for the verifier, and for a recording."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agent_pod.agent.exhibits import Exhibit
+from agent_pod.replay.course import Course, Deed, Ruling, Scene
 from protocol import steps
 from protocol.screen import Screen
-from protocol.steps import Claim, PlainAction
+from protocol.steps import PlainAction
 
 EXHIBITS_LIMIT = 8
 ACTIONS_LIMIT = 60
@@ -19,7 +19,8 @@ class Moment:
     action: str = ""  # What led here and what came of it, in words.
     command: PlainAction | None = None  # If it was carried out.
     effect: bool = True
-    claims: list[Claim] = field(default_factory=list)  # Those verified on this screen.
+    claims: list[Ruling] = field(default_factory=list)  # Those verified on this screen.
+    deed: Deed | None = None
 
 
 @dataclass
@@ -40,9 +41,16 @@ class Trail:
         else:
             last.screen = screen
 
-    def verified(self, claim: str, screen: Screen) -> int:
+    def settled(self, scene: Scene) -> None:
+        """What the last action has come to by now."""
+        last = next((moment for moment in reversed(self.moments) if moment.action), None)
+        if last and last.deed:
+            last.deed = replace(last.deed, after=scene)
+
+    def verified(self, ruling: Ruling) -> int:
+        screen = ruling.scene.screen
         position = next((n for n, m in reversed(list(enumerate(self.moments))) if m.screen is screen), -1)
-        self.moments[position].claims.append(Claim(text=claim))
+        self.moments[position].claims.append(ruling)
         return position % len(self.moments)
 
     def exhibits(self, since: int = 0, limit: int = EXHIBITS_LIMIT) -> list[Exhibit]:
@@ -71,7 +79,7 @@ class Trail:
                 actions = []
         return exhibits
 
-    def script(self, keep_returns: bool) -> Iterator[PlainAction | Claim]:
+    def path(self, keep_returns: bool) -> list[Moment]:
         """Without actions that did nothing and, unless `keep_returns`, without wrong turns that were taken back."""
         path = self.moments[:1]
         for moment in self.moments[1:]:
@@ -83,9 +91,13 @@ class Trail:
                 path[-1:] = claims_only
             else:
                 path.append(moment)
-        for moment in path:
-            yield from [moment.command] if moment.command else []
-            yield from moment.claims
+        return path
+
+    def course(self, keep_returns: bool) -> Course:
+        path = self.path(keep_returns)
+        # A step that was verified although nothing showed still consists of what was done.
+        moments = path if any(moment.deed for moment in path) else self.moments
+        return tuple(part for moment in moments for part in (moment.deed, *moment.claims) if part)
 
 
 def _undoes(back: Moment, there: Moment, origin: Moment) -> bool:

@@ -8,6 +8,7 @@ from agent_pod.agent.exhibits import Exhibit
 from agent_pod.agent.judge import Judgement, Mode
 from agent_pod.agent.kit import Kit, write_down
 from agent_pod.agent.trail import EXHIBITS_LIMIT
+from agent_pod.replay.course import Scene
 from agent_pod.steps.trace import Trace
 from protocol.errors import AppFault, Undecided
 
@@ -30,6 +31,7 @@ class Verifier:
         except Undecided as unrest:
             return Judgement("unproven", unrest.message, kit.shown(await kit.pilot.screen()))
         trail.saw(kit.shown(screen))
+        trail.settled(Scene(screen, kit.pilot.toasts))
         return await self._rule(claim, trail.exhibits(since, limit), mode, whole, trace)
 
     def send_back(self, claim: str, judgement: Judgement, trace: Trace) -> None:
@@ -64,7 +66,7 @@ class Verifier:
     async def _rule(self, claim: str, exhibits: Sequence[Exhibit], mode: Mode, whole: bool, trace: Trace) -> Judgement:
         trace.screen = exhibits[-1].screen
         self._kit.turn(f"Verify: {claim}", trace.screen)
-        verified = [self._kit.spelled(c.text) for moment in self._drive.trail.moments for c in moment.claims]
+        verified = [self._kit.spelled(c.claim) for moment in self._drive.trail.moments for c in moment.claims]
         judgement = await self._kit.judge.rule(self._kit.spelled(claim), exhibits, mode, verified if whole else None)
         write_down(judgement, trace)
         return judgement

@@ -191,9 +191,7 @@ class Execution:
         if spec.task is None:
             return result.model_copy(update={"recordings": tuple(self._book.proposals(pilot.secrets))})
         wording = Wording(spec.task, pilot.variables, pilot.secrets)
-        return result.model_copy(
-            update={"script": script_of(self._hire().course, wording, spec.platform != "web")}
-        )
+        return result.model_copy(update={"script": script_of(self._hire().course, wording, spec.platform != "web")})
 
     async def _analysed(self, result: RunResult) -> RunResult:
         if self._agent is None:

@@ -8,7 +8,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from agent_pod.replay.book import Parts
-from agent_pod.replay.course import Course, Deed, Ruling, Scene
+from agent_pod.replay.course import Course, Deed
 from agent_pod.replay.judgements import check_of
 from agent_pod.replay.marks import breaks_a_quote, roles_for
 from agent_pod.replay.player import AsWritten, Outdated, Player
@@ -60,8 +60,8 @@ class Ladder:
                 self._choose_again()
         already = "; ".join(part.action for part in done if isinstance(part, Act) and not part.occasional)
         agent = self._model("There is no recording of this step for this round and these variables")
-        await agent.do(f"{text}\n(Done already: {already})" if already else text, self.stage.trace)
-        parts = self._kept(self._recorder.errand, getattr(agent, "course", ()))
+        course = await agent.do(f"{text}\n(Done already: {already})" if already else text, self.stage.trace)
+        parts = self._kept(self._recorder.errand, course)
         return parts and (*done, *parts)
 
     async def claim(self, claim: Claim) -> Parts:
@@ -103,8 +103,8 @@ class Ladder:
             if missing.target.literal or not may_be_errand:
                 raise
         agent = self._model("")
-        await agent.do(self.stage.wording.step, self.stage.trace)
-        return self._kept(self._recorder.errand, getattr(agent, "course", ()))
+        course = await agent.do(self.stage.wording.step, self.stage.trace)
+        return self._kept(self._recorder.errand, course)
 
     async def _sought(self, written: PlainAction, may_be_errand: bool) -> Parts:
         stage, command = self.stage, written
@@ -199,10 +199,7 @@ class Ladder:
                 return check
         why = "The screen is not the one that was judged" if check else "There is no recording of this check"
         judgement = await self._model(why).judge(claim, trace, stage.timeout)
-        scene = Scene(judgement.screen, tuple(map(stage.pilot.secrets.mask, stage.pilot.toasts)))
-        fresh = check_of(
-            Ruling(claim.text, scene, judgement.predicate, getattr(judgement, "pictured", False)), stage.wording
-        )
+        fresh = check_of(judgement.ruling(claim.text), stage.wording)
         return fresh.after(check) if check else fresh
 
     def _healer(self, written: PlainAction | None) -> Callable[[Target, PlainAction], Seeker] | str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from agent_pod.steps.matching import choose, distinct, matches
 from agent_pod.steps.neighbours import distance, kinship
+from protocol.grammar import parse_target
 from protocol.screen import Element, Screen
 from protocol.targets import Relation, Target
 from protocol.variables import escape, fill_all
@@ -27,8 +28,10 @@ def _own(element: Element) -> list[Target]:
 
 
 def _anchors(element: Element, screen: Screen) -> list[Target]:
-    others = [other for other in screen.elements if other is not element and not other.chrome and other.text]
-    others.sort(key=lambda other: (-kinship(other, element), distance(other, element)))
+    others = [other for other in screen.elements if other is not element and not (other.chrome or other.stale)]
+    others = sorted(
+        (o for o in others if o.text), key=lambda other: (-kinship(other, element), distance(other, element))
+    )
     names = [name for other in others[:NEIGHBOURS_TRIED] for name in _steady_names(other)[:1]]
     unique = [name for name in names if len(matches(Target(text=name), screen)) == 1]
     unique.sort(key=lambda name: bool(re.search(r"\d", name)))
@@ -51,7 +54,8 @@ def _descriptions(element: Element, screen: Screen) -> Iterator[Target]:
 
 
 def describe(element: Element, screen: Screen) -> Target:
-    for target in _descriptions(element, screen):
+    # One that a step cannot spell, such as a text that ends in a backslash, could be neither recorded nor saved.
+    for target in (target for target in _descriptions(element, screen) if parse_target(str(target)) == target):
         filled = fill_all(target, {})
         # It must be the only one on the page, not merely the only one in view on a screen of this size.
         rivals = [other for other in matches(filled, screen) if other.clickable or not element.clickable]

@@ -50,8 +50,12 @@ async def test_an_errand_gives_back_its_commands_with_variables_by_name(agent_on
     fill_in = {"action": "type_multi", "fields": [{"element": 3, "text": "Ada"}, {"element": 5, "text": "${PIN}"}]}
     endpoint = model(by_role(honest, executor=in_turn(fill_in, {"action": "tap", "element": 6}, DONE)))
     async with agent_on(endpoint, FORM, secrets={"PIN": "4-8-15-16"}, env={"WHO": "Ada"}) as agent:
-        commands = await agent.do('log in; expect it shows "Hello ${WHO}"', Trace())
-    assert list(map(str, commands)) == ['Type "${WHO}" into "Name"', 'Type "${PIN}" into "PIN"', 'Tap "Log in"']
+        course = await agent.do('log in; expect it shows "Hello ${WHO}"', Trace())
+    assert [str(deed.command) for deed in course] == [
+        'Type "${WHO}" into "Name"',
+        'Type "${PIN}" into "PIN"',
+        'Tap "Log in"',
+    ]
     assert not any("4-8-15-16" in call.text for call in endpoint.calls)
 
 
@@ -123,9 +127,9 @@ async def test_a_canvas_is_touched_by_a_point_and_judged_by_its_looks(agent_on, 
 
     endpoint = model(by_role(honest, executor=in_turn(decide, DONE), locator=lambda call: str(spot(call))))
     async with agent_on(endpoint, CANVAS, environ={"LOCATOR_MODEL": "pointer"} if locator else {}) as agent:
-        commands = await agent.do("paint it; expect something is red", Trace())
+        course = await agent.do("paint it; expect something is red", Trace())
         assert (await agent.judge(Claim(text="something is red"), Trace(), 0)).evidence[0].bounds
-    assert [command.target for command in commands] == [Target(at=(0.75, 0.75))]
+    assert [deed.command.target for deed in course] == [Target(at=(0.75, 0.75))]
     assert len(endpoint.of("locator")) == locator
 
 

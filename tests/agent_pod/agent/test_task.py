@@ -198,4 +198,5 @@ async def test_the_script_leaves_out_wrong_turns_and_actions_with_no_effect(agen
     decisions = tap("About"), {"action": "back"}, {"action": "dismiss_keyboard"}, tap("Save"), DONE
     async with agent_on(model(executor(*decisions)), page, SAVE) as agent:
         await agent.run_task()
-    assert list(map(str, agent.script)) == ['Tap "Save"', 'Verify that the page shows "Saved"']
+    deed, ruling = agent.course
+    assert (str(deed.command), ruling.claim) == ('Tap "Save"', 'the page shows "Saved"')

@@ -1,4 +1,5 @@
 from agent_pod.agent.trail import EXHIBITS_LIMIT, Moment, Trail
+from agent_pod.replay.course import Ruling, Scene
 from protocol.steps import Press, Touch
 from protocol.targets import Target
 from tests.agent_pod.agent.screens import screen_of
@@ -24,7 +25,7 @@ def test_an_error_that_came_and_went_is_still_shown_to_the_verifier():
 
 def test_a_long_trail_keeps_its_verified_screens_its_latest_and_all_its_actions():
     trail = Trail([Moment(screen_of("0")), *(tapped("Next", str(n)) for n in range(1, 30))])
-    trail.verified("It is the third", trail.moments[3].screen)
+    trail.verified(Ruling("It is the third", Scene(trail.moments[3].screen), None, False))
     exhibits = trail.exhibits()
     assert titles(exhibits) == ["3", *map(str, range(31 - EXHIBITS_LIMIT, 30))]
     assert sum(len(exhibit.actions) for exhibit in exhibits) == 29
@@ -33,7 +34,7 @@ def test_a_long_trail_keeps_its_verified_screens_its_latest_and_all_its_actions(
 def test_a_round_trip_is_a_detour_only_if_nothing_happened_on_the_way():
     start = Moment(screen_of("List"))
     wrong_turn = Trail([start, tapped("Mug", "Mug"), back("List")])
-    assert list(wrong_turn.script(keep_returns=False)) == []
-    assert len(list(wrong_turn.script(keep_returns=True))) == 2
+    assert wrong_turn.path(keep_returns=False)[1:] == []
+    assert len(wrong_turn.path(keep_returns=True)[1:]) == 2
     errand = Trail([start, tapped("Mug", "Mug"), tapped("Add", "Mug", "Added"), back("List")])
-    assert len(list(errand.script(keep_returns=False))) == 3
+    assert len(errand.path(keep_returns=False)[1:]) == 3
