@@ -14,8 +14,9 @@ from protocol.maestro.launching import check_grants
 from protocol.maestro.reading import Fields, Notes, Opener, Reading, nearest, needed
 from protocol.maestro.scope import DOLLAR, NO_JAVASCRIPT, Scope
 from protocol.maestro.selector_format import read_target
+from protocol.result import Origin
 from protocol.steps import Claim, IsVisible
-from protocol.yaml_source import Node, read_documents
+from protocol.yaml_source import Node, SourceError, read_documents
 
 HEADER_KEYS = ("appId", "url", "name", "tags", "env", "onFlowStart", "onFlowComplete", "properties", "jsEngine")
 MOST_RETRIES = 3
@@ -33,6 +34,7 @@ _UNSUPPORTED = (
     *("setDarkMode", "toggleDarkMode", "assertDarkMode", "assertLightMode"),
 )
 _OLD_SPELLINGS = {"hide keyboard": "hideKeyboard"}
+_NO_BREAK_SPACE = re.compile(r"^[ -]*+(?:\w+:)?\xa0", re.M)
 _FLOW = re.compile(r"""^["']?appId["']? *:|^---.*\n(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:-\s|\[)""", re.M)
 
 
@@ -50,7 +52,11 @@ def is_flow(text: str) -> bool:
 
 def _parts(reading: Reading, text: str) -> tuple[Node, Fields, Node]:
     """The header, its fields, and the commands."""
-    documents = read_documents(text, file := reading.files[-1], mend=False)
+    file = reading.files[-1]
+    if pasted := _NO_BREAK_SPACE.search(text):
+        origin = Origin(file=file, line=text.count("\n", 0, pasted.end()) + 1)
+        raise SourceError(origin, "This line has a no-break space where YAML needs a plain one.", "Type it again.")
+    documents = read_documents(text, file, mend=False)
     if len(documents) != 2 or not isinstance(documents[0].value, dict):
         shape = "A Maestro flow has a header with appId: or url:, then a line of ---, then its list of commands."
         raise documents[-1].refuse(shape) if documents else BadInput(f"{file} is empty.", shape)

@@ -1,13 +1,12 @@
 """Runs a file of another tool's as `tapproof run` would, on a device that the tests share."""
 
 import json
-import os
-import sys
 from asyncio import create_subprocess_exec, subprocess
 
 from tapproof.suite.jobs import Flags, Planner
 from tapproof.suite.loading import load
 from tests.runs import finish
+from tests.tapproof.command import TAPPROOF, environment
 
 
 async def run_file(runner, path, wait=20, **variables):
@@ -23,8 +22,7 @@ def failure(result):
 
 async def tapproof(folder, *arguments, **environ):
     """The exit code and the JSON."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("VLM_", "ADB_SERIAL"))}
-    command = (sys.executable, "-m", "tapproof", *map(str, arguments), "--json")
-    process = await create_subprocess_exec(*command, cwd=folder, env=kept | environ, stdout=subprocess.PIPE)
+    command = (*TAPPROOF, *map(str, arguments), "--json")
+    process = await create_subprocess_exec(*command, cwd=folder, env=environment(**environ), stdout=subprocess.PIPE)
     output, _ = await process.communicate()
     return process.returncode, json.loads(output)

@@ -91,7 +91,7 @@ async def test_a_tree_check_is_judged_with_no_image(run_text, site):
         result = await run_text(journey, models=ModelSettings.from_env(endpoint.environ))
     assert (result.status, result.steps[-1].proof) == ("passed", "judged"), result.summary
     assert endpoint.calls
-    assert not any("image_url" in str(call.body) for call in endpoint.calls)
+    assert not any(call.image for call in endpoint.calls)
 
 
 async def test_a_journey_runs_on_a_tv(tmp_path, start_phone, adb_server):

@@ -142,6 +142,7 @@ def test_variables_and_defaults_need_no_javascript(written, value):
         ("repeat: {commands: [back]}", "for ever"),
         ("repeat: {times: '${N}', commands: [back]}", "known before the run"),
         ("tapOn: {point: '150%, 5%'}", "not a point"),
+        ("tapOn:\xa0A", "no-break space"),
         ("back: twice", "name: value"),
         ("pressKey: TV Input", "not known"),
         ("clearState: com.other", "own app"),
