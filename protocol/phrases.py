@@ -34,6 +34,7 @@ _NOUNS: dict[str, Role] = {
     **dict.fromkeys(("text", "label", "message"), "text"),
     **{role: role for role in ("button", "link", "option", "tab", "slider", "list", "progress")},
 }
+_SURE_ROLES = ("button", "field", "checkbox")
 _RELATIONS: dict[str, Relation] = {
     "next to": "next to",
     "beside": "next to",
@@ -105,6 +106,8 @@ class Sentence:
             return Target(text=self.text(name), role=role, ordinal=ordinal) if self.text(name).strip() else None
         if re.search(f'{TEXT}|["“”]', phrase):
             return None
+        if parts["after"] and not (ordinal or phrase.lower().startswith("the ") or role in _SURE_ROLES):
+            name, role = phrase, None  # "Delete image" is a label, and not an image called "Delete".
         return Target(text=name, role=role, ordinal=ordinal, loose=None if ordinal and not name else phrase)
 
 

@@ -141,6 +141,8 @@ def _mend(text: str, file: str) -> str:
         parts = _LINE.fullmatch(line.rstrip())
         if block_indent is None and parts and line.strip():
             origin, lead, key, rest = Origin(file=file, line=number), parts["lead"], parts["key"] or "", parts["rest"]
+            if line.startswith("```"):
+                raise SourceError(origin, "This is a Markdown fence, not YAML.", "Remove the lines of backticks.")
             if "\t" in line[:indent] and not rest.startswith("#"):
                 raise SourceError(origin, "YAML does not allow a tab for indentation.", "Use spaces.")
             lead, key = re.sub(r"\s", " ", lead), re.sub(r"\s+$", " ", key)

@@ -158,6 +158,21 @@ def screen(
 
 
 @app.command()
+def pod(
+    port: Annotated[int, Option(help="0 takes a free one.", min=0, max=65535)] = 8080,
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    device: Annotated[str | None, Option(help="An adb serial or WebDriverAgent URL. Default: ADB_SERIAL.")] = None,
+    url: Annotated[str | None, Option(help="The page for requests that name no target.")] = None,
+    app: Annotated[str | None, Option(help="The app for requests that name no target.")] = None,
+    profile: Annotated[str | None, Option(help="The browser's phone, or WxH.")] = None,
+) -> None:
+    """Serve one device over A2A, OpenAI's API and MCP, with a live view. With no phone named, it is the browser."""
+    from tapproof.commands.pod import pod as serve
+
+    raise typer.Exit(serve(_given(port=port, host=host, device=device, url=url, app=app, profile=profile), _settings()))
+
+
+@app.command()
 def doctor(
     device: Annotated[str | None, Option(help="Try every ability on this phone, in its Settings app.")] = None,
     only: Annotated[Literal["browser", "android", "model"] | None, Option(help="Check only this.")] = None,
@@ -178,6 +193,14 @@ def token(
     from tapproof.commands.token import token as minted
 
     print(minted(run_id, role, seconds, _settings()))
+
+
+@app.command()
+def mcp() -> None:
+    """Serve MCP on stdio, so that a coding agent can drive this machine's browser and phones."""
+    from tapproof.commands.mcp import serve
+
+    serve(_settings())
 
 
 def main() -> None:

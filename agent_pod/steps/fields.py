@@ -158,6 +158,9 @@ async def tick(pilot: Pilot, command: Tick, trace: Trace, timeout: float, patien
 
 async def select(pilot: Pilot, command: Select, trace: Trace, timeout: float, patient: bool) -> None:
     opener = await reach(pilot, command.target, trace, timeout, ("select",), patient=patient)
+    if not opener.element.clickable and not choose(Target(text=command.option), opener.screen):
+        # A script's own drop-down is often only a link or a button under the label.
+        opener = await reach(pilot, command.target, trace, timeout, ("select", "button", "link", "field"))
     called = explain.called(pilot, opener.element, opener.screen)
     if opener.element.clickable:  # Otherwise it is the heading of options that already show.
         await press(pilot, opener, trace)

@@ -11,7 +11,7 @@ import regex
 
 from agent_pod.steps import explain
 from agent_pod.steps.maestro import copy_text
-from agent_pod.steps.matching import matches
+from agent_pod.steps.matching import choose
 from agent_pod.steps.pilot import Pilot
 from agent_pod.steps.reach import reach
 from agent_pod.steps.totp import Authenticator
@@ -115,7 +115,7 @@ async def _from_screen(pilot: Pilot, source: FromScreen, pattern: str | None, tr
         await reach(pilot, target, trace, timeout, touch=False)
     async for screen in pilot.watch(timeout):
         trace.screen = screen
-        among = [e for e in matches(target, screen) if e.sight == "visible"] if target else screen.visible
+        among = [e for e in choose(target, screen) if e.sight == "visible"] if target else screen.visible
         found = {value: element for element in among if (value := _extract(_reads(element), pattern))}
         if len(found) == 1 and not screen.busy:
             break

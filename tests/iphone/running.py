@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from playwright.async_api import async_playwright
 
+from agent_pod.devices.browser.switches import LEAN
 from tests.iphone.agent import Agent
 from tests.iphone.phone import IPhone
 
@@ -13,7 +14,10 @@ from tests.iphone.phone import IPhone
 @asynccontextmanager
 async def chromium():
     path = os.environ.get("BROWSER_PATH") or shutil.which("chromium")
-    async with async_playwright() as playwright, await playwright.chromium.launch(executable_path=path) as browser:
+    async with (
+        async_playwright() as playwright,
+        await playwright.chromium.launch(executable_path=path, args=[LEAN]) as browser,
+    ):
         yield browser
 
 

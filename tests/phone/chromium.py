@@ -7,6 +7,8 @@ import threading
 
 from playwright.async_api import async_playwright
 
+from agent_pod.devices.browser.switches import LEAN
+
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
 
 
@@ -35,7 +37,7 @@ class Chromium:
                 self._playwright = await async_playwright().start()
                 self._browser = await self._playwright.chromium.launch(
                     executable_path=os.environ.get("BROWSER_PATH") or shutil.which("chromium"),
-                    args=[LOOPBACK_ONLY, "--disable-gpu", "--overscroll-history-navigation=0"],
+                    args=[LEAN, LOOPBACK_ONLY, "--disable-gpu", "--overscroll-history-navigation=0"],
                     handle_sigint=False,
                 )
         return await self._browser.new_context(no_viewport=True, color_scheme="null", bypass_csp=True, **options)

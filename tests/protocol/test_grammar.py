@@ -74,6 +74,7 @@ def test_plain_steps_and_their_spelling(step, command):
     [
         ("Sign in", {"text": "Sign in", "loose": "Sign in"}),
         ("the Search field", {"text": "Search", "role": "field", "loose": "the Search field"}),
+        ("Delete image", {"text": "Delete image", "loose": "Delete image"}),
         ('the second "Add"', {"text": "Add", "ordinal": 2}),
         ('the 12th "Add" button', {"text": "Add", "ordinal": 12, "role": "button"}),
         ('the last "Add"', {"text": "Add", "ordinal": LAST}),
@@ -135,13 +136,10 @@ def test_any_quoted_text_is_taken_literally(text):
     assert parse(str(command)) == command
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            [*"Tap Verify the is not visible next to \" “ ” ' id: 1st into until \ue000 0 \ue001".split(), " "]
-        )
-    )
-)
+WORDS = "Tap|Verify|the|is|not|visible|next|to|\"|“|”|'|id:|1st|into|until|\ue000|0|\ue001| "
+
+
+@given(st.lists(st.sampled_from(WORDS.split("|"))))
 def test_no_words_break_the_parser(words):
     with contextlib.suppress(BadInput):
         assert str(parse("".join(words)))

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
+from agent_pod.devices.browser import switches
 from agent_pod.devices.browser.device import BrowserDevice
 from agent_pod.devices.browser.discovery import find_browser
 from agent_pod.devices.browser.profiles import find_profile
@@ -14,9 +15,6 @@ from agent_pod.devices.browser.traffic import Traffic
 from protocol.device import Device, DeviceInfo, Setup
 from protocol.errors import DeviceError
 from protocol.screen import Screen
-
-# Screenshots have this many pixels to a CSS pixel, whatever density the page is told it has.
-SCREENSHOT_DENSITY = 1.5
 
 
 class BrowserHost:
@@ -31,7 +29,7 @@ class BrowserHost:
         try:
             return await self._playwright.chromium.launch(
                 executable_path=path,
-                args=[f"--force-device-scale-factor={SCREENSHOT_DENSITY}"],
+                args=[switches.LEAN, switches.SCREENSHOT_DENSITY],
                 handle_sigint=False,  # On Ctrl-C the run writes its report first, and closes the browser itself.
                 handle_sigterm=False,
             )

@@ -1,18 +1,14 @@
-"""The shipped journeys, on the real engine: all pass on the sound shop, and each defect fails one at the right step."""
-
-import os
+"""The shop's own journeys pass on the sound shop, in the browser and on a phone, and catch every defect."""
 
 import pytest
-import yaml
 
-from agent_pod.devices.browser.host import BrowserHost
-from agent_pod.run.execution import Workplace
-from agent_pod.run.local import LocalRunner
-from protocol.grammar import parse
-from protocol.spec import Journey, RunSpec
-from protocol.steps import Step
+from agent_pod.devices.android.host import AndroidHost
 from tapproof.shop.defects import DEFECTS
 from tapproof.shop.server import JOURNEYS, PASSWORD, serve_shop
+from tapproof.suite.jobs import Flags, Planner
+from tapproof.suite.loading import load
+from tests.phone.apps import shop_app
+from tests.runs import assert_passed, finish
 
 CAUGHT_BY = {
     "any-password": ("sign-in", 'Verify "Wrong email or password" is visible'),
@@ -31,33 +27,33 @@ CAUGHT_BY = {
 }
 
 
-@pytest.fixture(scope="module")
-async def host():
-    host = BrowserHost(os.environ)
-    yield host
-    await host.aclose()
+async def run(runner, name, url, **spec):
+    path = JOURNEYS / f"{name}.journey.yaml"
+    (job,) = Planner(Flags(spec, variables={"SHOP_URL": url, "PASSWORD": PASSWORD}), {}).jobs(load(path).file, path)
+    return await finish(runner, job.spec, job.secrets)
 
 
-async def follow(host, out, name, defects=(), doomed=None):
-    """The `doomed` step is not waited on for long."""
-    texts = yaml.safe_load((JOURNEYS / f"{name}.journey.yaml").read_text(encoding="utf-8"))["steps"]
-    steps = [Step(text=text, command=parse(text), timeout=1 if text == doomed else 20) for text in texts]
-    runner = LocalRunner(out, Workplace(host=lambda spec: host, blob=lambda blob: out, models=None))
-    with serve_shop(defects) as url:
-        spec = RunSpec(name=name, url=url, journey=Journey(steps=steps), secrets=["PASSWORD"])
-        events = [event async for event in runner.events(await runner.submit(spec, name, {"PASSWORD": PASSWORD}))]
-    return events[-1].what.result
-
-
-@pytest.mark.parametrize("name", sorted(file.name.partition(".")[0] for file in JOURNEYS.glob("*.journey.yaml")))
-async def test_a_journey_passes_on_the_sound_shop(host, tmp_path, name):
-    result = await follow(host, tmp_path, name)
-    assert result.status == "passed", result.summary
+@pytest.mark.parametrize("name", sorted({name for name, _ in CAUGHT_BY.values()}))
+async def test_the_sound_shop_passes(make_runner, shop, name):
+    assert_passed(await run(make_runner(), name, shop, step_timeout=15))
 
 
 @pytest.mark.parametrize("defect", DEFECTS)
-async def test_a_defect_fails_its_journey(host, tmp_path, defect):
-    name, doomed = CAUGHT_BY[defect]
-    result = await follow(host, tmp_path, name, [defect], doomed)
-    failed = [step.text for step in result.steps if step.status == "failed"]
-    assert (result.status, failed) == ("failed", [doomed]), result.summary
+async def test_each_defect_fails_at_its_step(make_runner, defect):
+    name, step = CAUGHT_BY[defect]
+    with serve_shop([defect]) as url:
+        result = await run(make_runner(), name, url, step_timeout=3)
+    assert result.status == "failed", result.summary
+    assert next(done.text for done in result.steps if done.status == "failed") == step
+
+
+@pytest.mark.parametrize(("defects", "status"), [([], "passed"), (["wrong-total"], "failed")])
+async def test_the_same_journey_runs_on_a_phone(make_runner, adb_server, start_phone, defects, status):
+    with serve_shop(defects) as url:
+        host = AndroidHost(start_phone(apps=[shop_app(url)]).serial, adb_server.env)
+        try:
+            result = await run(make_runner(host=host), "checkout", url, app="dev.tapproof.shop", step_timeout=8)
+        finally:
+            await host.aclose()
+    assert result.status == status, result.summary
+    assert status == "passed" or 'Expected "Total: $36.00"' in result.summary

@@ -31,15 +31,18 @@ function roleOf(element) {
 }
 
 // No role says so, but it looks or behaves like a control.
-function invitesTouch(element, style, parentCursor) {
+function invitesTouch(element, showsHand) {
   if (element.localName === "label" && element.control) return false;
-  if (element === document.body || element === document.documentElement) return false;
-  return (style.cursor === "pointer" && parentCursor !== "pointer") || listening.has(element) || element.onclick != null;
+  return showsHand || listening.has(element) || element.onclick != null;
 }
 
+const hasListener = (drawing) => [...drawing.querySelectorAll("*")].some((part) => listening.has(part) || part.onclick);
+
+const ID_ATTRIBUTES = ["data-testid", "data-test-id", "data-test", "data-cy", "id"];
+
 function idOf(element) {
-  const { testid, testId, test, cy } = element.dataset ?? {};
-  return testid ?? testId ?? test ?? cy ?? element.getAttribute("id") ?? "";
+  if (element.hasAttributes()) for (const name of ID_ATTRIBUTES) if (element.hasAttribute(name)) return element.getAttribute(name);
+  return "";
 }
 
 function labelElements(element) {

@@ -3,6 +3,7 @@
 const SKIPPED = new Set(["script", "style", "template", "noscript", "head", "title", "desc", "defs", "datalist"]);
 const LEAVES = new Set(["input", "textarea", "select", "iframe", "img", "canvas", "video", "progress"]);
 const PHRASING = new Set(["b", "strong", "em", "i", "mark", "u", "s", "small", "sub", "sup", "code", "span", "time"]);
+const HEADINGS = new Set(["h1", "h2", "h3", "h4", "h5", "h6"]);
 const scrolls = (overflow) => overflow === "auto" || overflow === "scroll";
 
 function pageScrolls() {
@@ -38,7 +39,7 @@ function clipShape(style, box) {
 function narrowed(window, element, style, box) {
   const overflows = [style.overflowX, style.overflowY];
   const root = element === document.documentElement || (element === document.body && !bodyScrollsItself());
-  if (root || style.display === "inline" || overflows.every((overflow) => overflow === "visible")) return window;
+  if (root) return window;
   const [view, range] = [[...window.view], [...window.range]];
   const reachable = area(clip(box, window.range)) > SLIVER * SLIVER;
   overflows.forEach((overflow, axis) => {
@@ -70,66 +71,77 @@ function survey(start, view, motion, stale = new Set()) {
   let [run, order, gap] = [0, 0, ""];
   const breakRun = () => ([run, gap] = [run + 1, ""]);
 
+  // A computed style is slow to read and an object slow to spread, so this runs on as few of each as it can.
   function addText(node, at) {
     if (!/\S/.test(node.data)) return void (gap ||= node.data && " ");
     range.selectNodeContents(node);
-    const rects = [...range.getClientRects()].map(asRect).filter((rect) => area(rect) > 0);
+    const rects = Array.from(range.getClientRects(), asRect).filter((rect) => area(rect) > 0);
     if (!rects.length) return;
-    const { style } = at;
-    const ink = rgba(at.element instanceof SVGElement ? style.fill : style.webkitTextFillColor);
-    const inkless = ink[3] * at.opacity < FAINTEST && !at.clipsToText && parseFloat(style.webkitTextStrokeWidth) === 0;
-    const tiny = parseFloat(style.fontSize) < 4 || rects.every((rect) => height(rect) <= SLIVER);
-    const lost = rects.every((rect) => Math.min(width(clip(rect, at.flow.range)), height(clip(rect, at.flow.range))) < 2);
+    const { element, style, flow, path, moving, stale, heading, control, touchable, block, blockPath, clipsToText } = at;
+    const ink = rgba(element instanceof SVGElement ? style.fill : style.webkitTextFillColor);
+    const inkless = ink[3] * at.opacity < FAINTEST && !clipsToText && parseFloat(style.webkitTextStrokeWidth) === 0;
+    const tiny = rects.every((rect) => height(rect) <= SLIVER + 1);
+    const lost = rects.every((rect) => Math.min(width(clip(rect, flow.range)), height(clip(rect, flow.range))) < 2);
     const hidden = style.visibility !== "visible" || at.opacity < FAINTEST || inkless || tiny || lost;
-    const text = /^(preserve|break)/.test(style.whiteSpaceCollapse) ? node.data : node.data.replace(/\s+/g, " ");
-    found.pieces.push({ ...at, node, text, rects, ink, hidden, run, gap, order: order++ });
+    const keepsLines = node.data.includes("\n") && /^(preserve|break)/.test(style.whiteSpaceCollapse);
+    found.pieces.push({
+      element, style, flow, path, moving, stale, heading, control, touchable, block, blockPath, clipsToText,
+      node, rects, ink, hidden, run, gap, order: order++, text: keepsLines ? node.data : node.data.replace(/\s+/g, " "),
+      shown: "", joint: null, covered: false, suspect: false,
+    });
     gap = "";
   }
 
   function visit(element, outer, index) {
-    if (SKIPPED.has(element.localName)) return;
-    if (element.localName === "br") return void (gap = "\n");
+    const name = element.localName;
+    if (SKIPPED.has(name)) return;
+    if (name === "br") return void (gap = "\n");
     const style = getComputedStyle(element);
-    if (style.display === "none" || style.contentVisibility === "hidden") {
-      if (element.matches("input[type=checkbox],input[type=radio]")) addThing(element, roleOf(element), outer, null, index);
+    const { display, position, filter } = style;
+    const path = [...outer.path, index];
+    if (display === "none" || style.contentVisibility === "hidden") {
+      if (name === "input" && CHECKABLE.has(element.type)) addThing(element, roleOf(element), outer, outer.flow, null, path);
       return;
     }
     const box = rectOf(element);
-    const onTop = style.position !== "static" && element.matches(":modal,:popover-open");
-    const windows = onTop ? outermost(view) : outer;
-    let own = style.position === "fixed" ? windows.fixed : style.position === "absolute" ? windows.absolute : outer.flow;
-    const shape = style.clipPath !== "none" || style.clip !== "auto" ? clipShape(style, box) : null;
+    const outOfFlow = position === "absolute" || position === "fixed";
+    const onTop = outOfFlow && element.matches(":modal,:popover-open");
+    let own = outOfFlow ? (onTop ? outermost(view) : outer)[position] : outer.flow;
+    const shape = outOfFlow || style.clipPath !== "none" ? clipShape(style, box) : null;
     if (shape) own = { view: clip(own.view, shape), range: clip(own.range, shape) };
-    const flow = narrowed(own, element, style, box);
-    const holdsFixed = shape || style.transform !== "none" || style.filter !== "none" || style.translate !== "none";
-    const faded = style.filter === "none" ? 1 : blur(style.filter) >= 4 ? 0 : Number(/opacity\(([\d.]+)/.exec(style.filter)?.[1] ?? 1);
+    const clips = (display !== "inline" || name === "svg") && display !== "contents" && style.overflow !== "visible";
+    const flow = clips ? narrowed(own, element, style, box) : own;
+    const mayMove = flow !== outer.absolute || flow !== outer.fixed;
+    const holdsFixed = mayMove && element.firstElementChild && (shape || filter !== "none" || style.transform !== "none");
+    const faded = filter === "none" ? 1 : blur(filter) >= 4 ? 0 : Number(/opacity\(([\d.]+)/.exec(filter)?.[1] ?? 1);
     const at = {
-      ...outer, element, style, flow, path: [...outer.path, index],
-      absolute: style.position !== "static" || holdsFixed ? flow : outer.absolute,
+      element, style, flow, path, outerOpacity: outer.opacity, cursor: outer.control ? "" : style.cursor,
+      absolute: position !== "static" || holdsFixed ? flow : outer.absolute,
       fixed: holdsFixed ? flow : outer.fixed,
       opacity: (onTop ? 1 : outer.opacity) * style.opacity * faded,
       clipsToText: outer.clipsToText || style.backgroundClip === "text",
       moving: outer.moving || motion.moving.has(element),
       stale: outer.stale || stale.has(element),
-      heading: outer.heading || /^h[1-6]$/.test(element.localName) || element.getAttribute("role") === "heading",
+      heading: outer.heading || HEADINGS.has(name) || element.getAttribute("role") === "heading",
+      control: outer.control, touchable: outer.touchable, block: outer.block, blockPath: outer.blockPath, wordy: false,
     };
-    const inView = area(clip(box, own.view)) > 0 && style.visibility === "visible";
     const role = roleOf(element);
-    const thing = addThing(element, role ?? kindOf(element, style, outer), { ...at, flow: own, outerOpacity: outer.opacity }, box);
+    const thing = addThing(element, role ?? kindOf(element, at, outer, clips), at, own, box, path);
     if (role) at.control = thing ?? outer.control;
-    else if (thing?.role === "touchable" && !outer.control) at.touchable = thing;
-    if (inView && at.opacity >= FAINTEST) {
-      found.busy ||= motion.spinning.has(element) || element.getAttribute("aria-busy") === "true";
-      if (style.pointerEvents === "none" && at.opacity >= OPAQUE && isOpaqueAt(element, spot(box, 0.5, 0.5))) found.ghosts.push(box);
+    else if (thing?.role === "touchable") at.touchable = thing;
+    if (at.opacity >= FAINTEST && area(clip(box, own.view)) > 0 && style.visibility === "visible") {
+      found.busy ||= motion.spinning.has(element) || element.ariaBusy === "true";
+      if (style.pointerEvents === "none" && isOpaqueAt(element, spot(box, 0.5, 0.5))) found.ghosts.push(box);
     }
     if (rootOf(element)) found.roots.push(rootOf(element));
 
     // Flexbox makes blocks of its children, but <b> beside bare text is still markup within a sentence.
-    const inSentence = outer.wordy && PHRASING.has(element.localName) && !/absolute|fixed/.test(style.position);
-    const inline = role ? style.display === "inline" && role === "link" : inSentence || /^(inline|contents|ruby)/.test(style.display);
-    const children = LEAVES.has(element.localName) || role === "field" ? [] : [...childrenOf(element)];
-    at.wordy = /flex|grid/.test(style.display) && children.some((node) => node.nodeType === Node.TEXT_NODE && /\S/.test(node.data));
-    if (!inline) [at.block, at.blockPath] = [element, at.path];
+    const inSentence = outer.wordy && PHRASING.has(name) && !outOfFlow;
+    const inline = role ? display === "inline" && role === "link" : inSentence || /^(inline|contents|ruby)/.test(display);
+    const isDrawing = name === "svg" && !element.querySelector("text,foreignObject,a,[role]") && !hasListener(element);
+    const children = LEAVES.has(name) || role === "field" || isDrawing ? [] : [...childrenOf(element)];
+    at.wordy = /flex|grid/.test(display) && children.some((node) => node.nodeType === Node.TEXT_NODE && /\S/.test(node.data));
+    if (!inline) [at.block, at.blockPath] = [element, path];
     if (!inline) breakRun();
     const first = found.pieces.length;
     let place = 0;
@@ -142,30 +154,31 @@ function survey(start, view, motion, stale = new Set()) {
     if (idOf(element)) found.regions.push({ ...at, flow: own, box, pieces: [first, found.pieces.length] });
   }
 
-  function kindOf(element, style, outer) {
+  function kindOf(element, at, outer, clips) {
     const name = element.localName;
     const role = element.getAttribute("role");
     if (name === "iframe") return "frame";
     if (name === "progress" || role === "progressbar") return "progress";
-    const isPage = element === document.documentElement || element === document.body;
-    if (!isPage && (canScroll(element, style, 0) || canScroll(element, style, 1))) return "list";
-    if (!outer.control && invitesTouch(element, style, outer.style?.cursor)) return "touchable";
-    const pictured = name === "canvas" || name === "video" || ((name === "img" || name === "svg" || role === "img") && descriptions(element).some(Boolean));
-    return pictured && !outer.control ? "image" : null;
+    if (element === document.documentElement || element === document.body) return null;
+    if (clips && (canScroll(element, at.style, 0) || canScroll(element, at.style, 1))) return "list";
+    if (outer.control) return null;
+    if (invitesTouch(element, at.cursor === "pointer" && outer.cursor !== "pointer")) return "touchable";
+    const described = (name === "img" || name === "svg" || role === "img") && descriptions(element).some(Boolean);
+    return described || name === "canvas" || name === "video" ? "image" : null;
   }
 
-  function addThing(element, role, at, box, index) {
+  function addThing(element, role, at, flow, box, path) {
     if (!role) return null;
-    const shows = (rect, opacity) => rect && opacity >= FAINTEST && area(clip(rect, at.flow.range)) > SLIVER * SLIVER;
+    const shows = (rect, opacity) => rect && opacity >= FAINTEST && area(clip(rect, flow.range)) > SLIVER * SLIVER;
     // Styled checkboxes and selects lay the real control, transparent, over a drawing, or hide it behind a label.
-    const dressed = element.matches("input[type=checkbox],input[type=radio],input[type=file],select");
+    const dressed = element.localName === "select" || (element.localName === "input" && /checkbox|radio|file/.test(element.type));
     let label = null;
     if (!shows(box, dressed ? at.outerOpacity : at.opacity) || at.style.visibility !== "visible") {
       label = dressed && [...element.labels].find((l) => l.checkVisibility({ opacityProperty: true, visibilityProperty: true }));
       if (!label || !shows((box = rectOf(label)), 1)) return null;
     }
-    const path = index === undefined ? at.path : [...at.path, index];
-    const thing = { ...at, element, role, box, label, path, order: order++, end: order };
+    const { style, moving, stale } = at;
+    const thing = { element, role, box, label, path, flow, style, moving, stale, point: null, order: order++, end: order };
     found.things.push(thing);
     return thing;
   }

@@ -1,0 +1,40 @@
+import re
+
+import pytest
+
+from tests.tapproof.command import tapproof
+
+
+def marks(output):
+    return {subject: mark for mark, subject in re.findall(r"^([✓✗·]) (\S+)", output, re.M)}
+
+
+def test_a_machine_with_a_browser_and_a_phone_is_sound(tmp_path, adb_server, start_phone):
+    done = tapproof(tmp_path, "doctor", ADB_SERIAL=start_phone().serial, **adb_server.env)
+    assert (done.returncode, marks(done.stdout)) == (0, {"Browser": "✓", "Android": "✓", "Model": "·"}), done.stdout
+
+
+def test_each_broken_part_has_its_remedy(tmp_path, adb_server, start_phone, site):
+    start_phone(faults=["unauthorized"])
+    broken = {"BROWSER_PATH": "/no/browser", "VLM_URL": site.route("", "/nothing"), "VLM_MODEL": "m"}
+    done = tapproof(tmp_path, "doctor", **broken, **adb_server.env)
+    assert (done.returncode, marks(done.stdout)) == (3, {"Browser": "✗", "Android": "✗", "Model": "✗"}), done.stdout
+    assert "Allow USB debugging" in done.stdout
+
+
+@pytest.mark.parametrize(("fast", "beyond_stock"), [("1", "✓"), ("0", "·")])
+def test_the_contract_runs_on_a_users_phone(tmp_path, adb_server, start_phone, fast, beyond_stock):
+    phone = start_phone()
+    before = phone.settings()
+    done = tapproof(tmp_path, "doctor", "--device", phone.serial, ANDROID_FAST_PATH=fast, **adb_server.env)
+    found = marks(done.stdout)
+    assert done.returncode == 0, done.stdout
+    assert {found[name] for name in ("Launch", "Hierarchy", "Screenshot", "Tap", "Typing", "Logs", "Home")} == {"✓"}
+    assert found["Unicode"] == found["Toasts"] == beyond_stock
+    assert phone.settings() == before
+
+
+def test_a_phone_that_gives_no_picture_is_not_called_sound(tmp_path, adb_server, start_phone):
+    phone = start_phone(faults=["secure_empty"])
+    done = tapproof(tmp_path, "doctor", "--device", phone.serial, **adb_server.env)
+    assert (done.returncode, marks(done.stdout)["Screenshot"]) == (3, "✗")
