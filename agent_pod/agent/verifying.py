@@ -56,7 +56,7 @@ class Verifier:
         trail.saw(kit.shown(screen))
         judgement = await self._rule(claim, trail.exhibits(), "auto", True, trace)
         if judgement.verdict == "refuted":
-            raise AppFault(judgement.about("The path through the app is broken"), cause="blocked")
+            raise AppFault(judgement.about("The app kept this from being done"), cause="blocked")
         raise Undecided(
             f"The agent gave up, and the screens do not show that the app is at fault. {why}",
             "Say more in the task, or add a playbook page.",
