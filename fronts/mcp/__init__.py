@@ -1,0 +1,1 @@
+"""The front that speaks the Model Context Protocol."""

@@ -1,0 +1,26 @@
+"""Arguments that several tools share, with what a calling agent is told about each."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from protocol import device
+
+SessionId = Annotated[str, Field(description="From open_session.", max_length=200)]
+Url = Annotated[str | None, Field(description="The web page to test.")]
+App = Annotated[str | None, Field(description="An installed app's package or bundle id.")]
+Apk = Annotated[str | None, Field(description="The path, in the project's folder, of an APK to install.")]
+Platform = Annotated[device.Platform | None, Field(description="Inferred if absent.")]
+Device = Annotated[str | None, Field(description="An adb serial, or WebDriverAgent's URL.")]
+Profile = Annotated[str | None, Field(description="The browser's phone, such as Pixel 7, or WxH.")]
+Env = Annotated[dict[str, str] | None, Field(description="Values for ${NAME} in steps.")]
+SecretValues = Annotated[
+    dict[str, str] | list[str] | None,
+    Field(
+        description="Like env, but never shown or saved. Use it for every password. Give names and values or, to "
+        "`tapproof mcp`, a list of names whose values are in its environment or .env."
+    ),
+]
+WithImage = Annotated[bool, Field(description="Add a screenshot to the answer.")]
+Timeout = Annotated[float | None, Field(description="Seconds that a step waits. Default: 5.", gt=0, le=3600)]
+Reset = Annotated[device.Reset | None, Field(description="none keeps the app's data. Default: data, which clears it.")]

@@ -1,0 +1,1 @@
+"""The front that speaks OpenAI's chat completions."""
