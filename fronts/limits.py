@@ -10,7 +10,7 @@ DEEPEST = 100
 MOST_PARTS = 500_000
 LONGEST = {"task": 100_000, "context": 200_000, "url": 8192} | dict.fromkeys(("app", "profile", "build", "suite"), 255)
 MOST_VARIABLES, LONGEST_VALUE = 500, 100_000
-MOST_SECRETS, LONGEST_SECRET = 50, 8192
+MOST_SECRETS, SECRETS_LENGTH = 50, 16_384
 MOST_APKS = 50
 MOST_STEPS = 100_000
 MOST_SECONDS = 4 * 3600
@@ -42,7 +42,7 @@ def check_variables(env: Mapping[str, str], secrets: Mapping[str, str]) -> None:
     _within("The number of variables", len(env), MOST_VARIABLES)
     _within("The number of secrets", len(secrets), MOST_SECRETS)
     _within("The length of a variable", max(map(len, env.values()), default=0), LONGEST_VALUE)
-    _within("The length of a secret", max(map(len, secrets.values()), default=0), LONGEST_SECRET)
+    _within("The length of all secrets together", sum(map(len, secrets.values())), SECRETS_LENGTH)
 
 
 def _unrolled(steps: Sequence[Step]) -> int:

@@ -110,9 +110,10 @@ class Policy:
         meant = {str(one): _unwrapped(one) for one in found if not isinstance(one, str)}
         if any(address.is_link_local or address in _METADATA for address in meant.values()):
             raise Forbidden(f"{host} is a link-local or metadata address, which is never allowed.")
+        choices: list[tuple[str, Address | None]] = [*meant.items()]
         allowed = [
             text
-            for text, address in (meant or {"": None}).items()
+            for text, address in choices or [("", None)]
             if any(rule.allows(named, port, address) for rule in self._rules)
         ]
         if not allowed:

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from secrets import token_hex
 
@@ -37,6 +38,17 @@ class _Run:
         self.grew.set()
         self.grew = asyncio.Event()
 
+    def conclude(self, name: str, task: asyncio.Task[None]) -> None:
+        """Listeners get a result also if the run was cancelled before it began, or its own could not be written."""
+        if isinstance(self.events[-1].what, Finished):
+            return
+        why = "The run was stopped."
+        result = RunResult(id=self.folder.name, name=name, status="stopped", cause="cancelled", summary=why)
+        if not task.cancelled():
+            why = f"Tapproof could not write the result: {type(task.exception()).__name__}."
+            result = result.model_copy(update={"status": "error", "cause": "internal", "summary": why})
+        self.emit(Finished(result=result))
+
 
 def new_run_id(name: str) -> str:
     """It names the run's folder, so it sorts by time and says what ran."""
@@ -54,7 +66,6 @@ class LocalRunner:
     async def submit(self, spec: RunSpec, key: str, secrets: Mapping[str, str] | None = None) -> str:
         if key not in self._keys:
             self._keys[key] = self.start(spec, secrets or {}, lambda _: (self._turn, self._workplace))
-            await asyncio.sleep(0)  # A task that is cancelled before it has begun would end with no result.
         return self._keys[key]
 
     def start(self, spec: RunSpec, secrets: Mapping[str, str], seat: Seating, known: Secrets | None = None) -> str:
@@ -73,6 +84,7 @@ class LocalRunner:
 
         run.emit(PhaseChanged(phase="queued"))
         run.task = asyncio.create_task(carry_out())
+        run.task.add_done_callback(partial(run.conclude, hidden.mask(spec.name)))
         return run_id
 
     def _run(self, run_id: str) -> _Run:
@@ -107,7 +119,9 @@ class LocalRunner:
             await run.grew.wait()
 
     async def send(self, run_id: str, command: RunCommand) -> None:
-        self._run(run_id).commands.put_nowait(command)
+        commands = self._run(run_id).commands
+        if commands.empty():  # A second hand-back says no more than the first.
+            commands.put_nowait(command)
 
     async def cancel(self, run_id: str) -> None:
         run = self._run(run_id)
@@ -124,7 +138,6 @@ class LocalRunner:
 
     async def aclose(self) -> None:
         """Stops what still runs, and waits for each result."""
-        await asyncio.sleep(0)  # One that has just been started must begin, to end with a result.
-        for run_id in self._runs:
+        for run_id in tuple(self._runs):
             await self.cancel(run_id)
-        await asyncio.gather(*(run.task for run in self._runs.values() if run.task))
+        await asyncio.gather(*(run.task for run in self._runs.values() if run.task), return_exceptions=True)

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from http import HTTPStatus
+from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -11,14 +12,20 @@ from starlette.exceptions import HTTPException
 from agent_pod.server.pod import Pod
 from agent_pod.server.routes import add_health, add_runs
 from agent_pod.server.settings import PodSettings
+from agent_pod.steps.describe import describe
+from agent_pod.server.workspace import add_workspace
+from fronts.a2a.front import add_a2a
 from fronts.access import LimitBodies, RequireKey, refusal, refusal_for
+from fronts.mcp.front import add_mcp
+from fronts.openai.front import add_openai
 from protocol.errors import TapproofError
 
 OPEN_PAGES = ("/healthz", "/readyz", "/.well-known/agent-card.json", "/ca.crt", "/stream.html")
 TOKEN_SOCKETS = ("/stream",)
 
 
-def build_app(pod: Pod, settings: PodSettings) -> FastAPI:
+def build_app(pod: Pod, settings: PodSettings, authority: bytes | None = None) -> FastAPI:
+    """`authority` is what /ca.crt serves."""
     fronts: list[AbstractAsyncContextManager[None]] = []
 
     @asynccontextmanager
@@ -30,9 +37,15 @@ def build_app(pod: Pod, settings: PodSettings) -> FastAPI:
 
     app = FastAPI(title=settings.name, lifespan=lifespan, openapi_url=None)
     backend = pod.backend()
-    add_health(app, pod)
+    add_health(app, pod, authority)
     add_runs(app, pod)
+    if settings.workspace:
+        fronts.append(add_workspace(pod, settings.workspace))
     # Each front adds its routes at once, and lives as long as the app: fronts.append(add_x(app, backend)).
+    fronts.append(add_a2a(app, backend))
+    fronts.append(add_openai(app, backend))
+    journeys = settings.environ.get("JOURNEY_DIR", "").strip()
+    fronts.append(add_mcp(app, backend, folder=Path(journeys) if journeys else None, describe=describe))
 
     _word_errors(app)
     limits = settings.limits

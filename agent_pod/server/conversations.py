@@ -7,12 +7,14 @@ from agent_pod.server.lease import PREFIX, Lease
 from agent_pod.server.settings import PodSettings
 from agent_pod.server.shelf import Recent
 from agent_pod.server.stage import Stage
+from protocol.device import Display
 from protocol.errors import BadInput
 from protocol.spec import RunSpec
 
 Whose = Literal["clean", "kept", "lost"]
 Target = tuple[str | None, str | None, tuple[str, ...]]
 _NO_TARGET = {"url": None, "app": None, "apk": ()}
+_SETUP = (*_NO_TARGET, "profile", "display")
 
 
 def _target(spec: RunSpec) -> Target:
@@ -23,15 +25,23 @@ def has_target(spec: RunSpec) -> bool:
     return any(_target(spec))
 
 
+def _same_looks(spec: RunSpec, earlier: RunSpec, usual_profile: str | None) -> bool:
+    """A test of dark mode must not pass on a light screen that was left for it."""
+    return spec.profile in (usual_profile, earlier.profile) and spec.display in (Display(), earlier.display)
+
+
 def _starts_at_launch(spec: RunSpec) -> bool:
     """A journey file that names its target is written from the app's first screen."""
     return has_target(spec) and spec.journey is not None and spec.journey.source is not None
 
 
-def on_lease(spec: RunSpec, secrets: Mapping[str, str], lease: Lease) -> tuple[RunSpec, dict[str, str]]:
+def on_lease(
+    spec: RunSpec, secrets: Mapping[str, str], lease: Lease, profile: str | None
+) -> tuple[RunSpec, dict[str, str]]:
     """With the lease's variables under the run's own."""
-    if has_target(spec) and _target(spec) != _target(lease.spec):
-        raise BadInput("This device session is open on another target.", "Name no target, or close the session first.")
+    if (has_target(spec) and _target(spec) != _target(lease.spec)) or not _same_looks(spec, lease.spec, profile):
+        remedy = "Leave those out, or close the session first."
+        raise BadInput("This device session is open on another target, profile or display.", remedy)
     env, hidden = lease.variables()
     hidden = {name: value for name, value in hidden.items() if name not in spec.env} | dict(secrets)
     env = {name: value for name, value in env.items() if name not in hidden} | spec.env
@@ -41,8 +51,8 @@ def on_lease(spec: RunSpec, secrets: Mapping[str, str], lease: Lease) -> tuple[R
 
 class Conversations:
     def __init__(self, stage: Stage, settings: PodSettings) -> None:
-        self._stage, self._default = stage, settings.target
-        self._targets: Recent[Target] = Recent(settings.limits.keys)
+        self._stage, self._default, self._profile = stage, settings.target, settings.profile
+        self._targets: Recent[RunSpec] = Recent(settings.limits.keys)
 
     def place(self, spec: RunSpec) -> tuple[RunSpec, Whose]:
         """The spec as it is to run, and the screen that it would find if it joined the line now."""
@@ -51,13 +61,16 @@ class Conversations:
         if not spec.conversation or (earlier := self._targets.get(spec.conversation)) is None:
             return spec if has_target(spec) else spec.model_copy(update=self._default), "clean"
         kept = self._stage.keeps_screen_of(spec.conversation)
+        same_looks = _same_looks(spec, earlier, self._profile)
         if not has_target(spec):
+            if not same_looks:
+                raise BadInput("A follow-up cannot change the profile or display.", "Name a target to start afresh.")
             return spec, "kept" if kept else "lost"
-        if kept and _target(spec) == earlier and not _starts_at_launch(spec):
+        if kept and same_looks and _target(spec) == _target(earlier) and not _starts_at_launch(spec):
             return spec.model_copy(update=_NO_TARGET), "kept"
         return spec, "clean"
 
     def note(self, spec: RunSpec, screen: Whose) -> None:
         """Once the run is accepted."""
         if spec.conversation and screen == "clean":
-            self._targets[spec.conversation] = _target(spec)
+            self._targets[spec.conversation] = RunSpec(name="", task="", **{key: getattr(spec, key) for key in _SETUP})

@@ -77,6 +77,11 @@ class Lease:
             seconds = 0 if self.over or self._holder.shared.lost else self.idle_seconds
             self._idle = asyncio.get_running_loop().call_later(seconds, self._idled)
 
+    def after_run(self) -> None:
+        """A toast from before the run's actions proves nothing now."""
+        self._pilot.toasts = ()
+        self.used()
+
     async def launch(self, step: Step) -> None:
         """Raises what went wrong, since there is no session without it."""
         async with self._turn():

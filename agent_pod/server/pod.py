@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from secrets import token_urlsafe
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from agent_pod.devices.browser.profiles import find_profile
 from agent_pod.run.execution import LAUNCH, Workplace
@@ -17,7 +17,7 @@ from agent_pod.run.local import LocalRunner
 from agent_pod.run.record import RunRecord
 from agent_pod.screen.redact import Redactor
 from agent_pod.server.apks import ApkStore
-from agent_pod.server.conversations import Conversations, has_target, on_lease
+from agent_pod.server.conversations import Conversations, Whose, has_target, on_lease
 from agent_pod.server.lease import PREFIX, Lease, lease_over
 from agent_pod.server.line import Line, Place
 from agent_pod.server.metrics import Metrics
@@ -46,6 +46,7 @@ if TYPE_CHECKING:
 
 VIEWER_SECONDS = 3600
 DRAINING_RETRY_SECONDS = 5
+RECOVERY_SECONDS = 3
 
 
 class Pod:
@@ -91,9 +92,12 @@ class Pod:
         )
 
     @property
-    def unready(self) -> str | None:
-        """Why no work should be sent here now."""
-        return "The pod is shutting down." if self.stage.closing else self._premises.fault
+    def status(self) -> Literal["ready", "no_device", "draining"]:
+        return "draining" if self.stage.closing else "no_device" if self._premises.fault else "ready"
+
+    @property
+    def device_name(self) -> str:
+        return self._premises.device_name
 
     async def warm(self) -> None:
         """Starts the device, so that the first caller does not wait for it. Raises if it cannot be used."""
@@ -108,18 +112,25 @@ class Pod:
             self._premises.fault = str(error)
             raise
 
+    async def keep_warm(self) -> None:
+        """Looks for a device that was lost, since nobody sends work to a pod that is not ready. It never returns."""
+        while True:
+            await asyncio.sleep(RECOVERY_SECONDS)
+            if self.status == "no_device" and not self.stage.line.places and not self.stage.holder:
+                with suppress(TapproofError):
+                    await self.warm()
+
     async def submit(self, spec: RunSpec, key: str, secrets: Mapping[str, str] | None = None) -> str:
         key = hashlib.sha256(key.encode(errors="replace")).hexdigest()
         if run_id := self._keys.get(key):
             return run_id
         spec, secrets = self._for_this_device(spec), dict(secrets or {})
         if lease := self._held(spec.conversation):
-            spec, secrets = on_lease(spec, secrets, lease)
+            spec, secrets = on_lease(spec, secrets, lease, self.settings.profile)
         await self._admit(spec, secrets)
         if run_id := self._keys.get(key):  # Its twin came while the target was looked up. From here nothing waits.
             return run_id
         run_id = self._keys[key] = self._start(spec, secrets)
-        await asyncio.sleep(0)  # A task that is cancelled before it has begun would end with no result.
         return run_id
 
     def events(self, run_id: str, after: int = 0) -> AsyncIterator[Event]:
@@ -137,6 +148,10 @@ class Pod:
 
     async def file(self, run_id: str, name: str) -> bytes:
         return await self._runner.file(run_id, name)
+
+    def files(self, run_id: str) -> list[str]:
+        folder = self._runner.folder(run_id)
+        return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
     async def report(self, result: RunResult) -> str:
         from viewer.report import render_report
@@ -175,12 +190,12 @@ class Pod:
             raise lease_over()
         return lease
 
-    async def drain(self, seconds: float) -> None:
-        """Refuses new work, gives accepted runs so long to finish, and stops the rest. Each ends with a result."""
+    async def wind_down(self, seconds: float) -> None:
+        """Refuses new work, and waits so long for the runs that were accepted. Cancelling it only ends the wait."""
         self.stage.closing = True
         for opening in self._opening:
-            opening.cancel()
-        await asyncio.gather(*self._opening, return_exceptions=True)
+            if not opening.cancelling():
+                opening.cancel()
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 if self._lease:  # It would keep the runs behind it waiting, so it ends with what it has under way.
@@ -188,6 +203,10 @@ class Pod:
                     await self._lease.close()
                 if self._unfinished:
                     await asyncio.wait([watch for _, watch in self._unfinished.values()])
+
+    async def drain(self, seconds: float) -> None:
+        """Winds down, then stops what is left. Each run ends with a result, and the device is put back."""
+        await self.wind_down(seconds)
         await self._runner.aclose()
         if self._lease:
             await self._lease.close()
@@ -230,8 +249,9 @@ class Pod:
     def _start(self, spec: RunSpec, secrets: Mapping[str, str]) -> str:
         conversation = spec.conversation
         afterwards: Callable[[], None] | None = None
+        screen: Whose
         if lease := self._held(conversation):
-            screen, line, afterwards = "kept", lease.line, lease.used
+            screen, line, afterwards = "kept", lease.line, lease.after_run
         else:
             (spec, screen), line = self._conversations.place(spec), self.stage.line
             if conversation:

@@ -16,15 +16,17 @@ from protocol.errors import TapproofError
 
 @runtime_checkable
 class Wipeable(Protocol):
-    async def wipe(self, keep: frozenset[str]) -> None:
-        """Go to the home screen, and clear the apps that were used since the last wipe. Those in `keep` only stop."""
+    async def wipe(self, seen: set[str] | None, keep: frozenset[str]) -> None:
+        """Clear the last caller's apps, unless `seen` is None, and go to the home screen. Those in `keep` only stop."""
 
 
 class Premises:
     def __init__(self, host: DeviceHost, settings: PodSettings) -> None:
         self.fault: str | None = "The device is starting."
+        self.device_name = ""
         self._host, self._settings = host, settings
         self._wiped = False
+        self._last: SharedDevice | None = None
 
     @asynccontextmanager
     async def let(self, setup: Setup) -> AsyncIterator[SharedDevice]:
@@ -37,22 +39,23 @@ class Premises:
             self._wiped = False
             stack.push_async_callback(self._wipe_after)
             device = await stack.enter_async_context(self._host.prepare(setup))
-            self.fault = None
+            self.fault, self.device_name = None, device.info.name
             if setup.platform == "ios":
                 stack.push_async_callback(_leave_iphone, device)
-            shared = SharedDevice(device, policy, setup.url, gate.refusals)
+            shared = self._last = SharedDevice(device, policy, setup.url, gate.refusals)
             stack.push_async_callback(shared.end)
             yield shared
 
     async def _wipe(self) -> None:
         """A browser needs none: its context ends with its caller."""
+        last = self._last
         try:
             if isinstance(self._host, Wipeable):
-                await self._host.wipe(self._settings.keep_apps)
+                await self._host.wipe(last.apps if last and last.acted else None, self._settings.keep_apps)
         except TapproofError as error:
             self.fault = str(error)
             raise
-        self._wiped = True
+        self._wiped, self._last = True, None
 
     async def _wipe_after(self) -> None:
         try:

@@ -19,7 +19,7 @@ KEEP_ALIVE_SECONDS = 15
 _INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"}
 
 
-def add_health(app: FastAPI, pod: Pod) -> None:
+def add_health(app: FastAPI, pod: Pod, authority: bytes | None) -> None:
     @app.get("/healthz")
     async def health() -> Response:
         return JSONResponse({"status": "ok"})
@@ -27,8 +27,13 @@ def add_health(app: FastAPI, pod: Pod) -> None:
     @app.get("/readyz")
     async def readiness() -> Response:
         # Anyone may ask, so the reason, which may name a path or a serial, goes only to the log.
-        status = "draining" if pod.stage.closing else "no_device" if pod.unready else "ready"
-        return JSONResponse({"status": status}, 200 if status == "ready" else 503)
+        return JSONResponse({"status": pod.status}, 200 if pod.status == "ready" else 503)
+
+    @app.get("/ca.crt")
+    async def certificate() -> Response:
+        if authority is None:
+            raise HTTPException(404, "This pod has no certificate. LOCAL_TLS=1 makes one.")
+        return Response(authority, media_type="application/x-x509-ca-cert")
 
     @app.get("/metrics")
     async def metrics() -> Response:

@@ -25,6 +25,8 @@ class Seat:
         if self.continues:
             holder = stage.resume(self.conversation)
         else:
+            if self.conversation and (earlier := stage.holder) and earlier.conversation == self.conversation:
+                self.record.redact.absorb(earlier.redact.secrets)
             holder = await stage.take(setup, self.record.redact, self.conversation)
         try:
             async with stage.showing(holder, self.record):
@@ -32,7 +34,7 @@ class Seat:
         finally:
             if self.afterwards and not holder.shared.lost:
                 self.afterwards()
-            else:
+            elif stage.holder is holder:  # A lease may have been closed under the run.
                 await stage.vacate()
 
     async def aclose(self) -> None:

@@ -67,7 +67,7 @@ class PodSettings:
             if platform != "web":
                 raise BadInput("--profile is for the browser, and this pod serves a phone.", "Leave it out.")
             find_profile(flags["profile"])
-        fields = {
+        fields: dict[str, Any] = {
             "api_key": key or f"tp-{token_urlsafe(24)}",
             "stream_secret": given.get("STREAM_HMAC_SECRET") or (None if key else token_urlsafe(32)),
             "environ": environ,
@@ -79,6 +79,7 @@ class PodSettings:
             "platform": platform,
             "device": device,
             "keep_apps": frozenset(re.findall(r"[^\s,]+", given.get("KEEP_APPS", ""))),
+            "limits": Limits(drain_seconds=_seconds("DRAIN_SECONDS", given.get("DRAIN_SECONDS"), Limits.drain_seconds)),
             "policy": Policy(given.get("ALLOWED_TARGETS", "")),
         }
         return cls(**fields | flags)
@@ -105,6 +106,12 @@ def _public_host(text: str | None) -> str | None:
     ):
         raise BadInput(f"POD_PUBLIC_HOST cannot be {text!r}.", "Write a host, host:port or https://host/path.")
     return text and text.rstrip("/")
+
+
+def _seconds(name: str, text: str | None, default: float) -> float:
+    if text and not re.fullmatch(r"\d{1,6}(\.\d+)?", text):
+        raise BadInput(f"{name} cannot be {text!r}.", "Give a number of seconds.")
+    return float(text) if text else default
 
 
 def _switch(name: str, text: str) -> bool:

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from urllib.parse import urljoin
 
 from protocol.actions import Action, OpenUrl, Reveal
-from protocol.device import Device, DeviceInfo, Drained
+from protocol.device import Device, DeviceInfo, Drained, LiveFrame
 from protocol.errors import DeviceError, LeaseExpired
 from protocol.policy import Forbidden, Policy
 from protocol.screen import Notice, Screen
@@ -23,7 +23,8 @@ class SharedDevice:
     def __init__(self, inner: Device, policy: Policy, url: str | None, refusals: deque[Forbidden]) -> None:
         self.inner = inner
         self.last_screen: Screen | None = None
-        self.lost = False
+        self.lost = self.acted = False
+        self.apps: set[str] = set()  # On a phone, the packages that were seen in front.
         self._policy, self._url, self._refusals = policy, url, refusals
         self._lock = asyncio.Lock()
         self._unread: list[Notice] = []
@@ -51,6 +52,7 @@ class SharedDevice:
         async with self._turn():
             if not isinstance(action, Reveal):  # A toast counts only since the last action.
                 self._unread = [notice for notice in self._unread if notice.kind != "toast"]
+            self.acted = True
             try:
                 await self.inner.perform(action)
             except DeviceError as error:
@@ -66,6 +68,12 @@ class SharedDevice:
                 await self._look()
             self._raise_if_blocked()
             return replace(drained, notices=self._take_unread())
+
+    async def watch(self) -> AsyncGenerator[LiveFrame, None]:
+        """It ends with its holder, so that no frame of the next one's gets through."""
+        async with aclosing(self.inner.watch()) as frames:
+            while not self._ended and (frame := await anext(frames, None)) and not self._ended:
+                yield frame
 
     async def end(self) -> None:
         """No call that is made after this can land on the next holder's screen."""
@@ -87,6 +95,7 @@ class SharedDevice:
     async def _look(self) -> Screen:
         screen = await self.inner.observe()
         self._keep(screen.notices)
+        self.apps.add(screen.foreground.partition("/")[0])
         if screen.foreground.startswith("chrome-error:") and self._refusals:
             self._blocked = self._refusals[-1]
         if not screen.busy:  # Until then, a refusal may yet turn out to be the page's own.
@@ -128,3 +137,6 @@ class Onlooker:
 
     async def drain(self) -> Drained:
         return Drained()
+
+    def watch(self) -> AsyncGenerator[LiveFrame, None]:
+        return self._shared.watch()

@@ -1,7 +1,6 @@
 """Makes self-contained run specs of a journey file, the flags and the settings."""
 
 import hashlib
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,14 +13,12 @@ from protocol.admission import check_values, unset_variables
 from protocol.device import Platform
 from protocol.errors import BadInput
 from protocol.journey_format import JourneyFile, task_as_journey
-from protocol.secrets import Secrets
+from protocol.secrets import Secrets, looks_secret
 from protocol.spec import Blob, RunSpec
 from protocol.text import one_line
 from protocol.variables import fill, names_in
 from skills.context import read_context
 from tapproof.locks import with_recordings
-
-_SECRET_NAME = re.compile(r"(^|_)(PASSWORD|PASSWD|PASS|PASSCODE|SECRET|TOKEN|KEY|APIKEY|PIN)\d*(_|$)", re.I)
 
 
 @dataclass(frozen=True)
@@ -136,13 +133,13 @@ class Planner:
         given, settings = self._flags.variables, self._settings
         hidden = {*spec.secrets, *self._flags.secrets}
         values = {name: settings[name] for name in hidden if settings.get(name)} | dict(given)
-        hidden |= set(filter(_SECRET_NAME.search, given))
+        hidden |= set(filter(looks_secret, given))
 
         def borrow(names: Sequence[str]) -> None:
             for name in names:
                 if name not in values and name in settings:
                     values[name] = settings[name]
-                    hidden.update(filter(_SECRET_NAME.search, [name]))
+                    hidden.update(filter(looks_secret, [name]))
 
         for name, written in spec.env.items():
             if name not in values or env_wins:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from agent_pod.devices.android import packages, readiness
+from agent_pod.devices.android import packages, readiness, wiping
 from agent_pod.devices.android.adb_server import AdbServer, Attached, is_loopback
 from agent_pod.devices.android.apk import PACKAGE, Apk, base_of, read_apk
 from agent_pod.devices.android.apps import Apps, Tunnels
@@ -39,6 +39,8 @@ class AndroidHost:
         self._lock: FileLock | None = None
         self._connection: tuple[Link, Server] | None = None
         self._installed: object = None
+        self._tested: set[str] = set()
+        self._fronted: set[str] = set()
 
     @asynccontextmanager
     async def prepare(self, setup: Setup) -> AsyncIterator[Device]:
@@ -51,6 +53,7 @@ class AndroidHost:
         paths = Paths(StockDriver(link, build.api), server, self._why_not_fast)
         settings, tunnels = Settings(link, build.api), Tunnels(link)
         log = Logcat(link, package, after_drop=tunnels.reopen)
+        self._tested, self._fronted = {package} if package else set(), log.fronted
 
         async def make_ready() -> None:
             if package and setup.grant_permissions:
@@ -80,6 +83,14 @@ class AndroidHost:
             info = DeviceInfo("android-tv" if tv else "android", build.name, about)
             subject = Subject(package, setup.url, clear_state)
             yield AndroidDevice(info, subject, paths, observer, Apps(link, log, tunnels, tv), log, settings)
+
+    async def wipe(self, seen: set[str] | None, keep: frozenset[str]) -> None:
+        """For a pod: clears the apps of the last run, among them those `seen`, and goes home. None clears nothing."""
+        link, _ = await self._connect()
+        if seen is not None:
+            await wiping.clear_used(link, self._tested, self._fronted | seen, keep)
+        await readiness.wake(link)  # Behind a lock screen, Home does nothing.
+        await wiping.go_home(link)
 
     async def aclose(self) -> None:
         connection, self._connection = self._connection, None

@@ -22,6 +22,7 @@ class Logcat:
     def __init__(self, link: Link, package: str | None, after_drop: Callable[[], Awaitable[None]]) -> None:
         self.resumed = ""  # The last activity that Android said it had brought to the front.
         self.resumes = 0
+        self.fronted: set[str] = set()  # The packages of all of them.
         self._link = link
         self._package = package
         self._after_drop = after_drop
@@ -125,5 +126,6 @@ class Logcat:
         elif entry.tag.endswith("m_set_resumed_activity") and (found := _RESUMED.match(entry.message)):
             self.resumed = full_component(found[1])  # The tag starts with "am" up to Android 10, and then "wm".
             self.resumes += 1
+            self.fronted.add(found[1].partition("/")[0])
         elif self._begun and self._app:
             self._app.feed(entry)

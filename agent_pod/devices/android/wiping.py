@@ -1,0 +1,36 @@
+"""Leaves a phone that callers share as if the last of them had never had it."""
+
+import asyncio
+from collections.abc import Collection
+
+from agent_pod.devices.android import packages
+from agent_pod.devices.android.apk import MAIN, PHONE_LAUNCHER, TV_LAUNCHER
+from agent_pod.devices.android.apps import foreground
+from agent_pod.devices.android.dumpsys import read_components
+from agent_pod.devices.android.intents import package_of
+from agent_pod.devices.android.keys import KEY_CODES
+from agent_pod.devices.android.link import Link
+
+
+async def _entries(link: Link, category: str) -> list[str]:
+    return read_components(await link.say("cmd", "package", "query-activities", "--brief", "-a", MAIN, "-c", category))
+
+
+async def clear_used(link: Link, tested: set[str], fronted: set[str], keep: Collection[str]) -> None:
+    """Of what came to the front, only what a person could start is an app: not a permission dialog or the launcher."""
+    front, phone, tv, homes = await asyncio.gather(
+        foreground(link),
+        *(_entries(link, kind) for kind in (PHONE_LAUNCHER, TV_LAUNCHER, "android.intent.category.HOME")),
+    )
+    # Settings has a home activity too, which is shown only while the phone boots.
+    launchers = {package_of(home) for home in homes if not home.endswith("FallbackHome")}
+    apps = {package_of(entry) for entry in (*phone, *tv)} - launchers
+    for package in sorted(tested | (apps & {*fronted, package_of(str(front))})):
+        if package in keep or "*" in keep:
+            await link.say("am", "force-stop", package)
+        elif package in apps or await packages.location(link, package):
+            await packages.clear(link, package)
+
+
+async def go_home(link: Link) -> None:
+    await link.say("input", "keyevent", KEY_CODES["home"])

@@ -1,0 +1,114 @@
+"""`tapproof pod`: serve one device until a signal comes, then drain."""
+
+import asyncio
+import logging
+import signal
+import socket
+import tempfile
+from collections.abc import Coroutine, Iterator, Mapping
+from contextlib import AsyncExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from agent_pod.devices.hosts import Hosts
+from agent_pod.match.matcher import load_matcher
+from agent_pod.server.app import build_app
+from agent_pod.server.pod import Pod
+from agent_pod.server.serving import listen, serving
+from agent_pod.server.settings import PodSettings
+from agent_pod.server.tls import make_certificates
+from protocol.urls import check_web_address
+from skills.settings import ModelSettings
+
+LINK_SECONDS = 12 * 3600
+
+
+def pod(flags: Mapping[str, Any], environ: Mapping[str, str]) -> int:
+    settings, models = PodSettings.from_env(environ, **flags), ModelSettings.from_env(environ)
+    # Others' libraries stay at warnings: they log whole addresses and requests.
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    for name in ("agent_pod", "fronts", "uvicorn.access"):
+        logging.getLogger(name).setLevel(logging.INFO)
+    with listen(settings.host, settings.port) as listener, tempfile.TemporaryDirectory(prefix="tapproof-") as folder:
+        settings = replace(settings, port=listener.getsockname()[1])
+        asyncio.run(_serve(settings, models, listener, Path(folder)))
+    return 0
+
+
+async def _serve(settings: PodSettings, models: ModelSettings | None, listener: socket.socket, folder: Path) -> None:
+    if settings.url:
+        await settings.policy.check_link(
+            check_web_address(settings.url) if settings.platform == "web" else settings.url
+        )
+    async with AsyncExitStack() as stack:
+        signals = stack.enter_context(_signals())
+        hosts = Hosts(settings.environ)
+        stack.push_async_callback(hosts.aclose)
+        host = hosts.serving(settings.platform, settings.device)
+        pod = Pod(settings, host, folder, models, load_matcher(settings.environ))
+        authority = certificate = None
+        if settings.tls:
+            made = make_certificates([urlsplit(settings.public_url).hostname or "localhost"])
+            authority, certificate = made.authority, folder / "server.pem"
+            certificate.write_bytes(made.server)
+        await stack.enter_async_context(serving(build_app(pod, settings, authority), listener, certificate))
+        stack.push_async_callback(pod.drain, 0)
+        if await _unless_signalled(pod.warm(), signals):
+            print(_welcome(pod, models), flush=True)
+            await _unless_signalled(pod.keep_warm(), signals)
+        grace = settings.limits.drain_seconds
+        print(f"Stopping. Accepted runs have {grace:g} s to finish; a second signal stops them now.", flush=True)
+        await _unless_signalled(pod.wind_down(grace), signals)
+
+
+@contextmanager
+def _signals() -> Iterator["asyncio.Queue[None]"]:
+    """They stay caught until the device is put back, so that a further one cannot cut that short."""
+    loop, signals = asyncio.get_running_loop(), asyncio.Queue[None]()
+
+    def caught(*_: object) -> None:
+        loop.call_soon_threadsafe(signals.put_nowait, None)
+
+    earlier = {number: signal.signal(number, caught) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield signals
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+async def _unless_signalled(work: Coroutine[Any, Any, None], signals: "asyncio.Queue[None]") -> bool:
+    """Whether the work was done."""
+    tasks = working, _ = asyncio.create_task(work), asyncio.create_task(signals.get())
+    await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    for task in tasks:
+        task.cancel()
+    await asyncio.wait(tasks)
+    if not working.cancelled():
+        working.result()
+    return not working.cancelled()
+
+
+def _welcome(pod: Pod, models: ModelSettings | None) -> str:
+    settings, url = pod.settings, pod.settings.public_url
+    made_key = not settings.environ.get("API_KEY", "").strip()
+    lines = {
+        "Device": pod.device_name,
+        "Target": " ".join(settings.target.values()),
+        "Model": str(models.endpoint_for("executor")) if models else "none, so plain steps only",
+        "A2A": f"{url}/",
+        "OpenAI": f"{url}/v1",
+        "MCP": f"{url}/mcp",
+        "Trust": settings.tls and f"{url}/ca.crt",
+        "API key": made_key and settings.api_key,
+        # A pod that was given its key is likely to have its output kept as a log, where no token belongs.
+        "Viewer": (made_key and pod.viewer_link(settings.run_id, LINK_SECONDS))
+        or (f"{url}/stream.html#token=… (from `tapproof token`)" if settings.stream_secret else "")
+        or "off, since STREAM_HMAC_SECRET is not set",
+        "Warning": settings.platform == "android"
+        and "*" not in settings.keep_apps
+        and "the data of every app that a caller opens is ERASED afterwards, unless KEEP_APPS lists it",
+    }
+    return "\n".join([f"{settings.name} is ready at {url}", *(f"  {k + ':':9}{v}" for k, v in lines.items() if v)])
