@@ -1,9 +1,13 @@
 """Short ways to look at live frames."""
 
 import asyncio
+import hashlib
 import io
 
 from PIL import Image
+
+from tests.phone.apps import App
+from tests.phone.scrcpy_server import build_jar
 
 RED, GREEN, BLUE, WHITE = (208, 0, 0), (0, 160, 0), (0, 0, 208), (255, 255, 255)
 PATIENCE = 60
@@ -12,6 +16,7 @@ BANDS = """<!doctype html><meta name="viewport" content="width=device-width, ini
 <style>body{margin:0} div{height:33.4vh} button{position:fixed;left:70vw;top:18vh;width:36px;height:28px;padding:0}</style>
 <div style="background:#d00000"></div><div id="band" style="background:#00a000"></div><div style="background:#fff"></div>
 <button onclick="band.style.background='#0000d0';window.hits=(window.hits??0)+1">Go</button>"""
+BANDS_APP = App("dev.tapproof.bands", html=BANDS)
 
 
 def near(colour, wanted, by=45):
@@ -56,3 +61,14 @@ async def until(condition):
         while not (value := condition()):  # noqa: ASYNC110  The state belongs to another thread or process.
             await asyncio.sleep(0.02)
     return value
+
+
+def scrcpy_settings(folder, version="4.1"):
+    """With these, nothing is downloaded."""
+    jar = build_jar(version)
+    (folder / "scrcpy-server").write_bytes(jar)
+    return {"SCRCPY_SERVER_JAR": str(folder / "scrcpy-server"), "SCRCPY_SERVER_SHA256": hashlib.sha256(jar).hexdigest()}
+
+
+def scrcpy_servers(phone):
+    return [command for command in phone.processes if "scrcpy" in command]

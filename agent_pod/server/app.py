@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from agent_pod.server.live.front import add_live_view
 from agent_pod.server.pod import Pod
 from agent_pod.server.routes import add_health, add_runs
 from agent_pod.server.settings import PodSettings
@@ -46,6 +47,7 @@ def build_app(pod: Pod, settings: PodSettings, authority: bytes | None = None) -
     fronts.append(add_openai(app, backend))
     journeys = settings.environ.get("JOURNEY_DIR", "").strip()
     fronts.append(add_mcp(app, backend, folder=Path(journeys) if journeys else None, describe=describe))
+    fronts.append(add_live_view(app, pod, settings))
 
     _word_errors(app)
     limits = settings.limits

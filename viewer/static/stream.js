@@ -49,6 +49,7 @@ function showState(state) {
   show("question", state.question);
   if (!state.live) show("format", "");
   byId("secrets").hidden = !state.secrets;
+  byId("open").hidden = !state.can_open;
   byId("ask").hidden = !asked;
   byId("hand-back").hidden = state.role !== "viewer";
   byId("keys").hidden = byId("controls").hidden = !state.can_touch;
@@ -87,6 +88,7 @@ player.addEventListener("refused", ({ detail }) => {
 });
 
 for (const button of byId("keys").children) button.addEventListener("click", () => player.send({ type: "key", key: button.dataset.key }));
+byId("open").addEventListener("click", () => player.send({ type: "open" }));
 byId("hand-back").addEventListener("click", () => player.send({ type: "hand_back" }));
 byId("typing").addEventListener("submit", (event) => {
   event.preventDefault();

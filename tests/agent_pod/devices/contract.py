@@ -6,6 +6,7 @@ Set the class attributes to say what the device cannot do; the suite then holds 
 """
 
 import io
+from contextlib import aclosing
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,16 @@ class DeviceContract:
         assert "Far away" not in [element.text for element in screen.visible]
         assert screen.foreground
         image = Image.open(io.BytesIO(screen.image))
+        assert image.width / image.height == pytest.approx(screen.width / screen.height, rel=0.02)
+
+    async def test_a_watcher_gets_jpegs_in_the_units_of_a_touch(self, host, target):
+        async with host.prepare(Setup(**target)) as device, aclosing(device.watch()) as frames:
+            await device.perform(Launch())
+            screen = await device.observe()
+            while ((frame := await anext(frames)).width, frame.height) != (screen.width, screen.height):
+                pass  # A browser may still show the blank page that came before.
+        image = Image.open(io.BytesIO(frame.data))
+        assert image.format == "JPEG"
         assert image.width / image.height == pytest.approx(screen.width / screen.height, rel=0.02)
 
     async def test_a_tap_arrives_once(self, run):

@@ -1,0 +1,1 @@
+"""The live view: the screen out to people, and their touches back."""

@@ -1,0 +1,161 @@
+"""One source of frames for any number of viewers. It runs only while somebody watches, and never waits for anybody."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+from time import monotonic
+
+from protocol.device import LiveFrame
+from protocol.errors import DeviceError
+
+# The most that is kept for a late viewer, and the furthest that one may fall behind.
+MOST_FRAMES = 60
+MOST_BYTES = 2 * 2**20
+KEY_FRAMES_APART_SECONDS = 1.0  # Each restarts the encoder for everybody.
+
+
+class _Backlog:
+    """Frames that can be decoded in order. A key frame makes those before it needless."""
+
+    def __init__(self) -> None:
+        self.frames: deque[LiveFrame] = deque()
+        self.broken = True  # Nothing is of use until a key frame.
+        self._bytes = 0
+
+    def add(self, frame: LiveFrame) -> None:
+        if frame.key:
+            self.drop()
+            self.broken = False
+        elif len(self.frames) >= MOST_FRAMES or self._bytes + len(frame.data) > MOST_BYTES:
+            self.drop()
+        if not self.broken:
+            self.frames.append(frame)
+            self._bytes += len(frame.data)
+
+    def take(self) -> LiveFrame:
+        self._bytes -= len(self.frames[0].data)
+        return self.frames.popleft()
+
+    def drop(self) -> None:
+        self.frames.clear()
+        self.broken, self._bytes = True, 0
+
+
+class Seat:
+    """One viewer's place in a broadcast."""
+
+    def __init__(self, ask_for_key_frame: Callable[[], None]) -> None:
+        self._ask_for_key_frame = ask_for_key_frame
+        self._backlog = _Backlog()
+        self._stirred = asyncio.Event()
+        self._failure: BaseException | None = None
+
+    def offer(self, frame: LiveFrame) -> None:
+        self._backlog.add(frame)
+        self._stirred.set()
+
+    def fail(self, failure: BaseException) -> None:
+        self._failure = failure
+        self._stirred.set()
+
+    def skip_to_key_frame(self) -> None:
+        self._backlog.drop()
+        self._stirred.set()
+
+    async def next(self) -> LiveFrame:
+        """Raises what ended the source. A viewer asks for a key frame only here, so a stalled one never does."""
+        while not self._backlog.frames:
+            if self._failure:
+                raise self._failure
+            if self._backlog.broken:
+                self._ask_for_key_frame()
+            self._stirred.clear()
+            await self._stirred.wait()
+        return self._backlog.take()
+
+
+class Broadcast:
+    def __init__(
+        self,
+        source: Callable[[], AsyncGenerator[LiveFrame, None]],
+        ask_for_key_frame: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.size: tuple[int, int] | None = None  # Of the newest frame.
+        self._source, self._ask_source = source, ask_for_key_frame
+        self._seats: set[Seat] = set()
+        self._kept = _Backlog()
+        self._pump: asyncio.Task[None] | None = None
+        self._stopping: set[asyncio.Task[None]] = set()
+        self._asking: asyncio.TimerHandle | None = None
+        self._asked_at = -KEY_FRAMES_APART_SECONDS
+
+    @asynccontextmanager
+    async def seat(self) -> AsyncIterator[Seat]:
+        seat = Seat(self._want_key_frame)
+        for frame in self._kept.frames:
+            seat.offer(frame)
+        self._seats.add(seat)
+        if self._pump is None:
+            self._pump = asyncio.create_task(self._run())
+            self._pump.add_done_callback(self._ended)
+        try:
+            yield seat
+        finally:
+            self._seats.discard(seat)
+            if not self._seats:
+                self._stop()
+
+    @property
+    def flowing(self) -> bool:
+        return self.size is not None
+
+    async def aclose(self) -> None:
+        self._stop()
+        if self._stopping:
+            await asyncio.wait(self._stopping)
+
+    async def _run(self) -> None:
+        if self._stopping:  # One encoder at a time.
+            await asyncio.wait(self._stopping)
+        async with aclosing(self._source()) as frames:
+            async for frame in frames:
+                self.size = frame.width, frame.height
+                if frame.key:
+                    self._stop_asking()
+                self._kept.add(frame)
+                for seat in self._seats:
+                    seat.offer(frame)
+                await asyncio.sleep(0)  # A burst is sent on as it is read.
+
+    def _ended(self, pump: asyncio.Task[None]) -> None:
+        self._stopping.discard(pump)
+        failure = None if pump.cancelled() else pump.exception()
+        if pump is self._pump:
+            self._pump = None
+            self._stop()
+            for seat in self._seats:
+                seat.fail(failure or DeviceError("The device stopped sending its screen."))
+
+    def _stop(self) -> None:
+        pump, self._pump = self._pump, None
+        if pump:
+            self._stopping.add(pump)
+            pump.cancel()
+        self._stop_asking()
+        self._kept.drop()
+        self.size = None
+
+    def _want_key_frame(self) -> None:
+        if self._asking is None:
+            delay = self._asked_at + KEY_FRAMES_APART_SECONDS - monotonic()
+            self._asking = asyncio.get_running_loop().call_later(max(0, delay), self._ask)
+
+    def _ask(self) -> None:
+        self._asking, self._asked_at = None, monotonic()
+        self._ask_source()
+
+    def _stop_asking(self) -> None:
+        if self._asking:
+            self._asking.cancel()
+            self._asking = None

@@ -1,0 +1,131 @@
+"""What a viewer may send, and the action that each message stands for. Pure."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal, assert_never
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from protocol import actions
+from protocol.data import Data
+from protocol.errors import BadInput
+from protocol.screen import Point, Rect
+
+LONGEST_TEXT = 10_000
+LONGEST_MESSAGE = 128 * 1024  # Room for the longest text with every character escaped.
+_SHAPE_TOLERANCE = 0.05  # An encoder rounds each side to a multiple of up to 16.
+
+_TOUCHES: dict[str, Callable[[Point], actions.Action]] = {
+    "tap": actions.Tap,
+    "double_tap": actions.DoubleTap,
+    "long_press": actions.LongPress,
+}
+
+_Place = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_Side = Annotated[int, Field(gt=0, le=2**14)]
+
+
+class _OnPicture(Data):
+    """`width` and `height` are those of the picture that the viewer saw."""
+
+    x: _Place
+    y: _Place
+    width: _Side
+    height: _Side
+
+
+class Touch(_OnPicture):
+    type: Literal["tap", "double_tap", "long_press"]
+
+
+class Stroke(_OnPicture):
+    type: Literal["swipe", "drag"]
+    to_x: _Place
+    to_y: _Place
+    ms: int = Field(default=250, ge=1, le=5000)
+
+
+class Wheel(_OnPicture):
+    type: Literal["scroll"]
+    direction: actions.Direction
+
+
+class Key(Data):
+    type: Literal["key"]
+    key: actions.KeyName
+
+
+class Text(Data):
+    type: Literal["text"]
+    text: str = Field(min_length=1, max_length=LONGEST_TEXT, repr=False)
+
+
+class HandBack(Data):
+    type: Literal["hand_back"]
+
+
+class Open(Data):
+    """Take an idle pod's device."""
+
+    type: Literal["open"]
+
+
+class KeyFrame(Data):
+    """The viewer's decoder has lost its place."""
+
+    type: Literal["key_frame"]
+
+
+Input = Touch | Stroke | Wheel | Key | Text
+Request = Input | HandBack | Open
+Message = Request | KeyFrame
+_MESSAGES: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])
+
+
+def read_message(text: str | None) -> Message:
+    """The error never quotes a value, which may be a password."""
+    if text is None or len(text) > LONGEST_MESSAGE:
+        raise BadInput(f"A message is JSON text of at most {LONGEST_MESSAGE:,} characters.")
+    try:
+        return _MESSAGES.validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if len(first["loc"]) < 2:
+            raise BadInput("A message is a JSON object with a known `type`.") from None
+        raise BadInput(f"The message's `{first['loc'][1]}` is wrong: {first['msg']}.") from None
+
+
+def action_of(message: Input, screen: tuple[int, int] | None) -> actions.Action:
+    """`screen` is the device's size now, in the units of a touch. It is None if the viewer has had no picture."""
+    match message:
+        case Key(key=key):
+            return actions.PressKey(key)
+        case Text(text=text):
+            return actions.TypeText(text.replace("\r\n", "\n"))
+    if screen is None:
+        raise BadInput("There is no picture to touch yet.")
+    if abs(message.width * screen[1] / (message.height * screen[0]) - 1) > _SHAPE_TOLERANCE:
+        raise BadInput("The screen has turned since that picture, so the touch was not sent.")
+    point = _scaled(message.x, message.y, message, screen)
+    match message:
+        case Touch():
+            return _TOUCHES[message.type](point)
+        case Stroke():
+            end = _scaled(message.to_x, message.to_y, message, screen)
+            return actions.Swipe(point, end, message.ms) if message.type == "swipe" else actions.Drag(point, end)
+        case Wheel(direction=direction):
+            return actions.Scroll(direction, _around(point, screen))
+        case _:
+            assert_never(message)
+
+
+def _scaled(x: float, y: float, picture: _OnPicture, screen: tuple[int, int]) -> Point:
+    if x > picture.width or y > picture.height:
+        raise BadInput("The touch is outside the picture.")
+    width, height = screen
+    return Point(min(width - 1, int(x * width / picture.width)), min(height - 1, int(y * height / picture.height)))
+
+
+def _around(point: Point, screen: tuple[int, int]) -> Rect:
+    """Centred on the pointer as far as the edges allow, so that the list under it is the one that scrolls."""
+    across, down = (max(side // 10, min(at, side - at, side // 4)) for at, side in zip(point, screen, strict=True))
+    return Rect(point.x - across, point.y - down, point.x + across, point.y + down).clip(Rect(0, 0, *screen))
