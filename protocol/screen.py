@@ -95,6 +95,8 @@ class Element:
     stale: bool = False  # A toast left over from before the last action: it proves nothing about that action.
     chrome: bool = False  # Part of the status bar, navigation bar or keyboard, not of the app.
     path: tuple[int, ...] = ()  # Its place in the hierarchy: a longer shared prefix means a closer common ancestor.
+    parts: tuple[str, ...] = ()  # What inline markup divides its text into. Only Maestro's selectors see these.
+    other_ids: tuple[str, ...] = ()  # Likewise: the attributes of a web element that Maestro takes for an id.
     style: str = ""  # Equal for texts that are set alike, such as the titles of a list. Empty if unknown.
     ref: str = ""  # The device's own handle, steady from one observation to the next where the device can manage it.
 

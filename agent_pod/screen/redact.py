@@ -69,7 +69,7 @@ class Redactor:
         value = element.value and (self._concealed.get(_identity(element)) or mask(element.value))
         if (text, labels, value) == (element.text, element.labels, element.value):
             return element
-        return replace(element, text=text, labels=labels, value=value)
+        return replace(element, text=text, labels=labels, value=value, parts=(), other_ids=())
 
 
 def _blank(screen: Screen, places: list[Rect]) -> bytes | None:

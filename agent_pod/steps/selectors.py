@@ -32,14 +32,14 @@ def texts_of(element: Element) -> list[str]:
     """A row stands for the views inside it, so each of its lines is a text. A region's words are not its own."""
     lines = element.text.splitlines() if element.index else []
     held = "" if element.password else element.value
-    return [text for text in dict.fromkeys((held, *lines, element.text, *element.labels)) if text]
+    return [text for text in dict.fromkeys((held, *lines, *element.parts, element.text, *element.labels)) if text]
 
 
 def _has_id(element: Element, pattern: str) -> bool:
     resource = _RESOURCE_ID.fullmatch(pattern)
     patterns = (pattern, resource[1]) if resource else (pattern,)
-    spellings = (element.id, element.id.rpartition("/")[2])
-    return bool(element.id) and any(fits(one, spelling) for one in patterns for spelling in spellings)
+    spellings = (element.id, element.id.rpartition("/")[2], *element.other_ids)
+    return any(fits(one, spelling) for one in patterns for spelling in spellings if spelling)
 
 
 def _fits_itself(selector: Selector, element: Element) -> bool:

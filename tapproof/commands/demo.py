@@ -3,8 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from contextlib import chdir, suppress
 from pathlib import Path
 
 from rich.console import Console
@@ -17,14 +16,15 @@ from tapproof.suite.loading import load
 from tapproof.suite.session import Session
 from tapproof.terminal import say, words
 
-JOURNEY = JOURNEYS / "checkout.journey.yaml"
+JOURNEY = Path("checkout.journey.yaml")
 DEFECT = "wrong-total"
 
 
 def _job(url: str, name: str) -> Job:
     flags = Flags({"name": name, "platform": "web"}, variables={"SHOP_URL": url, "PASSWORD": PASSWORD})
-    (job,) = Planner(flags, {}).jobs(load(JOURNEY).file, JOURNEY)
-    return replace(job, path=None)
+    with chdir(JOURNEYS):  # A failure then names the file, and not all of where Tapproof is installed.
+        (job,) = Planner(flags, {}).jobs(load(JOURNEY).file, None)
+    return job
 
 
 def demo(defects: Sequence[str], out: Path, settings: Mapping[str, str]) -> int:

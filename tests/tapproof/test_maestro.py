@@ -183,6 +183,13 @@ async def test_absence_goes_by_the_whole_text_and_needs_a_screen_at_rest(run_flo
     assert (loading.status, loading.cause) == ("error", "unproven")
 
 
+@pytest.mark.parametrize("selector", ["'[$]5'", "{id: sum}", "{id: coupon}"])
+async def test_what_maestro_sees_on_the_web_is_not_absent(run_flow, selector):
+    html = '<p>Total: <b>$5</b></p><p id=sum data-testid="other">Five</p><input name=coupon>'
+    assert_passed(await run_flow(html, f"- assertVisible: {selector}"))
+    assert (await run_flow(html, f"- assertNotVisible: {selector}", wait=0.3)).status == "failed"
+
+
 async def test_branches_retries_and_optional_steps(run_flow):
     html = "<button onclick='n.textContent++'>More</button><p id=n>0</p><button disabled>Off</button>"
     result = await run_flow(

@@ -47,6 +47,8 @@ class Reading:
                 id=entry.get("id", ""),
                 enabled=entry.get("enabled", True),
                 checked=entry.get("checked"),
+                parts=tuple(entry.get("parts", ())),
+                other_ids=tuple(entry.get("ids", ())),
                 style=entry.get("style", ""),
                 path=tuple(entry["path"]),
                 ref=entry.get("ref", ""),

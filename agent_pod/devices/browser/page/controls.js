@@ -45,6 +45,8 @@ function idOf(element) {
   return "";
 }
 
+const otherIds = (element) => ["id", "aria-label", "name", "title", "for"].map((name) => element.getAttribute(name)).filter(Boolean);
+
 function labelElements(element) {
   const named = (element.getAttribute("aria-labelledby") ?? "").split(/\s+/).filter(Boolean);
   return [...(element.labels ?? []), ...named.map((id) => element.getRootNode().getElementById(id)).filter(Boolean)];

@@ -27,6 +27,8 @@ function asSeen(entry, groups, frame) {
   const away = groups.flat().some((piece) => piece.covered) ? "covered" : "offscreen";
   if (!shown) return [{ ...entry, text: whole, sight: away }];
   const seen = { ...entry, text: shown, sight: "visible", bounds: clip(entry.bounds, frame.view) };
+  const marked = Map.groupBy(groups.flat(), (piece) => piece.element);
+  if (marked.size > 1) seen.parts = unique([...marked.values()].map((pieces) => wording([pieces], "shown")));
   return shown === whole ? [seen] : [{ ...seen, labels: [] }, { ...entry, text: whole, sight: away, id: entry.id }];
 }
 
@@ -45,7 +47,7 @@ function textEntries(group, controls, touchables) {
     bounds: extent(group), point, order: first.order, path: sole ? first.path : first.blockPath,
     // In a row such as <span>Milk</span> <a>delete</a>, the link is a control beside the text and not part of it.
     labels: unique([wrapper && own.length < group.length ? wording([own], "text") : "", ...(alone ? descriptions(named) : [])]),
-    id: alone ? idOf(named) : "", stale: first.stale, ref: refOf(first.node), style: styleName(first),
+    id: alone ? idOf(named) : "", ids: alone ? otherIds(named) : undefined, stale: first.stale, ref: refOf(first.node), style: styleName(first),
     clickable: Boolean(isButton),
     ...(isButton ? statesOf(custom.element, "button") : {}),
   };
@@ -68,7 +70,7 @@ function thingEntries(thing, pieces, controls, active) {
   const entry = {
     role, labels, point: thing.point, sight, clickable, order: thing.order, path: thing.path, stale: thing.stale,
     bounds: sight === "visible" ? clip(thing.box, thing.flow.view) : thing.box,
-    value: valueOf(element, role), id: idOf(element), ref: refOf(element),
+    value: valueOf(element, role), id: idOf(element), ids: otherIds(element), ref: refOf(element),
     focused: element === active, scrollable: role === "list", ...(clickable ? statesOf(element, role) : {}),
   };
   const groups = sentences(pieces);
@@ -88,7 +90,7 @@ function thingEntries(thing, pieces, controls, active) {
 
 function regionEntries(region, found) {
   const groups = sentences(found.pieces.slice(...region.pieces));
-  const entry = { role: "text", bounds: region.box, id: idOf(region.element), path: region.path, stale: region.stale, ref: `#${refOf(region.element)}` };
+  const entry = { role: "text", bounds: region.box, id: idOf(region.element), ids: otherIds(region.element), path: region.path, stale: region.stale, ref: `#${refOf(region.element)}` };
   const shows = region.opacity >= FAINTEST && region.style.visibility === "visible" && area(clip(region.box, region.flow.range)) > SLIVER * SLIVER;
   if (!groups.length && (!shows || region.pieces[1] > region.pieces[0])) return [];
   entry.point = pointOn(region, region.element, [region.box], new Set());
