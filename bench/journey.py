@@ -1,6 +1,6 @@
 """Times the shop's checkout as a plain journey, screenshots included, against a bare Playwright script that takes none.
 
-Both use a browser that is already running, and are timed from the new context to its closing. They take turns.
+Each uses a browser that is already running, and is timed from the new context to its closing. They take turns.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import os
 import statistics
 import tempfile
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from uuid import uuid4
@@ -18,6 +19,7 @@ from playwright.async_api import Browser, async_playwright, expect
 from agent_pod.devices.browser.discovery import find_browser
 from agent_pod.devices.browser.host import BrowserHost
 from agent_pod.devices.browser.profiles import find_profile
+from agent_pod.devices.browser.switches import LEAN
 from agent_pod.run.execution import Workplace
 from agent_pod.run.local import LocalRunner
 from protocol.events import Finished
@@ -94,16 +96,19 @@ async def main(rounds: int, verbose: bool) -> None:
         runner = LocalRunner(Path(out), Workplace(lambda _: host, lambda blob: Path(blob.name), None))
         async with async_playwright() as playwright:
             executable = find_browser(os.environ, playwright.chromium.executable_path)
-            browser = await playwright.chromium.launch(executable_path=executable)
-            pairs = [
-                (await timed(lambda: bare_script(browser, url)), await timed(lambda: journey(runner, job, verbose)))
-                for _ in range(rounds + 1)
-            ][1:]  # The first pair warms both browsers.
+            stock, lean = [await playwright.chromium.launch(executable_path=executable, args=a) for a in ([], [LEAN])]
+            contestants = {
+                "journey": partial(journey, runner, job, verbose),
+                "bare script": partial(bare_script, stock, url),
+                "bare script, with our Chromium switches": partial(bare_script, lean, url),
+            }
+            # The first round warms the browsers.
+            times = [[await timed(work) for work in contestants.values()] for _ in range(rounds + 1)][1:]
         await host.aclose()
-    bare, ours = (statistics.median(times) for times in zip(*pairs, strict=True))
-    ratios = sorted(journey_time / bare_time for bare_time, journey_time in pairs)
-    print(f"bare script {bare * 1000:.0f} ms, journey {ours * 1000:.0f} ms (medians of {rounds})")
-    print(f"ratio {ours / bare:.2f} (single rounds {ratios[0]:.2f} to {ratios[-1]:.2f}); target {TARGET} at most")
+    medians = [statistics.median(column) for column in zip(*times, strict=True)]
+    for name, median in zip(contestants, medians, strict=True):
+        print(f"{name:42}{median * 1000:6.0f} ms   the journey takes {medians[0] / median:.2f} times this")
+    print(f"Medians of {rounds}. The target is {TARGET} times the bare script at most.")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ if ! has_browser; then
         apt-get update -qq
         DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium fonts-liberation >/dev/null
     else
-        .venv/bin/playwright install --no-shell chromium
+        .venv/bin/playwright install chromium
         has_browser || .venv/bin/playwright install-deps chromium
     fi
     .venv/bin/tapproof doctor --only browser

@@ -1,17 +1,24 @@
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from agent_pod.devices.browser.discovery import find_browser
 from agent_pod.devices.browser.host import BrowserHost
 from agent_pod.run.execution import Workplace
 from agent_pod.run.local import LocalRunner
+from protocol.errors import DeviceError
 from tapproof.shop.server import serve_shop
 from tests.runs import finish, spec_of
 from tests.site import serve_site
 
 pytest_plugins = ["tests.phone.fixtures", "tests.pods"]
+
+# The stand-ins and the commands under test then use the same browser as the product finds.
+with suppress(DeviceError):
+    os.environ["BROWSER_PATH"] = find_browser(os.environ, "")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
