@@ -50,8 +50,8 @@ def is_open(element: Element, target: Target, screen: Screen, wording: Wording) 
     telling = target.anchor.text if target.anchor and target.anchor.text else name_of(element)
     if element.role == "field" or wording.says(telling) or not (rows := _rows(element, screen)):
         return False
-    priced = any(_PRICE.search(other.text) for row in rows if element in row for other in row)
-    return bool(target.anchor) or priced or compares(wording)
+    priced = [row for row in rows if any(_PRICE.search(other.text) for other in row)]
+    return bool(target.anchor) or (len(priced) > 1 and any(element in row for row in priced)) or compares(wording)
 
 
 def among(element: Element, target: Target, screen: Screen, wording: Wording) -> str:

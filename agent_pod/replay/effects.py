@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from agent_pod.replay.course import Scene
+from agent_pod.replay.popups import reads_like_an_error
 from agent_pod.replay.wording import Wording, has_words
 from protocol.recording import Effect
 from protocol.screen import Element
 from protocol.targets import quote
 
 SIGNS = 3
-SIGNS_OF_A_PAGE = 5
+PAGE_SIGNS = 5
 LONGEST_SIGN = 80
 _TIME = re.compile(r"\d:\d\d")
 
@@ -22,6 +23,7 @@ class _Fact:
     text: str
     detail: str  # What tells two such facts apart but is never written down: a field's value.
     element: Element
+    is_state: bool = False
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -43,7 +45,7 @@ def _facts(scene: Scene) -> Iterator[_Fact]:
             "filled": bool(element.value),
         }
         for state in (state for state, holds in states.items() if holds):
-            yield _Fact(f"{next(iter(lines), element.role)} [{state}]", element.value or "", element)
+            yield _Fact(f"{next(iter(lines), element.role)} [{state}]", element.value or "", element, True)
 
 
 def _beyond(scene: Scene, other: Scene) -> list[_Fact]:
@@ -63,26 +65,35 @@ def _signs(facts: Sequence[_Fact], wording: Wording, most: int) -> tuple[str, ..
         if fact.element.sight != "offscreen" and len(fact.text) <= LONGEST_SIGN and not _TIME.search(fact.text)
     ]
     telling = [fact for fact in telling if has_words(fact.text)] or telling
+    # A control that came or went as a whole is one sign, whatever its state.
+    whole = {id(fact.element) for fact in telling if not fact.is_state}
+    telling = [fact for fact in telling if not (fact.is_state and id(fact.element) in whole)]
     telling.sort(key=lambda fact: (fact.element.role != "heading", fact.element.role in ("text", "link", "image")))
     return tuple(dict.fromkeys(wording.shape(fact.text) for fact in telling))[:most]
 
 
 def effect_of(before: Scene, after: Scene, wording: Wording, pop_up: Collection[Element] = ()) -> Effect | None:
     """`pop_up` is what may have come up in `after` by chance."""
-    if after.toasts:
-        return Effect(shows=(wording.shape(after.toasts[-1]),))
     came, went = _beyond(after, before), _beyond(before, after)
     came = [fact for fact in came if fact.element not in pop_up] or came
-    if len(went) * 2 > len(list(_facts(before))) and (shows := _signs(came, wording, SIGNS_OF_A_PAGE)):
+    if not after.toasts and len(went) * 2 > len(list(_facts(before))) and (shows := _signs(came, wording, PAGE_SIGNS)):
         titles = _signs([fact for fact in came if fact.element.role == "heading"], wording, 1)
         return Effect(title=next(iter(titles), ""), shows=shows)
+    # What the step names is what it is about: "Removed" is not enough if the red scarf is still there.
+    named_came, named_went = (
+        _signs([fact for fact in facts if has_words(fact.text) and wording.says(fact.text)], wording, 1)
+        for facts in (came, went)
+    )
+    if after.toasts:
+        return Effect(shows=(wording.shape(after.toasts[-1]), *named_came), hides=named_went)
     if shows := _signs(came, wording, SIGNS):
         renumbered = {wording.key(fact.text) for fact in came}
         only_numbers = renumbered <= {wording.key(fact.text) for fact in went}
         # A total that changes says little about a row that should go.
         gone = [fact for fact in went if only_numbers and wording.key(fact.text) not in renumbered]
-        return Effect(shows=shows, hides=_signs(gone, wording, SIGNS))
-    if hides := _signs(went, wording, SIGNS):
+        shows = tuple(dict.fromkeys((*named_came, *shows)))[: 2 if named_came else SIGNS]
+        return Effect(shows=shows, hides=named_went or _signs(gone, wording, SIGNS))
+    if hides := named_went or _signs(went, wording, SIGNS):
         return Effect(hides=hides)
     return Effect(redraws=True) if _redrawn(before, after) else None
 
@@ -94,14 +105,17 @@ def _redrawn(before: Scene, after: Scene) -> bool:
 
 def lacking(effect: Effect, before: Scene, now: Scene, wording: Wording) -> str:
     """What has yet to happen, or "" if nothing."""
-    came = {wording.key(text) for text in (*now.toasts, *(fact.text for fact in _beyond(now, before)))}
-    if effect.title and wording.key(wording.filled(effect.title)) in came:
+    for toast in filter(reads_like_an_error, now.toasts):
+        if not any(wording.fits(toast, sign) for sign in effect.shows):
+            return f"a toast said {quote(toast)}"
+    came = {*now.toasts, *(fact.text for fact in _beyond(now, before))}
+    if effect.title and any(wording.fits(text, effect.title) for text in came):
         return ""
     # On a page that is blank or loading, everything has gone.
     loaded = now.screen.visible and not (now.screen.busy or now.screen.unreadable)
-    went = {wording.key(fact.text) for fact in _beyond(before, now)} if effect.hides and loaded else set()
+    went = {fact.text for fact in _beyond(before, now)} if effect.hides and loaded else set()
     for signs, seen, verb in ((effect.shows, came, "appear"), (effect.hides, went, "go")):
-        missed = [sign for sign in signs if wording.key(wording.filled(sign)) not in seen]
+        missed = [sign for sign in signs if not any(wording.fits(text, sign) for text in seen)]
         if signs and len(missed) * 2 >= len(signs):
             return f"{', '.join(map(quote, missed))} did not {verb}"
     return "nothing changed" if effect.redraws and not _redrawn(before, now) else ""

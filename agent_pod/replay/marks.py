@@ -53,6 +53,7 @@ def mark_of(element: Element, target: Target, screen: Screen, wording: Wording) 
     # "Basket (2)" may count on. "Size 10" may not, if there are other sizes or the step asks for this one.
     may_vary = has_words(name) and not alike and not any(map(wording.says, re.findall(r"\d+(?:[.,]\d+)*", name)))
     near = [n for n in map(name_of, around[:OTHERS]) if has_words(n) and len(n) <= LONGEST_LABEL and n != name]
+    near.sort(key=lambda text: bool(re.search(r"\d", text)))
     rivals = sorted(around, key=lambda other: (other.sight == "offscreen", not other.clickable))
     others = dict.fromkeys(_hash(name_of(other), wording) for other in rivals if not same_text(name_of(other), name))
     return Mark(

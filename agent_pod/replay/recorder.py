@@ -81,7 +81,11 @@ class Recorder:
 
     def _parts(self, course: Course) -> Iterator[Act | Check]:
         deeds = [part for part in course if isinstance(part, Deed)]
-        by_chance = [deed for deed in deeds if self._puts_away_a_pop_up(deed)]
+        by_chance = [
+            deed
+            for place, deed in enumerate(deeds)
+            if self._puts_away_a_pop_up(deed) and not self._was_the_answer(deed, deeds[:place])
+        ]
         by_chance = by_chance if len(by_chance) < len(deeds) else []
         meant = [deed for deed in deeds if deed not in by_chance and not isinstance(deed.command, steps.Pause)]
         aimed = [(deed, aimed) for deed in meant if (aimed := aim(deed, self.wording))]
@@ -129,6 +133,14 @@ class Recorder:
                 shows = tuple(sign for sign in effect.shows if not sign.endswith("]"))
                 return Effect(shows=shows) if shows else None
         return None
+
+    def _was_the_answer(self, dismissal: Deed, earlier: list[Deed]) -> bool:
+        """A dialog that says "Sent" may be all that shows of the tap before it. Then it has to come."""
+        cause = next((deed for deed in reversed(earlier) if not isinstance(deed.command, steps.Pause)), None)
+        if cause is None or not isinstance(cause.command, steps.Touch | steps.Press) or self._puts_away_a_pop_up(cause):
+            return False
+        effect = effect_of(cause.before, replace(dismissal.after, toasts=cause.after.toasts), self.wording)
+        return effect is None or effect.redraws
 
     def _puts_away_a_pop_up(self, deed: Deed) -> bool:
         if not isinstance(deed.command, steps.Touch) or (aimed := aim(deed, self.wording)) is None:

@@ -62,7 +62,12 @@ class Wording:
         return self.named(escape(" ".join(text.split())))
 
     def shape(self, text: str) -> str:
-        return _between_references(self.label(text), lambda part: _NUMBER.sub("#", part))
+        """A number that the step asks for stays."""
+
+        def blank(number: re.Match[str]) -> str:
+            return number[0] if contains_words(self.step, number[0].lstrip("#")) else "#"
+
+        return _between_references(self.label(text), lambda part: _NUMBER.sub(blank, part))
 
     def filled(self, stored: str) -> str:
         return re.sub(r"\$(?=\$\{)", "", fill_known(stored, self.variables))
@@ -73,8 +78,12 @@ class Wording:
         return label_key(re.sub(r"(# \w+?)s\b", r"\1", blanked))
 
     def fits(self, text: str, stored: str) -> bool:
-        wanted = self.filled(stored)
-        return same_text(text, wanted) or (not re.search(r"\d", wanted) and self.key(text) == self.key(wanted))
+        """Any number fits a #, and no other does."""
+        text, wanted = self.secrets.mask(text), self.secrets.mask(self.filled(stored))
+        if same_text(text, wanted):
+            return True
+        numbers = iter(_NUMBER.findall(text.casefold()))
+        return self.key(text) == self.key(wanted) and all(n in numbers for n in _NUMBER.findall(wanted.casefold()))
 
     def says(self, words: str) -> bool:
         return contains_words(self.said, words)

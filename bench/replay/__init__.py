@@ -1,0 +1,1 @@
+"""What recordings save, and what they survive."""

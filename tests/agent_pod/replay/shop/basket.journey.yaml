@@ -1,0 +1,13 @@
+url: ${SHOP_URL}
+secrets: [PASSWORD]
+steps:
+  - Sign in as Ada
+  - Put the red scarf in the basket
+  - Tap the cart
+  - Carry on shopping
+  - Put the wool hat in the basket
+  - Tap the cart
+  - assert: the basket lists two items
+  - assert: the total is the sum of the lines
+  - Take the red scarf out again
+  - assert: the basket shows "Wool hat"

@@ -1,0 +1,83 @@
+"""A suite in free words is recorded once. It then needs no model, and still catches every defect of the shop."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from agent_pod.run.execution import Workplace
+from agent_pod.run.local import LocalRunner
+from skills.settings import ModelSettings
+from tapproof.locks import lock_path, update_lock
+from tapproof.shop.defects import DEFECTS
+from tapproof.shop.server import PASSWORD, serve_shop
+from tapproof.suite.jobs import Flags, Planner
+from tapproof.suite.loading import load
+from tests.agent_pod.replay.phrasebook import knowing
+from tests.agent_pod.replay.shopping import JOURNEYS, PHRASES
+from tests.models.endpoint import serve
+from tests.runs import assert_passed, finish
+
+CAUGHT = {
+    "any-password": ("sign-in", "Try a wrong password"),
+    "ignored-search": ("search", "Look for mugs"),
+    "garbled-text": ("search", 'the list shows "Café teapot"'),
+    "dead-add": ("checkout", "Put the blue mug in the basket"),
+    "lost-basket": ("basket", "the basket lists two items"),
+    "wrong-total": ("basket", "the total is the sum of the lines"),
+    "covered-total": ("basket", "the total is the sum of the lines"),
+    "wrong-remove": ("basket", "Take the red scarf out again"),
+    "checkout-exception": ("checkout", "Order it for Ada in Canada"),
+    "hidden-confirmation": ("checkout", 'the page shows "Thank you for your order"'),
+    "unsaved-order": ("checkout", 'the orders page shows "1 × Blue mug"'),
+    "late-error": ("checkout", "no error shows"),
+    "endless-spinner": ("checkout", "Look at the orders"),
+}
+
+
+@pytest.fixture(scope="module")
+async def run(browser_host, shop, tmp_path_factory):
+    folder = shutil.copytree(JOURNEYS, tmp_path_factory.mktemp("recorded") / "suite")
+
+    async def run(name, url, models=None, hurried=None, profile=None):
+        path = folder / f"{name}.journey.yaml"
+        flags = Flags(
+            {"step_timeout": 15},
+            profiles=[profile] if profile else [],
+            variables={"SHOP_URL": url, "PASSWORD": PASSWORD},
+        )
+        (job,) = Planner(flags, {}).jobs(load(path).file, path)
+        steps = [s.model_copy(update={"timeout": 2}) if s.text == hurried else s for s in job.spec.journey.steps]
+        spec = job.spec.model_copy(update={"journey": job.spec.journey.model_copy(update={"steps": tuple(steps)})})
+        runner = LocalRunner(folder.parent / "runs", Workplace(lambda _: browser_host, Path, models))
+        result = await finish(runner, spec, job.secrets)
+        update_lock(path, job.spec.journey, result.recordings)
+        return result
+
+    with serve(knowing(PHRASES)) as endpoint:
+        run.models = ModelSettings.from_env(endpoint.environ)
+        for name in ("sign-in", "search", "basket", "checkout"):
+            assert_passed(await run(name, shop, run.models))
+            assert PASSWORD not in lock_path(folder / f"{name}.journey.yaml").read_text()
+        yield run
+
+
+@pytest.mark.parametrize(
+    ("name", "profile"), [("sign-in", None), ("search", None), ("basket", "320x568"), ("checkout", "800x1200")]
+)
+async def test_the_recorded_suite_calls_no_model_and_proposes_no_change(run, shop, name, profile):
+    result = await run(name, shop, run.models, profile=profile)
+    assert_passed(result)
+    assert (result.usage.model_calls, result.recordings) == (0, ())
+    assert {step.resolved_by for step in result.steps if step.text not in ("Launch the app", "Wait 1 second")} == {
+        "recording"
+    }
+
+
+@pytest.mark.parametrize("defect", DEFECTS)
+async def test_each_defect_fails_the_recorded_suite_even_with_a_model_at_hand(run, defect):
+    name, step = CAUGHT[defect]
+    with serve_shop([defect]) as url:
+        result = await run(name, url, run.models, hurried=step)
+    assert [s.text for s in result.steps if s.status == "failed"] == [step], result.summary
+    assert (result.status, result.usage.model_calls, result.recordings) == ("failed", 0, ())
