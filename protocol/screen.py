@@ -92,11 +92,12 @@ class Element:
     focused: bool = False
     password: bool = False
     scrollable: bool = False
-    stale: bool = False  # A toast left over from before the last action: it proves nothing about that action.
+    stale: bool = False  # Left from before the last action, as a toast may be: it proves nothing about that action.
     chrome: bool = False  # Part of the status bar, navigation bar or keyboard, not of the app.
     path: tuple[int, ...] = ()  # Its place in the hierarchy: a longer shared prefix means a closer common ancestor.
     parts: tuple[str, ...] = ()  # What inline markup divides its text into. Only Maestro's selectors see these.
     other_ids: tuple[str, ...] = ()  # Likewise: the attributes of a web element that Maestro takes for an id.
+    dom_id: str = ""  # It names a web element also when `id` is a test id.
     style: str = ""  # Equal for texts that are set alike, such as the titles of a list. Empty if unknown.
     ref: str = ""  # The device's own handle, steady from one observation to the next where the device can manage it.
 
@@ -121,6 +122,7 @@ class Screen:
     busy: str = ""  # Why the screen is still loading, if it is: "a progress indicator is showing".
     keyboard: bool = False  # The soft keyboard is up.
     unreadable: str = ""  # Why `elements` is incomplete, if it is. Nothing can then be proved absent.
+    away: str = ""  # Why the app is not showing, if it has left unasked. What shows in its place is all chrome.
     loses_emoji: bool = False  # Characters beyond U+FFFF read back as "..".
     regions: tuple[Element, ...] = ()  # Containers and parts of a text, which only their id can name. Never listed.
 

@@ -49,6 +49,7 @@ class Reading:
                 checked=entry.get("checked"),
                 parts=tuple(entry.get("parts", ())),
                 other_ids=tuple(entry.get("ids", ())),
+                dom_id=entry.get("domId", ""),
                 style=entry.get("style", ""),
                 path=tuple(entry["path"]),
                 ref=entry.get("ref", ""),
