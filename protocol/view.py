@@ -62,6 +62,7 @@ def render(screen: Screen) -> str:
     if screen.keyboard and (under := [e for e in screen.elements if e.sight == "covered" and e.clickable]):
         lines.append(f"(covered for now: {', '.join(name(element, 30) for element in under[:OFFSCREEN_LIMIT])})")
     remarks = [
+        screen.away,
         "the keyboard is up" if screen.keyboard else "",
         f"still loading: {screen.busy}" if screen.busy else "",
         f"this list is incomplete: {screen.unreadable}" if screen.unreadable else "",

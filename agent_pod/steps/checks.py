@@ -17,8 +17,9 @@ from protocol.result import Evidence
 from protocol.screen import Element, Role, Screen
 from protocol.steps import Contains, HasState, IsVisible, PlainCheck, ToastSays
 from protocol.targets import Target, quote
-from protocol.text import contains_words, same_text
+from protocol.text import contains_words, one_line, same_text
 
+LONGEST_QUOTE = 300
 UNSEEN_TOASTS = "Toasts cannot be seen on this device, so this one is neither present nor absent."
 
 Seen = Callable[[Screen], tuple[Evidence, ...]]
@@ -41,7 +42,7 @@ def _toast_named(pilot: Pilot, target: Target, fits: Callable[[str, str], bool])
 
 def _bare_text(target: Target) -> str | None:
     """The words, if they are all that the target asks for: only then can a toast be meant."""
-    return None if target.role or target.anchor or target.ordinal else target.text
+    return None if target.role not in (None, "text") or target.anchor or target.ordinal else target.text
 
 
 def _readable(elements: Sequence[Element]) -> list[Element]:
@@ -157,12 +158,24 @@ def _state(element: Element, state: str, screen: Screen) -> bool | None:
         case "enabled":
             return element.enabled if element.clickable or not element.enabled else None
         case "selected":
-            return element.selected or bool(element.checked)
-    return has_focus(element, screen)
+            if element.selected or element.checked is not None:
+                return element.selected or bool(element.checked)
+            # A page that marks its choice by colour alone would never say that anything is selected.
+            says = any(other.selected for other in screen.elements if other.role == element.role)
+            return False if says or element.role in ("tab", "option") else None
+    return True if has_focus(element, screen) else False if element.clickable else None
 
 
 def _content(element: Element) -> str:
     return element.text if element.value is None else element.value
+
+
+def _contents(element: Element, check: Contains, screen: Screen) -> list[str]:
+    """A list's words are its rows'. A thing lacks some words only if its part that is out of sight does too."""
+    if element.value is not None or not (check.negated or element.role == "list"):
+        return [_content(element)]
+    within = [e for e in screen.elements if element.path and e.path[: len(element.path)] == element.path]
+    return [element.text, *(text for e in (within if check.negated else _readable(within)) for text in shown(e))]
 
 
 def _roles(check: HasState | Contains) -> Sequence[Role]:
@@ -174,37 +187,42 @@ def _roles(check: HasState | Contains) -> Sequence[Role]:
 def _answer(check: HasState | Contains, element: Element, screen: Screen) -> bool | None:
     if isinstance(check, HasState):
         return _state(element, check.state, screen)
-    return None if element.password else _has_words([_content(element)], check.text, screen)
+    return None if element.password else _has_words(_contents(element, check, screen), check.text, screen)
 
 
 async def _element_check(pilot: Pilot, check: HasState | Contains, trace: Trace, timeout: float, patient: bool) -> None:
     assert check.target is not None
     roles = _roles(check)
-    await reach(pilot, check.target, trace, timeout, roles, touch=False, patient=patient)
+    # On a TV, looking for the target would move the very focus that is being checked.
+    tv_focus = pilot.info.platform == "android-tv" and isinstance(check, HasState) and check.state == "focused"
+    if not tv_focus:
+        await reach(pilot, check.target, trace, timeout, roles, touch=False, patient=patient)
     stillness, unrest = Stillness(pilot.info), ""
     needs_rest = check.negated and isinstance(check, Contains)
     async for screen in pilot.watch(max(timeout, 2 * MOSTLY_QUIET_SECONDS) if needs_rest else timeout):
         found = _readable(choose(check.target, screen, roles))
+        if tv_focus:  # A title may be in several rows, and only one of them can have the focus.
+            found = [element for element in found if has_focus(element, screen)] or found
         trace.screen, trace.evidence = screen, _cite(pilot, found, screen)
         answers = {_answer(check, element, screen) for element in found}
         unrest = stillness.unrest(screen) if needs_rest else ""
         if answers == {not check.negated} and not unrest:
             return
-        if answers == {None}:
-            break
     if not found:
         raise missing(pilot, check.target, screen)
     called = explain.called(pilot, found[0], screen)
     if isinstance(check, HasState):
         if None in answers:
-            raise Undecided(f"{called} is not something that can be {check.state}.")
+            raise Undecided(f"{called} does not say whether it is {check.state}.")
         wanted, actual = ("not ", "") if check.negated else ("", " not")
         raise AppFault(f"Expected {called} {wanted}to be {check.state}, but it is{actual}.")
     if None in answers:
         raise Undecided(f"{called} hides what it holds.")
     if answers == {not check.negated}:
         raise Undecided(f"Could not prove that {called} lacks {quote(check.text)}: {unrest}.")
-    actual = quote(_content(explain.masked(pilot, found[0], screen)))
+    held = _contents(explain.masked(pilot, found[0], screen), check, pilot.redact(screen))
+    telling = [text for text in held if _has_words([text], check.text, screen)][:1] or list(filter(None, held))
+    actual = quote(one_line(" ".join(telling), LONGEST_QUOTE))
     raise AppFault(
         f"Expected {check.target} {'not ' * check.negated}to contain {quote(check.text)}, but it has {actual}."
     )

@@ -42,6 +42,8 @@ def nearest(wanted: str, screen: Screen) -> list[Element]:
 
 
 def instead(pilot: Pilot, wanted: str, screen: Screen) -> str:
+    if screen.away:
+        return f"Instead, {screen.away}."
     near = ", ".join(dict.fromkeys(called(pilot, element, screen) for element in nearest(wanted, screen)))
     remarks = [
         f"Nearest on screen: {near}." if near else "The screen is blank.",
@@ -59,7 +61,7 @@ def words_of(target: Target, screen: Screen) -> str:
 
 def out_of_sight(element: Element, screen: Screen) -> str:
     if element.stale:
-        return "It is a toast from before the last action."
+        return "It is left over from before the last action."
     if element.sight == "covered":
         return "It is there, but under something opaque."
     if element.bounds.clip(screen.bounds).area:

@@ -28,7 +28,7 @@ class Stillness:
     def unrest(self, screen: Screen) -> str:
         """Why the screen is not at rest, or "" if it is."""
         shown: set[object] = {(e.role, e.text, e.bounds) for e in screen.visible if e.role != "list"}
-        if reason := screen.unreadable or screen.busy or ("" if shown else "the screen is blank"):
+        if reason := screen.away or screen.unreadable or screen.busy or ("" if shown else "the screen is blank"):
             self.reset()
             return reason
         now = monotonic()

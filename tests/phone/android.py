@@ -49,6 +49,7 @@ class Android:
         self.rotation = 0
         self.awake, self.locked = True, False
         self.faults = set()
+        self.dropbox = []  # The lines of each filed ANR.
         self.clipboard = self.toast = self.daemon = None
         self.automation = None  # The one UiAutomation client.
         self.scrcpy_messages = []

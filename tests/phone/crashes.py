@@ -6,6 +6,7 @@ from tests.phone.system_windows import Prompt
 
 KINDS = ("java", "native", "anr")
 LOG_DELAY = 0.25
+DUMP_DELAY = 0.5  # Android takes seconds to collect the stacks of an ANR, and files them last.
 EXCEPTION, MESSAGE = "java.lang.IllegalStateException", "Basket is null, cannot go on"
 FLAGS = 952745542
 
@@ -29,6 +30,22 @@ async def crash(android, process, kind):
     android.spawn(_report(android, process, pid, kind, where))
 
 
+def _traces(package, process, pid):
+    return [
+        f"Process: {process}",
+        f"PID: {pid}",
+        "",
+        f"----- pid {pid} at 2026-01-01 10:00:00.000000000-0800 -----",
+        f"Cmd line: {process}",
+        "",
+        '"main" prio=5 tid=1 Sleeping',
+        "  at java.lang.Thread.sleep(Native method)",
+        f"  at {package}.MainActivity.onClick(MainActivity.kt:57)",
+        "",
+        f"----- end {pid} -----",
+    ]
+
+
 async def _report(android, process, pid, kind, where):
     await asyncio.sleep(LOG_DELAY)
     write, package = android.log.write, process.partition(":")[0]
@@ -37,7 +54,10 @@ async def _report(android, process, pid, kind, where):
         reason = f"Input dispatching timed out ({package} is not responding. Waited 5001ms for MotionEvent)"
         write("events", "I", "am_anr", f"[0,{pid},{process},{FLAGS},{reason}]")
         lines = f"ANR in {process}{where}\nPID: {pid}\nReason: {reason}\nLoad: 1.2 / 0.9 / 0.7"
+        await asyncio.sleep(DUMP_DELAY)
         write("system", "E", "ActivityManager", lines)
+        await asyncio.sleep(DUMP_DELAY)
+        android.dropbox.append(_traces(package, process, pid))
         return
     if kind == "java":
         trace = (

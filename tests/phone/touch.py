@@ -6,6 +6,7 @@ import math
 import time
 from dataclasses import dataclass
 
+from tests.phone import crashes
 from tests.phone.display import contains
 
 SLOP = 20
@@ -31,6 +32,9 @@ class Touch:
 
     async def gesture(self, start, end=None, seconds=0.0, hold=0.0):
         """Land, rest for `hold`, travel for `seconds`, lift. Once begun it ends, whatever becomes of the caller."""
+        if "frozen" in self._android.faults:  # The app never takes the event, and its sender waits.
+            await crashes.crash(self._android, self._android.activities.front.app.package, "anr")
+            await asyncio.Event().wait()
         await asyncio.shield(self._android.spawn(self._gesture(start, end or start, seconds, hold)))
 
     async def event(self, action, point):

@@ -15,7 +15,8 @@ from protocol.errors import BadInput, DeviceError
 
 _VIEW = ("-a", "android.intent.action.VIEW")
 _BROWSABLE = ("-c", "android.intent.category.BROWSABLE")
-_AS_HOME_SCREEN_DOES = "0x10200000"  # NEW_TASK and RESET_TASK_IF_NEEDED: a running app is resumed, not restarted.
+_AS_HOME_SCREEN_DOES = 0x10200000  # NEW_TASK and RESET_TASK_IF_NEEDED: a running app is resumed, not restarted.
+_ON_HOME = 0x4000  # When the task ends, the home screen shows, and not whichever app was used last.
 _FRONT_SECONDS = 10
 _START_SECONDS = 45
 
@@ -67,9 +68,11 @@ class Apps:
         self._link = link
         self._log = log
         self._tunnels = tunnels
+        self._homes: set[str] | None = None
         self._categories = (TV_LAUNCHER, PHONE_LAUNCHER) if tv else (PHONE_LAUNCHER, TV_LAUNCHER)
 
-    async def launch(self, app: str, action: Launch) -> None:
+    async def launch(self, app: str, action: Launch, under_test: str | None) -> str:
+        """Gives the package that `app` names."""
         listings = await self._launcher_entries()
         package = package_named(app, [entry for listing in listings for entry in listing])
         choices = [
@@ -82,10 +85,19 @@ class Apps:
         if action.restart:
             await self._link.say("am", "force-stop", package)
         before = await foreground(self._link)
-        intent = ("-a", MAIN, "-c", category, "-f", _AS_HOME_SCREEN_DOES, "-n", entry, *extras(action.arguments))
+        flags = hex(_AS_HOME_SCREEN_DOES | (_ON_HOME if package == under_test else 0))
+        intent = ("-a", MAIN, "-c", category, "-f", flags, "-n", entry, *extras(action.arguments))
         if complaint := await self._start(*intent):
             raise DeviceError(f"{entry} could not be started: {complaint}")
         await self._await_front(package, before)
+        return package
+
+    async def is_home(self, activity: str) -> bool:
+        if self._homes is None:
+            entries = await self._ask("query-activities", "-a", MAIN, "-c", "android.intent.category.HOME")
+            # Settings has a stand-in for the home screen, which shows only while the device boots.
+            self._homes = {package_of(entry) for entry in entries if not entry.endswith(".FallbackHome")}
+        return package_of(activity) in self._homes
 
     async def stop(self, app: str) -> None:
         entries = [entry for listing in await self._launcher_entries() for entry in listing]
@@ -126,8 +138,7 @@ class Apps:
         deadline = time.monotonic() + _FRONT_SECONDS
         while (front := await foreground(self._link)) and package_of(front) != package and not self._log.failed:
             # An app may hand over at once to a permission dialog or a sign-in page.
-            homes = await self._ask("query-activities", "-a", MAIN, "-c", "android.intent.category.HOME")
-            if front not in (before, *homes) or front.endswith("GrantPermissionsActivity"):
+            if (front != before and not await self.is_home(front)) or front.endswith("GrantPermissionsActivity"):
                 return
             if time.monotonic() > deadline:
                 remedy = "Start it by hand to see whether it closes itself."

@@ -8,6 +8,7 @@ from urllib.parse import urljoin
 from agent_pod.devices.android import gestures
 from agent_pod.devices.android.apps import Apps
 from agent_pod.devices.android.driver import Driver
+from agent_pod.devices.android.intents import package_of
 from agent_pod.devices.android.keys import KEY_CODES
 from agent_pod.devices.android.link import TooSlow
 from agent_pod.devices.android.logcat import Logcat
@@ -57,6 +58,7 @@ class AndroidDevice:
         self._log = log
         self._settings = settings
         self._glimpses = Glimpses(observer.photograph)
+        self._app_due = False  # The app under test has been in front, and nothing since has asked it to leave.
         self._scrolls: list[tuple[actions.Scroll, str]] = []  # The last few, each with the screen it was made on.
 
     @property
@@ -71,9 +73,13 @@ class AndroidDevice:
             screen = self._glimpses.share(await self._observer.settle())
         if screen.image is None and screen.visible:
             self._paths.remark("A window gave no image, as one with FLAG_SECURE does, so only its hierarchy is read.")
+        if self._app_due and not self._shows_app(screen) and await self._apps.is_home(screen.foreground):
+            screen = _without_app(screen)
         return replace(screen, notices=await self._notices())
 
     async def perform(self, action: actions.Action) -> None:
+        last = self._observer.fresh
+        self._app_due = (self._app_due or bool(last and self._shows_app(last))) and not _leads_away(action)
         try:
             with self._glimpses.at_work():
                 await self._perform(action)
@@ -88,6 +94,9 @@ class AndroidDevice:
         await self._log.catch_up()
         self._observer.hear(await self._paths.if_fast(lambda fast: fast.toast()))
         return Drained(await self._notices(), self._log.text)
+
+    def _shows_app(self, screen: Screen) -> bool:
+        return package_of(screen.foreground) == self._subject.package
 
     async def _notices(self) -> tuple[Notice, ...]:
         return (*await self._log.failures(), *self._observer.new_toasts(), *self._paths.new_remarks())
@@ -135,11 +144,11 @@ class AndroidDevice:
         if not keep_toasts:
             await self._observer.forget_toasts()
         try:
-            confirmed = await self._paths.use(send)
+            confirmed = await self._log.unless_frozen(self._paths.use(send))
         finally:
             self._observer.acted()
         # Android also withholds its word from a touch that worked so well that the window closed under it.
-        if not confirmed and not await self._observer.has_changed():
+        if confirmed is False and not await self._observer.has_changed():
             await self._log.catch_up()
             if not self._log.failed:
                 raise DeviceError("Android refused the touch or key, and the screen did not change.", ALLOW_CONTROL)
@@ -186,7 +195,7 @@ class AndroidDevice:
 
     async def _launch(self, action: actions.Launch) -> None:
         if app := action.app or self._subject.package:
-            await self._apps.launch(app, action)
+            self._app_due = await self._apps.launch(app, action, self._subject.package) == self._subject.package
         if action.app is None and self._subject.url:
             await self._apps.open(self._subject.url, self._subject.package)
 
@@ -195,6 +204,22 @@ class AndroidDevice:
         if app is None:
             raise DeviceError("This run has no app of its own to stop.", "Name the app.", cause="unsupported")
         await self._apps.stop(app)
+
+
+def _leads_away(action: actions.Action) -> bool:
+    if isinstance(action, actions.PressKey):
+        return action.key in ("home", "recents")
+    return isinstance(action, actions.StopApp | actions.ClearState)
+
+
+def _without_app(screen: Screen) -> Screen:
+    """The home screen has the app's name on it and none of its errors, so only an id may name what it shows."""
+    return replace(
+        screen,
+        away="the app has closed, and the home screen is showing",
+        elements=tuple(replace(element, chrome=True) for element in screen.elements),
+        regions=(*screen.regions, *(replace(element, index=0) for element in screen.visible if element.id)),
+    )
 
 
 def _focused_field(screen: Screen) -> Element | None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import reduce
 
 from protocol.screen import Rect
 
@@ -47,8 +48,9 @@ def read_keyboard_area(windows: str) -> Rect | None:
     """The keyboard's window fills the screen; only its touchable region says where the keys are."""
     for window in re.split(r"^\s*Window #\d+ ", windows, flags=re.MULTILINE):
         if re.match(r"Window\{\w+ u\d+ InputMethod\}", window) and "isVisible=true" in window:
-            region = re.search(r"touchable region=SkRegion\(\((\d+),(\d+),(\d+),(\d+)\)", window)
-            return Rect(*map(int, region.groups())) if region else None
+            region = window.partition("touchable region=")[2].partition("\n")[0]
+            bands = [Rect(*map(int, band)) for band in re.findall(r"\((\d+),(\d+),(\d+),(\d+)\)", region)]
+            return reduce(Rect.join, bands) if bands else None
     return None
 
 

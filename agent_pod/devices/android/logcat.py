@@ -3,6 +3,7 @@
 import asyncio
 import re
 import secrets
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
 
@@ -15,6 +16,7 @@ from protocol.screen import Notice
 _TAG = "Tapproof"
 _RESUMED = re.compile(r"\[\d+,([\w.]+/[\w.$]+),")
 _STACK_SECONDS = 3
+_ANR_STACK_SECONDS = 20  # Android logs an ANR at once, then takes up to this long to collect the stacks and file them.
 _TURN_ON = "In Developer options, set Logger buffer sizes to anything but Off."
 
 
@@ -29,6 +31,7 @@ class Logcat:
         self._app = AppLog(package) if package else None
         self._begun = False  # Whatever comes before the first marker belongs to an earlier run.
         self._markers: dict[str, asyncio.Event] = {}
+        self._froze = asyncio.Event()
         self._stamp = ""
         self._at_stamp: set[str] = set()
         self._repeats: set[str] = set()
@@ -69,6 +72,17 @@ class Logcat:
             del self._markers[marker]
         raise DeviceError("The device's log cannot be read, so a crash of the app would go unseen.", _TURN_ON)
 
+    async def unless_frozen(self, work: Awaitable[bool]) -> bool | None:
+        """None if the app is found not to respond first. It would hold up the input sent to it for half a minute."""
+        self._froze.clear()
+        task, froze = asyncio.ensure_future(work), asyncio.create_task(self._froze.wait())
+        try:
+            await asyncio.wait((task, froze), return_when=asyncio.FIRST_COMPLETED)
+            return task.result() if task.done() else None
+        finally:
+            task.cancel()
+            froze.cancel()
+
     async def failures(self) -> list[Notice]:
         """The crashes and ANRs not yet told of. It costs nothing if there are none."""
         if self._app is None or not self._app.untold:
@@ -87,9 +101,14 @@ class Logcat:
         return [report.notice() for report in reports]
 
     async def _add_anr_stack(self, report: Report) -> None:
-        if report.kind == "anr":
-            dropbox = await self._link.say("dumpsys", "dropbox", "--print", "data_app_anr")
-            report.lines.extend(read_anr_stack(dropbox, report.pid).splitlines())
+        deadline = time.monotonic() + _ANR_STACK_SECONDS
+        while report.kind == "anr" and time.monotonic() < deadline:
+            for tag in ("data_app_anr", "system_app_anr"):
+                if stack := read_anr_stack(await self._link.say("dumpsys", "dropbox", "--print", tag), report.pid):
+                    await self.catch_up()  # The log's own account comes before the stack.
+                    report.lines.extend(stack.splitlines())
+                    return
+            await asyncio.sleep(0.5)
 
     async def _follow(self) -> None:
         with suppress(DeviceError):  # The device is lost, which the run learns from its own next request.
@@ -129,3 +148,5 @@ class Logcat:
             self.fronted.add(found[1].partition("/")[0])
         elif self._begun and self._app:
             self._app.feed(entry)
+            if any(report.kind == "anr" for report in self._app.untold):
+                self._froze.set()

@@ -115,7 +115,8 @@ class Observer:
         if capture.keyboard:
             screen = replace(screen, keyboard=True)
         if keys := capture.keyboard_area:
-            screen = replace(screen, elements=tuple(_under(keys, element) for element in screen.elements))
+            elements, regions = (tuple(_under(keys, e) for e in each) for each in (screen.elements, screen.regions))
+            screen = replace(screen, elements=elements, regions=regions)
         return replace(screen, image=None if image is None or images.is_blacked_out(image, screen) else image)
 
     def _parse(self, capture: Capture) -> Screen:

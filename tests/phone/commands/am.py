@@ -96,6 +96,8 @@ async def _start(android, intent, options, streams):
         return throw(streams, "start", f"java.lang.SecurityException: {denial}")
     was_in_front = android.activities.front.app.package == app.package
     state = await android.activities.start(app, activity, intent)
+    if "closes_itself" in android.faults:
+        await android.activities.stop(app.package)
     if state == "HOT":
         delivered = "intent has been delivered to currently running top-most instance."
         reason = delivered if was_in_front else "its current task has been brought to the front"

@@ -24,6 +24,12 @@ async def input_method(android, arguments):
     ]
 
 
+async def dropbox(android, arguments):
+    entries = android.dropbox if arguments == ["--print", "data_app_anr"] else []
+    found = [line for entry in entries for line in ("", "=" * 40, "2026-01-01 10:00:00 data_app_anr (text)", *entry)]
+    return [f"Drop box contents: {len(android.dropbox)} entries", *(found or ["(No entries found.)"])]
+
+
 async def power(android, arguments):
     return [
         "POWER MANAGER (dumpsys power)",
@@ -153,6 +159,7 @@ async def package(android, arguments):
 
 
 SERVICES = {
+    "dropbox": dropbox,
     "SurfaceFlinger": surface_flinger,
     "activity": activity,
     "battery": battery,
