@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from agent_pod.replay.course import Ruling, Scene
 from agent_pod.replay.wording import Wording, digest
-from agent_pod.steps.predicates import Outcome, evaluate
+from agent_pod.steps.predicates import Outcome, evaluate, says
 from protocol.errors import Undecided
 from protocol.predicates import Condition, Match, Predicate
 from protocol.recording import Check
@@ -52,9 +52,18 @@ def _reworded(condition: Condition, change: Callable[[str], str]) -> Condition:
     return condition.model_copy(update={"of": match(condition.of), "other": match(condition.other)})
 
 
+def _restyled(match: Match, claim: str, screen: Screen) -> Match:
+    """As in a plain step, a button may have become a link, unless the claim is about just that."""
+    if match.text is None or match.role not in ("button", "link") or match.role in claim.lower():
+        return match
+    roles = {element.role for element in screen.elements if says(element, match.text)} & {"button", "link"}
+    return match.model_copy(update={"role": roles.pop()}) if len(roles) == 1 else match
+
+
 def outcome_of(check: Check, scene: Scene, wording: Wording) -> Outcome:
     """On a redacted scene. Raises Undecided."""
     conditions = tuple(_reworded(c, lambda text: wording.secrets.mask(wording.filled(text))) for c in check.conditions)
+    conditions = tuple(c.model_copy(update={"of": _restyled(c.of, check.claim, scene.screen)}) for c in conditions)
     # A toast from before the last action proves nothing about it, but nor is it absent.
     denies = any(condition.kind == "absent" for condition in conditions)
     elements = tuple(element for element in scene.screen.elements if denies or not element.stale)

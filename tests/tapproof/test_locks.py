@@ -132,7 +132,7 @@ def test_any_text_survives_the_file(text):
 async def test_a_lock_of_format_1_still_replays(make_runner, site, tmp_path):
     """These files were written by the first release. Never record them again."""
     path = shutil.copytree(FORMAT_1, tmp_path / "suite") / "shelf.journey.yaml"
-    variables = {"URL": site.page(path.with_name("shelf.html").read_text()), "WHO": "Grace", "PASSWORD": PASSWORD}
+    variables = {"URL": site.page(path.with_name("shelf.html").read_text()), "WHO": "Ada", "PASSWORD": PASSWORD}
     (job,) = Planner(Flags({"step_timeout": 15}, variables=variables), {}).jobs(load(path).file, path)
     result = await finish(make_runner(), job.spec, job.secrets)
     assert_passed(result)

@@ -22,6 +22,12 @@ async def test_a_predicate_is_evaluated_by_code_on_new_numbers_and_fails_when_fa
     assert verdict(result) == ("failed", "check_failed") and studio.endpoint.calls == []
 
 
+async def test_a_count_survives_buttons_that_became_links(studio):
+    await studio.record("<p><button>Remove</button></p>" * 2, "Verify that it lists two items")
+    assert_passed(await studio.run("<p><a href=#>Remove</a></p>" * 2))
+    assert verdict(await studio.run("<p><a href=#>Remove</a></p>" * 3, wait=1)) == ("failed", "check_failed")
+
+
 async def test_a_predicate_waits_and_takes_its_variables_by_name(studio):
     await studio.record("<p>Ada</p>", 'Verify that it shows "${WHO}"', env={"WHO": "Ada"})
     assert "Ada" not in studio.lock
