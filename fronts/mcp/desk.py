@@ -59,6 +59,10 @@ class Desk:
             self._notes.popitem(last=False)
         return notes
 
+    def masked(self, session_id: str, text: str) -> str:
+        """For words that no lease has masked, such as a step that was refused."""
+        return self._notes.get(session_id, Notes()).secrets.mask(text)
+
     def forget(self, session_id: str) -> None:
         self._notes.pop(session_id, None)
 

@@ -15,7 +15,7 @@ from fronts.mcp.steps import flow_for, loop_step, plain_step, with_numbers_named
 from protocol.actions import KeyName
 from protocol.errors import BadInput
 from protocol.grammar import key_named
-from protocol.journey import DEFAULT_ROUNDS, Step
+from protocol.journey import DEFAULT_ROUNDS, Group, Loop, Step, flatten
 from protocol.lease import DeviceLease, Stepped
 from protocol.result import StepResult
 from protocol.screen import Screen
@@ -31,6 +31,17 @@ BARE_PASSWORD = "Note: a password was typed as it is, and would be saved so. Pas
 def _typed_bare_password(step: Step, stepped: Stepped) -> bool:
     bare = isinstance(step.command, Type) and not any(names_in(result.text) for result in stepped.results)
     return bare and any(element.focused and element.password and element.value for element in stepped.screen.elements)
+
+
+def _without_decisions(step: Step, results: Sequence[StepResult]) -> list[StepResult]:
+    """A condition is recorded as passed whichever way it falls, which an agent would read as its being true."""
+    deciding = {
+        one.text
+        for one in flatten([step])
+        if isinstance(one.command, Loop) or (isinstance(one.command, Group) and one.command.when)
+    }
+    kept = [result for result in results if result.status != "passed" or result.text not in deciding]
+    return kept or [StepResult(text="Nothing needed doing", status="passed")]
 
 
 class DeviceTools:
@@ -157,10 +168,10 @@ class DeviceTools:
             failed = False
             for step in part:
                 if failed:
-                    results.append(StepResult(text=step.text, status="skipped"))
+                    results.append(StepResult(text=self._desk.masked(lease.id, step.text), status="skipped"))
                     continue
                 done.append(await lease.step(step))
-                results += done[-1].results
+                results += _without_decisions(step, done[-1].results)
                 failed = bool(faults(done[-1].results))
         toasts, findings = (toast for one in done for toast in one.toasts), (f for one in done for f in one.findings)
         screen = done[-1].screen

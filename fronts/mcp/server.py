@@ -22,6 +22,12 @@ from protocol.yaml_source import suggestion
 
 
 class _Server(MCPServer[None]):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(
+            "tapproof", instructions=INSTRUCTIONS, version=version("tapproof"), log_level=None, subscriptions=False
+        )
+        self._desk = desk
+
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
@@ -47,21 +53,19 @@ class _Server(MCPServer[None]):
         except ToolError as error:
             match cause := error.__cause__:
                 case TapproofError():
-                    return _refusal(cause)
+                    return _refusal(cause, self._desk.masked(str(arguments.get("session_id")), str(cause)))
                 case ValidationError():  # Its own text quotes the arguments, and so any secret.
                     problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}." for one in cause.errors())
                     return _refusal(BadInput(" ".join(problems)))
             raise
 
 
-def _refusal(error: TapproofError) -> CallToolResult:
-    return answer(f"{error.status.upper()} ({error.cause}): {error}", failed=True)
+def _refusal(error: TapproofError, masked: str = "") -> CallToolResult:
+    return answer(f"{error.status.upper()} ({error.cause}): {masked or error}", failed=True)
 
 
 def make_server(desk: Desk) -> MCPServer[None]:
-    server = _Server(
-        "tapproof", instructions=INSTRUCTIONS, version=version("tapproof"), log_level=None, subscriptions=False
-    )
+    server = _Server(desk)
     runs, device, files = RunTools(desk), DeviceTools(desk), FileTools(desk)
     acting = (
         *(runs.run_task, runs.run_journey, device.open_session, device.do_step, device.press_key, device.run_loop),

@@ -4,6 +4,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from time import time
 
 from fastapi import FastAPI, Request, Response
+from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
 from fronts.backend import Backend
@@ -70,5 +71,7 @@ def add_openai(app: FastAPI, backend: Backend) -> AbstractAsyncContextManager[No
             return await _complete(backend, calls, request)
         except TapproofError as error:
             return error_response(error)
+        except ClientDisconnect:  # Before its body had come. Nobody reads this.
+            return Response(status_code=400)
 
     return nullcontext()
