@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 # A screen older than this is not acted on. It lets one step's last look be the next step's first.
 FRESH_SECONDS = 0.2
 POLL_SECONDS = 0.03
+TOAST_SECONDS = 4.5  # Android's long toast, and its fading.
 
 
 class Pilot:
@@ -34,7 +36,7 @@ class Pilot:
         self.acted_at = monotonic()
         self._device = device
         self._found = found
-        self._fresh_until = 0.0
+        self._fresh_until = self._no_image_until = 0.0
 
     @property
     def info(self) -> DeviceInfo:
@@ -45,10 +47,18 @@ class Pilot:
         return self.redact.secrets
 
     async def look(self) -> Screen:
-        self.last_screen = await self._device.observe()
+        self.last_screen = await self._observe()
         self._fresh_until = monotonic() + FRESH_SECONDS
         self._take(self.last_screen.notices)
         return self.last_screen
+
+    async def _observe(self) -> Screen:
+        """Android tells of a toast once and never says where, so while one with a secret may show, no image is kept."""
+        began, screen = monotonic(), await self._device.observe()
+        for toast in (notice.text for notice in screen.notices if notice.kind == "toast"):
+            if self.secrets.mask(toast) != toast and not any(toast in element.text for element in screen.elements):
+                self._no_image_until = monotonic() + TOAST_SECONDS
+        return replace(screen, image=None) if began < self._no_image_until else screen
 
     def forget_screen(self) -> None:
         self._fresh_until = 0
