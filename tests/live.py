@@ -13,9 +13,10 @@ RED, GREEN, BLUE, WHITE = (208, 0, 0), (0, 160, 0), (0, 0, 208), (255, 255, 255)
 PATIENCE = 60
 # Three bands, and a small button that turns the middle one blue.
 BANDS = """<!doctype html><meta name="viewport" content="width=device-width, initial-scale=1">
-<style>body{margin:0} div{height:33.4vh} button{position:fixed;left:70vw;top:18vh;width:36px;height:28px;padding:0}</style>
-<div style="background:#d00000"></div><div id="band" style="background:#00a000"></div><div style="background:#fff"></div>
-<button onclick="band.style.background='#0000d0';window.hits=(window.hits??0)+1">Go</button>"""
+<style>body{margin:0} div{height:33.3vh}
+button{position:fixed;left:70vw;top:18vh;width:36px;height:28px;padding:0}</style>
+<div style="background:#d00000"></div><div id="band" style="background:#00a000"></div>
+<div style="background:#fff"></div><button onclick="band.style.background='#0000d0';textContent='Hit'">Go</button>"""
 BANDS_APP = App("dev.tapproof.bands", html=BANDS)
 
 

@@ -37,6 +37,7 @@ class Film:
         self._container = av.open(self._file, "w", format="mp4")
         self._stream = self._container.add_stream("libx264", time_base=_MILLISECOND)
         self._stream.options = {"preset": "veryfast", "tune": "zerolatency", "crf": "28", "threads": "1", "g": "50"}
+        self._stream.options["x264-params"] = "colormatrix=smpte170m"  # Untold, a browser assumes another matrix.
         self._stream.codec_context.time_base = _MILLISECOND
         self._last: tuple[bytes, int] | None = None
 

@@ -52,7 +52,7 @@ class Android:
         self.dropbox = []  # The lines of each filed ANR.
         self.clipboard = self.toast = self.daemon = None
         self.automation = None  # The one UiAutomation client.
-        self.scrcpy_messages = []
+        self.scrcpy_messages, self.scrcpy_frames = [], []
         self.sockets = {}  # What listens on the device, by its adb name.
         self.commands, self.requests, self.bugs = [], [], []
         self.processes = {1: Process("init", "init", "root"), 612: Process("system_server", "system_server", "system")}

@@ -121,6 +121,11 @@ class AppPage:
     async def evaluate(self, script):
         return await self._page.evaluate(script)
 
+    async def touch(self, **event):
+        """Chromium rescales the page while it takes a picture, and a touch at that moment would land elsewhere."""
+        async with self._capturing:
+            await self.send("Input.dispatchTouchEvent", **event)
+
     async def picture(self):
         """A JPEG of the page, or its last one if it cannot draw now."""
         async with self._capturing:

@@ -34,6 +34,7 @@ class Phone:
     taps = _reading(lambda android: android.touch.taps)
     keys = _reading(lambda android: android.keys.pressed)
     scrcpy_messages = _reading(lambda android: android.scrcpy_messages)
+    scrcpy_frames = _reading(lambda android: android.scrcpy_frames)
     location = _reading(lambda android: android.location)
     awake = _reading(lambda android: android.awake)
     locked = _reading(lambda android: android.locked)

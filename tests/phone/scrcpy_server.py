@@ -60,7 +60,8 @@ class Encoder:
         self._keyed_at = None
         self._codec = av.CodecContext.create("libx264", "w")
         self._codec.width, self._codec.height, self._codec.pix_fmt = *size, "yuv420p"
-        self._codec.options = {"preset": "ultrafast", "tune": "zerolatency", "x264-params": "keyint=infinite:threads=1"}
+        tuning = "keyint=infinite:threads=1:colormatrix=smpte170m"
+        self._codec.options = {"preset": "ultrafast", "tune": "zerolatency", "x264-params": tuning}
 
     def packets(self, image):
         import av
@@ -174,5 +175,6 @@ class Server:
                 written = await asyncio.to_thread(encoder.packets, Image.open(io.BytesIO(picture)))
                 video.write(written[:5])
                 await asyncio.sleep(0.001)
+                android.scrcpy_frames.append(time.time())
                 video.write(written[5:])
             await asyncio.sleep(0.08)

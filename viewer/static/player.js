@@ -21,7 +21,7 @@ export class Player extends EventTarget {
   #root; #address; #socket = null; #decoder = null; #retry = 0; #drops = 0; #decoderFailures = 0;
   #ended = new AbortController();
 
-  // `address` is asked at each connection, so it can give a fresh token.
+  // `address` is asked at each connection, so it can fetch a fresh token. If it fails, it is asked again later.
   constructor(root, address) {
     super();
     this.#root = root;
@@ -64,7 +64,9 @@ export class Player extends EventTarget {
   }
 
   async #connect() {
-    const url = new URL(await this.#address(), location.href);
+    const address = await Promise.resolve().then(this.#address).catch(() => null);
+    if (!address) return this.#ended.signal.aborted || this.#closed({ code: 1006, reason: "" });
+    const url = new URL(address, location.href);
     url.protocol = url.protocol.replace("http", "ws");
     if (this.#decoderFailures >= MOST_DECODER_FAILURES || !(await canDecodeH264())) url.searchParams.set("format", "jpeg");
     if (this.#ended.signal.aborted) return;

@@ -16,12 +16,14 @@ class Pace:
     """A token bucket."""
 
     def __init__(self) -> None:
+        self.dropped = 0
         self._allowance, self._at = float(BURST), monotonic()
 
     def allows(self) -> bool:
         now = monotonic()
         self._allowance, self._at = min(BURST, self._allowance + (now - self._at) * MESSAGES_A_SECOND), now
         if self._allowance < 1:
+            self.dropped += 1
             return False
         self._allowance -= 1
         return True

@@ -12,7 +12,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from agent_pod.server.live import messages
 from agent_pod.server.live.broadcast import Broadcast, Seat
 from agent_pod.server.live.feeds import Feed, Feeds
-from agent_pod.server.live.inbox import MESSAGES_A_SECOND, Inbox, Pace
+from agent_pod.server.live.inbox import BURST, MESSAGES_A_SECOND, Inbox, Pace
 from agent_pod.server.live.view import View
 from protocol.actions import Launch, PressKey
 from protocol.errors import BadInput, TapproofError
@@ -157,10 +157,12 @@ class Viewer:
     async def _listen(self) -> NoReturn:
         pace = Pace()
         while (event := await self._socket.receive())["type"] == "websocket.receive":
+            if not pace.allows():
+                if pace.dropped % BURST == 1:
+                    self._refuse(BadInput(f"More than {MESSAGES_A_SECOND} messages a second came. Some were dropped."))
+                await asyncio.sleep(0)  # A flood must leave the loop to others.
+                continue
             try:
-                if not pace.allows():
-                    await asyncio.sleep(0)  # A flood must leave the loop to others.
-                    raise BadInput(f"More than {MESSAGES_A_SECOND} messages a second came, so some were dropped.")
                 self._accept(messages.read_message(event.get("text")))
             except BadInput as error:
                 self._refuse(error)
