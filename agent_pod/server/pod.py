@@ -5,7 +5,7 @@ import hashlib
 import logging
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from secrets import token_urlsafe
@@ -49,6 +49,13 @@ DRAINING_RETRY_SECONDS = 5
 RECOVERY_SECONDS = 3
 
 
+@dataclass(frozen=True)
+class _Accepted:
+    spec: RunSpec
+    place: Place | None
+    seen_out: asyncio.Task[None]
+
+
 class Pod:
     """Whoever made `host` closes it, after the pod. The pod's files go in `folder`."""
 
@@ -71,7 +78,7 @@ class Pod:
         self._shelf = Shelf(self._runner, self._limits)
         self._conversations = Conversations(self.stage, settings)
         self._keys: Recent[str] = Recent(self._limits.keys)
-        self._unfinished: dict[str, tuple[RunSpec, asyncio.Task[None]]] = {}
+        self._unfinished: dict[str, _Accepted] = {}
         self._opening: dict[asyncio.Task[Lease], RunSpec] = {}
         self._lease: Lease | None = None
 
@@ -145,6 +152,8 @@ class Pod:
 
     async def cancel(self, run_id: str) -> None:
         await self._runner.cancel(run_id)
+        if (run := self._unfinished.get(run_id)) and run.place and not run.place.reached.is_set():
+            run.place.leave()
 
     async def file(self, run_id: str, name: str) -> bytes:
         return await self._runner.file(run_id, name)
@@ -202,7 +211,7 @@ class Pod:
                     await self._lease.line.emptied()
                     await self._lease.close()
                 if self._unfinished:
-                    await asyncio.wait([watch for _, watch in self._unfinished.values()])
+                    await asyncio.wait([run.seen_out for run in self._unfinished.values()])
 
     async def drain(self, seconds: float) -> None:
         """Winds down, then stops what is left. Each run ends with a result, and the device is put back."""
@@ -212,7 +221,7 @@ class Pod:
             await self._lease.close()
         await self.stage.line.emptied()
         await self.stage.vacate()
-        await asyncio.gather(*(watch for _, watch in self._unfinished.values()))
+        await asyncio.gather(*(run.seen_out for run in self._unfinished.values()))
 
     def _for_this_device(self, spec: RunSpec) -> RunSpec:
         settings = self.settings
@@ -272,7 +281,7 @@ class Pod:
             if place:
                 place.leave()
             raise
-        self._unfinished[run_id] = spec, asyncio.create_task(self._see_out(run_id, place, lease))
+        self._unfinished[run_id] = _Accepted(spec, place, asyncio.create_task(self._see_out(run_id, place, lease)))
         return run_id
 
     async def _see_out(self, run_id: str, place: Place | None, lease: Lease | None) -> None:
@@ -310,7 +319,7 @@ class Pod:
         return lease
 
     def _apks_in_use(self) -> set[str]:
-        specs = [*self._opening.values(), *(spec for spec, _ in self._unfinished.values())]
+        specs = [*self._opening.values(), *(run.spec for run in self._unfinished.values())]
         return {blob.sha256 for spec in specs for blob in spec.apk}
 
 

@@ -29,7 +29,7 @@ class SharedDevice:
         self._lock = asyncio.Lock()
         self._unread: list[Notice] = []
         self._blocked: Forbidden | None = None
-        self._ended = False
+        self._ended = self._refused_page = False
 
     @property
     def info(self) -> DeviceInfo:
@@ -96,8 +96,12 @@ class SharedDevice:
         screen = await self.inner.observe()
         self._keep(screen.notices)
         self.apps.add(screen.foreground.partition("/")[0])
-        if screen.foreground.startswith("chrome-error:") and self._refusals:
-            self._blocked = self._refusals[-1]
+        if not screen.foreground.startswith("chrome-error:"):
+            self._refused_page = False
+        elif self._refusals:
+            self._blocked, self._refused_page = self._refusals[-1], True
+        if self._refused_page:  # A holder may go on from here, but can prove nothing absent on it.
+            screen = replace(screen, unreadable="the page is not an allowed target")
         if not screen.busy:  # Until then, a refusal may yet turn out to be the page's own.
             self._keep(tuple(Notice("request_failed", refusal.message) for refusal in self._refusals))
             self._refusals.clear()
