@@ -1,17 +1,16 @@
 """Reaching a named item on a TV, by moving the focus."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
+from agent_pod.screen.elements import ROW_AREA
+from agent_pod.screen.signature import signature
+from agent_pod.steps.neighbours import same_row
 from agent_pod.steps.pilot import Pilot
-from protocol.actions import KeyName, PressKey
+from protocol.actions import DismissKeyboard, KeyName, PressKey
 from protocol.screen import Element, Screen
 
 MOST_PRESSES = 300
-_KEYS: tuple[KeyName, ...] = ("dpad_right", "dpad_down", "dpad_left", "dpad_up")
-
-Place = tuple[str, str, tuple[str, ...]]
-Moves = dict[Place, dict[KeyName, Place]]
+MOST_IN_A_LINE = 40  # A row or a page may load more for ever.
 
 
 def _focus(screen: Screen) -> Element | None:
@@ -19,20 +18,49 @@ def _focus(screen: Screen) -> Element | None:
 
 
 def has_focus(element: Element, screen: Screen) -> bool:
-    """A title is focused when the unlabelled card around it is."""
+    """A title is focused when the unlabelled card around it is. A player that fills the screen is no card."""
     focus = _focus(screen)
     return element.focused or (
         focus is not None
         and not (focus.text or focus.scrollable or element.clickable)
+        and focus.bounds.area <= screen.bounds.area * ROW_AREA
         and focus.bounds.holds(element.bounds.centre)
     )
 
 
-def _place(focus: Element | None) -> Place:
-    # Rows slide under a focus that stays put, so a place is known by its words where it has any.
-    if focus is None:
-        return "", "", ()
-    return focus.text, focus.id, focus.labels or (() if focus.text else (str(focus.bounds),))
+def _place(screen: Screen) -> Hashable:
+    """Rows slide under a focus that stays put, titles repeat, and a banner turns by itself: the row is what tells."""
+    focus = _focus(screen)
+    if focus is None or not focus.text:
+        return signature(screen)
+    row = tuple((e.text, e.bounds) for e in screen.visible if same_row(e, focus))
+    above = [e for e in screen.visible if e.text and e.bounds.bottom <= focus.bounds.top]
+    heading = max(above, key=lambda e: e.bounds.bottom, default=focus)
+    return focus.bounds, row, heading.text
+
+
+def _along(key: KeyName, here: Callable[[], Hashable]) -> Iterator[KeyName]:
+    """The key, until the focus stops or comes round again."""
+    seen: set[Hashable] = set()
+    while here() not in seen and len(seen) < MOST_IN_A_LINE:
+        seen.add(here())
+        yield key
+
+
+def _sweep(here: Callable[[], Hashable]) -> Iterator[KeyName]:
+    """Past the start of every row, then along each. The top one comes last: to cross a bar of tabs changes the page."""
+    yield from _along("dpad_up", here)
+    yield from _along("dpad_down", here)
+    yield "dpad_right"  # That may have been a menu at the side.
+    yield from _along("dpad_down", here)
+    ends: set[Hashable] = set()
+    while here() not in ends:
+        yield from _along("dpad_left", here)
+        yield from _along("dpad_right", here)
+        if here() in ends:
+            return
+        ends.add(here())
+        yield "dpad_up"
 
 
 def _towards(focus: Element, goal: Element) -> list[KeyName]:
@@ -46,38 +74,26 @@ def _towards(focus: Element, goal: Element) -> list[KeyName]:
     return [key for key, leads_there in ways.items() if leads_there]
 
 
-def _explore(moves: Moves, start: Place) -> KeyName | None:
-    """The first key of the shortest known way to a key that was never tried."""
-    queue: deque[tuple[Place, KeyName | None]] = deque([(start, None)])
-    seen = {start}
-    while queue:
-        place, first = queue.popleft()
-        known = moves.get(place, {})
-        if untried := [key for key in _KEYS if key not in known]:
-            return first or untried[0]
-        for key, after in known.items():
-            if after not in seen:
-                seen.add(after)
-                queue.append((after, first or key))
-    return None
-
-
 async def move_focus(pilot: Pilot, find: Callable[[Screen], Sequence[Element]]) -> Element | None:
-    """Head for the item while it shows, and explore while it does not. None if every way was tried."""
-    moves: Moves = {}
-    headed: set[tuple[Place, KeyName]] = set()
+    """Head for the item while it shows, and sweep the rows while it does not. None if that does not reach it."""
     screen = await pilot.screen()
+    if screen.keyboard:  # It would take the d-pad's keys for itself.
+        await pilot.act(DismissKeyboard())
+        screen = await pilot.look()
+    sweep = _sweep(lambda: _place(screen))
+    headed: set[Hashable] = set()
     for _ in range(MOST_PRESSES):
         goals, focus = find(screen), _focus(screen)
         if reached := [goal for goal in goals if has_focus(goal, screen)]:
             return reached[0]
-        here = _place(focus)
-        ways = [key for key in _towards(focus, goals[0]) if (here, key) not in headed] if focus and goals else []
-        if (key := ways[0] if ways else _explore(moves, here)) is None:
+        key = None
+        if focus and goals:
+            # A key that left the two where they were is not pressed again, even if a list slid by.
+            lie = focus.bounds, goals[0].bounds
+            key = next((way for way in _towards(focus, goals[0]) if (lie, way) not in headed), None)
+            headed.add((lie, key))
+        if screen.away or (key := key or next(sweep, None)) is None:
             return None
-        if ways:
-            headed.add((here, key))
         await pilot.act(PressKey(key))
         screen = await pilot.look()
-        moves.setdefault(here, {})[key] = _place(_focus(screen))
     return None
