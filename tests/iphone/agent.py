@@ -4,7 +4,8 @@ Like the real one it serves one request at a time, has one session that a newer 
 screenshots are in pixels, wraps their base64 in lines, and quotes the typed text when typing fails.
 
 `faults` may hold: "hang" (nothing is answered), "drop_after_tap" (once: the tap lands and the connection closes),
-"stale_source" (once), "no_screenshot", "typing_fails", "portrait_only" and "simulator".
+"stale_source" (once), "no_screenshot", "typing_fails", "portrait_only", "simulator" and "silent_launch" (a missing
+app is not complained of).
 """
 
 import asyncio
@@ -146,6 +147,8 @@ class Agent:
             case ["GET", "/wda/activeAppInfo"]:
                 return {"bundleId": phone.front, "name": "", "pid": 2683}
             case ["POST", "/wda/apps/launch"]:
+                if body["bundleId"] not in phone.apps and "silent_launch" in self.faults:
+                    return None
                 if body["bundleId"] not in phone.apps:
                     raise Failure("invalid argument", f"The application '{body['bundleId']}' is not installed")
                 await phone.launch(body["bundleId"], body.get("arguments", ()))

@@ -32,6 +32,7 @@ class Apps:
         self._wda = wda
         self._setup = setup
         self._should_run = False
+        self._has_run = False
 
     async def launch(self, launch: Launch) -> None:
         if not (launch.app or self._setup.app):
@@ -46,14 +47,20 @@ class Apps:
         except Refused as refusal:
             remedy = f"Check the bundle id {app}, and install the app with Xcode first."
             raise DeviceError(refusal.message, remedy, cause=refusal.cause) from None
-        self._should_run |= app == self._setup.app
+        own = app == self._setup.app
+        self._should_run |= own and self._has_run
         deadline = monotonic() + FRONT_SECONDS
         while (state := await self._state(app)) != IN_FRONT:
-            if state == NOT_RUNNING and app == self._setup.app:
+            if state == NOT_RUNNING and own and self._has_run:
                 return None  # It died as it started, which the next look reports.
+            if state == NOT_RUNNING:  # The agent may not complain of a missing app, and that is no crash.
+                remedy = "Check that it is installed and trusted. If it is, it closes as it starts: open it by hand."
+                raise DeviceError(f"{app} did not start.", remedy)
             if monotonic() > deadline:
                 raise DeviceError(f"{app} did not come to the front.", "Check that it is installed and trusted.")
             await asyncio.sleep(0.2)
+        if own:
+            self._should_run = self._has_run = True
         return await self.open(self._setup.url) if self._setup.url and not launch.app else None
 
     async def stop(self, name: str | None) -> None:
@@ -72,7 +79,7 @@ class Apps:
         """One notice each time that the run's own app stops without being told to."""
         app = self._setup.app
         if app and foreground == app:
-            self._should_run = True
+            self._should_run = self._has_run = True
         elif app and self._should_run and await self._state(app) == NOT_RUNNING:
             self._should_run = False
             detail = "WebDriverAgent gives no stack. The crash log is in Xcode, under Devices and Simulators."

@@ -217,6 +217,14 @@ async def test_a_missing_app_or_an_unhandled_link_is_an_error(device):
     assert "hunter2" not in str(await refusal(device.perform(act.OpenUrl("shop://login?token=hunter2"))))
 
 
+@pytest.mark.parametrize("faults", [set(), {"silent_launch"}])
+async def test_an_app_under_test_that_is_not_installed_has_not_crashed(host, agent, faults):
+    agent.faults |= faults
+    async with host.prepare(Setup("ios", app="com.example.absent")) as device:
+        assert "install" in (await refusal(device.perform(act.Launch()))).remedy
+        assert "crash" not in [notice.kind for notice in (await device.drain()).notices]
+
+
 async def test_a_url_is_opened_at_launch(host, site):
     async with host.prepare(Setup("ios", url=site.page("<p>From the web</p>"))) as device:
         await device.perform(act.Launch())
