@@ -54,7 +54,9 @@ def android_screen(top: Tag, size: tuple[int, int] | None = None, typed: Collect
     roots = [(tag, reader.node(tag, (at,), top, web=False)) for at, tag in enumerate(tags)]
     windows, keyboard = stack(roots, screen)
     read = screen_of(windows, screen)
-    busy = "a progress indicator is showing" if any(map(_is_spinning, read.elements)) else ""
+    # uiautomator2, which alone writes both of these, gives a figure for every bar that has an end.
+    figures = {"visible-to-user", "drawing-order"} <= tags[0].attributes.keys()
+    busy = "a progress indicator is showing" if any(_is_spinning(e, figures) for e in read.elements) else ""
     return replace(read, busy=busy, keyboard=keyboard, loses_emoji=True)
 
 
@@ -195,10 +197,11 @@ class _Reader:
                     drawer.covers, drawer.blocks, drawer.layer = drawer.box, node.box, 10**9
 
 
-def _is_spinning(element: Element) -> bool:
-    """Dumps do not say which bars are indeterminate. Those that are round or named for loading, with no figure, are."""
+def _is_spinning(element: Element, figures: bool) -> bool:
+    """Where a dump gives no `figures`, the endless bars are taken to be those that are round or named for loading."""
     if element.role != "progress" or element.sight != "visible" or element.chrome:
         return False
     if any(map(str.isdigit, element.text + (element.value or ""))):
         return False
-    return element.bounds.width < element.bounds.height * 2 or bool(_LOADING.search(f"{element.id} {element.text}"))
+    is_round = element.bounds.width < element.bounds.height * 2
+    return figures or is_round or bool(_LOADING.search(f"{element.id} {element.text}"))

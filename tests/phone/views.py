@@ -21,6 +21,7 @@ class View:
     id: str = ""
     description: str = ""
     hint: str = ""
+    figure: str = ""  # A progress bar's, which only uiautomator2's server gives, as its text.
     checkable: bool = False
     checked: bool = False
     clickable: bool = False
@@ -86,7 +87,7 @@ def _node(view, package, index, server_api, depth, margin, indent):
     attributes |= {"package": package, "content-desc": _dotted(view.description)}
     attributes |= {name: str(bool(getattr(view, name.replace("-", "_")))).lower() for name in FLAGS.split()}
     if server_api:
-        attributes["visible-to-user"] = "true"
+        attributes |= {"text": view.figure or attributes["text"], "visible-to-user": "true"}
     attributes["bounds"] = "[{},{}][{},{}]".format(*view.bounds)
     if server_api:
         attributes |= {"drawing-order": str(index + (margin != "\r\n  ")), "hint": INVALID.sub(".", view.hint)}

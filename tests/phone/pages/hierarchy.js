@@ -77,7 +77,10 @@ function widget(element, box) {
     return { kind: WIDGET + "Spinner", clickable: true, scrollable: true, children: [chosen] };
   }
   if (element.matches("[type=range], [role=slider]")) return { kind: WIDGET + "SeekBar" };
-  if (element.matches("progress, [role=progressbar]")) return { kind: WIDGET + "ProgressBar" };
+  if (element.matches("progress, [role=progressbar]")) {
+    const figure = element.getAttribute("value") ?? element.ariaValueNow;
+    return { kind: WIDGET + "ProgressBar", figure: figure === null ? "" : Number(figure).toFixed(1) };
+  }
   if (element.matches("img, [role=img], svg")) return { kind: WIDGET + "ImageView" };
   if (element.matches("canvas, video")) return { kind: "android.view.View" };
   if (element.localName === "iframe") return { kind: "android.webkit.WebView" };
