@@ -164,7 +164,8 @@ class RunTask:
             role=Role.ROLE_AGENT,
             parts=[Part(text=words)],
         )
-        self._history.append(message)
+        if state != WORKING:  # Progress would crowd out what was said. The result has every step.
+            self._history.append(message)
         self.status = TaskStatus(state=state, message=message, timestamp=datetime.now(UTC))
         if link:  # It carries a token, so it goes on the status's copy alone, and not into the history.
             self.status.message.parts.append(Part(text=f"Take over at {link}", metadata={"viewer_url": link}))

@@ -1,10 +1,12 @@
 """The agent asks for a person. The model is scripted."""
 
+import json
+
 import pytest
 from a2a.types import CancelTaskRequest, GetTaskRequest, Role, SubscribeToTaskRequest
 from a2a.utils.errors import InvalidParamsError
+from websockets.asyncio.client import connect
 
-from fronts.tokens import verify
 from skills.settings import ModelSettings
 from tests.fronts.a2a.callers import (
     data,
@@ -20,7 +22,6 @@ from tests.fronts.a2a.callers import (
 )
 from tests.models.endpoint import by_role, in_turn, serve
 from tests.models.reader import honest, lines_of
-from tests.pods import STREAM_SECRET
 
 TASK = 'choose "More"; expect the page shows "Count 1"'
 HELP = {"action": "request_manual_control", "text": "A CAPTCHA"}
@@ -46,15 +47,22 @@ async def test_a_hand_back_in_the_viewer_resumes_the_task(http, streamer):
     replies = [reply async for reply in streamer.send_message(request(TASK))]
     asking, task_id = replies[-1].status_update, replies[0].task.id
     assert state(asking) == "input_required"
+    asked_at = int(asking.metadata["event"]["number"])
     link = asking.status.message.parts[1].metadata["viewer_url"]
     assert "A CAPTCHA" in words(asking)
     assert link in words(asking)
     token = link.partition("token=")[2]
-    assert verify(STREAM_SECRET, token).run_id == task_id
 
     watching = streamer.subscribe(SubscribeToTaskRequest(id=task_id))
     assert state((await anext(watching)).task) == "input_required"
-    assert (await http.post(f"/runs/{task_id}/hand-back")).is_success
+    async with connect(f"ws://127.0.0.1:{http.base_url.port}/stream?token={token}", proxy=None) as viewer:
+        while not isinstance(await viewer.recv(), bytes):  # A touch counts only on a picture that was seen.
+            pass
+        await viewer.send(json.dumps({"type": "key", "key": "tab"}))
+        async with http.stream("GET", f"/runs/{task_id}/events", params={"after": asked_at}) as events:
+            await anext(line async for line in events.aiter_lines() if line.startswith("data:"))
+        assert (await streamer.get_task(GetTaskRequest(id=task_id))).status == asking.status
+        await viewer.send(json.dumps({"type": "hand_back"}))
     states = [state(reply.status_update) async for reply in watching if reply.HasField("status_update")]
     assert states == ["working"] * (len(states) - 1) + ["completed"]
     task = await streamer.get_task(GetTaskRequest(id=task_id))

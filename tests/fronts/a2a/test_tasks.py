@@ -51,7 +51,7 @@ async def test_each_step_is_a_status_update_and_the_artifacts_come_before_the_en
     (picture,), (report,) = artifact(task, "screenshot").parts, artifact(task, "report").parts
     assert Image.open(io.BytesIO(picture.raw)).get_format_mimetype() == picture.media_type
     assert b"Count 1" in report.raw
-    assert task.history[0].parts[0].text == ONCE
+    assert [message.parts[0].text for message in task.history] == [ONCE, words(task)]
     assert len((await streamer.get_task(GetTaskRequest(id=task.id, history_length=1))).history) == 1
 
 
