@@ -24,7 +24,7 @@ _APP = "(?:the )?(?:app|application|page|site|website)"
 _NUMBER = r"(-?\d+(?:\.\d+)?)"
 _SHOWN = "(?:visible|displayed|shown|on(?: the)? screen)"
 _IS = "(?:is|are)"
-_NOT = f"{_IS}( not|n['’]t| no longer)?"
+_NEGATION = "( not|n['’]t| no longer)?"
 _SCREEN = "(?:the )?(?:screen|page)"
 _KEY_ALIASES = {
     "return": "enter", "esc": "escape", "del": "delete", "spacebar": "space", "mute": "volume_mute",
@@ -33,7 +33,7 @@ _KEY_ALIASES = {
     "recent_apps": "recents", "media_forward": "media_fast_forward",
 }  # fmt: skip
 _ASSERTING = re.compile(
-    r"(?:verify|assert|ensure|expect|make sure|(check|confirm))(?: that| if| whether|:)? (.+)", re.I
+    r"(?:verify|validate(?= that)|assert|ensure|expect|make sure|(check|confirm))(?: that| if| whether|:)? (.+)", re.I
 )
 # "Check the terms box" and "Confirm the order" are things to do. With a verb of their own they are claims.
 _STATES = re.compile(
@@ -43,6 +43,13 @@ _STATES = re.compile(
 )
 # These speak of a kind of thing, which no label spells out.
 _INDEFINITE = re.compile(r"(an?|any|some|no|nothing|every|all|each|only|both|either|at least|at most|exactly) ", re.I)
+# "Close the dialog if it is visible" ends like a check, and is none.
+_CLAUSE = re.compile(r"\s(if|when|unless|until|once|while|that|which|where|it)$|\s(if|when|unless|until|which)\s", re.I)
+# What should be so is for a model to judge, and not to bring about.
+_EXPECTATION = re.compile(
+    rf"(?:(?:the|there|an?|no|it) |{TEXT})[^,;]*?\b(?:should|must){_NEGATION} (?:be|have|show|contain|say|appear)\b",
+    re.I,
+)
 
 
 class _NotPlain(Exception):
@@ -119,6 +126,7 @@ def _rules_for_actions(sentence: Sentence) -> Iterator[Rule]:
     yield rf"scroll(?: {_WAY})?(?: in (.+?))?{goal}(?:,? up to (\d+) times?)?", scroll
     yield r"(?:wait|pause)(?: for)? (\d+(?:\.\d+)?) ?(?:s|secs?|seconds?)", lambda n: steps.Pause(seconds=n)
     yield r"(?:wait|pause)(?: for)? (\d+) ?(?:ms|milliseconds?)", lambda n: steps.Pause(seconds=int(n) / 1000)
+    yield r"(?:wait|pause)(?: for)? (\d+) ?(?:mins?|minutes?)", lambda n: steps.Pause(seconds=int(n) * 60)
     gone = rf"(?:to (?:disappear|go away|go)|disappears|{_IS} (?:gone|not {_SHOWN}))"
     yield rf"wait (?:for|until) (.+?) {gone}", lambda x: steps.WaitFor(target=_literal(on(x)), gone=True)
     yield (
@@ -131,12 +139,15 @@ def _rules_for_checks(sentence: Sentence) -> Iterator[Rule]:
     text = sentence.text
 
     def on(phrase: str) -> Target:
-        if _INDEFINITE.match(phrase):
+        if _INDEFINITE.match(phrase) or _CLAUSE.search(phrase):
             raise _NotPlain
         return _target(sentence, phrase)
 
     def visible(phrase: str, negation: str | None) -> steps.IsVisible:
-        return steps.IsVisible(target=_literal(on(phrase)) if negation else on(phrase), negated=bool(negation))
+        target = on(phrase)
+        if target.role in ("text", "list") and not (target.text or target.id):
+            raise _NotPlain  # Any words at all would do for "the message".
+        return steps.IsVisible(target=_literal(target) if negation else target, negated=bool(negation))
 
     def state(phrase: str, negation: str | None, word: str) -> steps.HasState:
         opposite = {"unchecked": "checked", "unticked": "checked", "disabled": "enabled", "off": "checked"}
@@ -148,12 +159,15 @@ def _rules_for_checks(sentence: Sentence) -> Iterator[Rule]:
             raise BadInput("Everything contains the empty text.", "Put the words to look for between the quotes.")
         return steps.Contains(text=text(words), target=phrase and on(phrase), negated=bool(negation))
 
-    has = "(?:contains|(does not|doesn['’]t) contain)"
+    has = "(?:contains|(?:should |must |to )contain|((?:does|should|must)(?: not|n['’]t)|not to) contain)"
     yield rf"(?:the |a )?toast (?:says|reads|shows) ({TEXT})", lambda words: steps.ToastSays(text=text(words))
     yield rf"{_SCREEN} {has} ({TEXT})", lambda negation, words: contains(None, negation, words)
     yield rf"(.+?) {has} ({TEXT})", contains
-    yield rf"(.+?) {_NOT} {_SHOWN}", visible
-    yield rf"(.+?) {_NOT} (focused|checked|enabled|selected|unchecked|disabled|ticked|unticked|on|off)", state
+    for be in (f"{_IS}{_NEGATION}", f"(?:should|must){_NEGATION} be", "(not )?to be"):
+        yield rf"(.+?) {be} {_SHOWN}", visible
+        yield rf"(.+?) {be} (focused|checked|enabled|selected|unchecked|disabled|ticked|unticked|on|off)", state
+    yield rf"(?:I|you|the user) should{_NEGATION} see (.+)", lambda negation, phrase: visible(phrase, negation)
+    yield rf"({TEXT}) appears", lambda phrase: visible(phrase, None)
     yield rf"({TEXT})", lambda phrase: visible(phrase, None)
 
 
@@ -201,7 +215,9 @@ def parse(step: str, intent: Intent = "either") -> Command:
         action: PlainAction | None = _first_fit(_rules_for_actions(sentence), sentence.frame)
         if action or re.fullmatch(TEXT, claimed):
             return action or Errand(text=step.strip())
-    check: PlainCheck | None = _first_fit(_rules_for_checks(sentence), claimed)
-    if asserting or intent == "assert":
+    # "Set the alarm to be on" is something to do.
+    errand = not asserting and intent != "assert" and re.search(r" to (be|contain) ", claimed, re.I)
+    check: PlainCheck | None = None if errand else _first_fit(_rules_for_checks(sentence), claimed)
+    if asserting or intent == "assert" or (intent == "either" and _EXPECTATION.match(claimed)):
         return check or Claim(text=sentence.as_written(claimed))
     return check or Errand(text=step.strip())

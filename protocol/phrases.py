@@ -91,6 +91,8 @@ class Sentence:
             return thing.model_copy(
                 update={"relation": _RELATIONS[related[2].lower()], "anchor": anchor, "loose": loose}
             )
+        if phrase.lower() in _NOUNS:  # "Tap Select" names a label, and "the select" a kind of thing.
+            return Target(text=phrase, loose=phrase)
         return self._thing(phrase)
 
     def _thing(self, phrase: str) -> Target | None:

@@ -33,7 +33,8 @@ def fold(text: str) -> str:
 def label_key(text: str) -> tuple[str, ...]:
     """Equal for texts that differ only in case, spacing, or a trailing colon or star."""
     tokens: list[str] = _TOKEN.findall(fold(text))
-    while len(tokens) > 1 and tokens[-1] in (":", "*"):
+    # A row of stars is a rating.
+    while len(tokens) > 1 and tokens[-1] in (":", "*") and tokens[-2:] != ["*", "*"]:
         tokens.pop()
     return tuple(tokens)
 

@@ -25,6 +25,7 @@ _LINE = re.compile(r"""(?P<lead>\s*(?:-\s+)*)(?P<key>(?:[\w.-]+|"[^"]*"|'[^']*')
 _YAML_QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')(?P<after>.*)""")
 _CURLY = re.compile(r"“([^“”]*)”|‘([^‘’]*)’|“((?:[^“”]|“[^“”]*”)*)”")
 _BLOCK = re.compile(r"[|>][+\d-]*\s*(#.*)?")
+_BEGINS_A_STEP = re.compile(r"(Verify|Assert|Check|Tap|Click|Type|Press|Select|Scroll|Swipe|Wait|Tick|Untick) ")
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -132,7 +133,7 @@ def _mend_value(rest: str, origin: Origin, goes_on: bool = False) -> str:
 
 
 def _mend(text: str, file: str) -> str:
-    lines, block_indent, sentence_indent = [], None, None
+    lines, block_indent, sentence_indent, in_list = [], None, None, False
     for number, line in enumerate(text.splitlines(), 1):
         line = re.sub(r"^(\s*(?:-\s+)*)", lambda lead: lead[0].replace("\xa0", " "), line)
         indent = len(line) - len(line.lstrip())
@@ -149,10 +150,13 @@ def _mend(text: str, file: str) -> str:
             if sentence_indent is not None and indent > sentence_indent and not key and not rest.startswith("#"):
                 if "-" in lead:
                     raise SourceError(origin, "YAML would join this step to the one above.", "Give both one indent.")
+                if in_list and _BEGINS_A_STEP.match(rest):
+                    raise SourceError(origin, "YAML would join this step to the one above.", 'Begin it with "- ".')
                 lines.append(lead + _mend_value(rest, origin, goes_on=True))
                 continue
             is_sentence = rest[:1].isalpha() and (key or "-" in lead)
             sentence_indent = (len(lead) if key else indent) if is_sentence else None
+            in_list = "-" in lead and not key
             if _BLOCK.fullmatch(rest):
                 block_indent = len(lead) if key else indent
             elif rest and (key or "-" in lead):

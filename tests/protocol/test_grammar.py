@@ -52,6 +52,15 @@ SAVE = Target(text="Save")
         ('Wait for "Save"', steps.WaitFor(target=SAVE)),
         ('Wait for "Save" to disappear', steps.WaitFor(target=SAVE, gone=True)),
         ("Wait 1.5 seconds", steps.Pause(seconds=1.5)),
+        ("Wait for 2 minutes", steps.Pause(seconds=120)),
+        ('"Save" should be visible', steps.IsVisible(target=SAVE)),
+        ('"Save" shouldn’t be visible', steps.IsVisible(target=SAVE, negated=True)),
+        ('Validate that "Save" appears', steps.IsVisible(target=SAVE)),
+        ('I should see "Save"', steps.IsVisible(target=SAVE)),
+        ('You should not see "Save"', steps.IsVisible(target=SAVE, negated=True)),
+        ('Expect "Save" to be disabled', steps.HasState(target=SAVE, state="enabled", negated=True)),
+        ('Expect "Save" not to be checked', steps.HasState(target=SAVE, state="checked", negated=True)),
+        ('The page should not contain "5"', steps.Contains(text="5", negated=True)),
         ('Verify "Save" is visible', steps.IsVisible(target=SAVE)),
         ('Check that "Save" is not visible', steps.IsVisible(target=SAVE, negated=True)),
         ('Verify "Save" isn’t visible', steps.IsVisible(target=SAVE, negated=True)),
@@ -75,6 +84,7 @@ def test_plain_steps_and_their_spelling(step, command):
         ("Sign in", {"text": "Sign in", "loose": "Sign in"}),
         ("the Search field", {"text": "Search", "role": "field", "loose": "the Search field"}),
         ("Delete image", {"text": "Delete image", "loose": "Delete image"}),
+        ("Message", {"text": "Message", "loose": "Message"}),
         ('the second "Add"', {"text": "Add", "ordinal": 2}),
         ('the 12th "Add" button', {"text": "Add", "ordinal": 12, "role": "button"}),
         ('the last "Add"', {"text": "Add", "ordinal": LAST}),
@@ -98,6 +108,10 @@ def test_targets(phrase, fields):
         "Tap Sign in and then type the password",
         "Tap Sign in. Verify that it greets you",
         "Type a long address",
+        "Close the dialog if it is visible",
+        'Open the folder that contains "Tax"',
+        "Set the alarm to be on",
+        "Buy a mug, which should cost under 50",
         "Scroll to the bottom",
     ],
 )
@@ -112,11 +126,19 @@ def test_other_words_are_an_errand(step):
         "Error is not visible",
         "no error is visible",
         "the basket holds one mug",
+        "the message is visible",
+        'the message below "Email" is visible',
+        "the list is visible",
         '"Save" is visible and "Total" is red',
     ],
 )
 def test_what_code_cannot_prove_is_a_claim(claim):
     assert parse(f"Verify {claim}") == parse(claim, "assert") == steps.Claim(text=claim)
+
+
+@pytest.mark.parametrize("step", ["The total should be under 50", "There must be no error"])
+def test_what_should_be_so_is_judged_and_not_brought_about(step):
+    assert parse(step) == steps.Claim(text=step)
 
 
 def test_an_assert_needs_no_verify_and_never_acts():

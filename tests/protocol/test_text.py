@@ -35,6 +35,7 @@ def test_texts_that_read_the_same(one, other):
         ("52", "5²"),
         ("Saved", "Saved?"),
         ("*", ":"),
+        ("Rating ***", "Rating *****"),
         ("Cafe", "Café"),
     ],
 )

@@ -88,6 +88,7 @@ def test_a_file_as_people_save_it(write, saved):
         (HEAD + "steps: [Press Enter]\nsteps: [Press Back]", ":4: The key 'steps' is given twice"),
         (HEAD + "steps:\n  - action: Press Enter\n    assert: It works", ":5: assert: does not go with action:"),
         (HEAD + 'steps:\n  - Tap "A"\n    - Verify "B" is visible', ":5: .*indent"),
+        (HEAD + 'steps:\n  - Tap "A"\n    Verify "B" is visible', ":5: .*join this step"),
         (HEAD + "platform: andriod\nsteps: [Press Enter]", ":3: .*Did you mean 'android'"),
         (HEAD + "steps:\n  - action: Press Enter\n    timeout: soon", ":5: Expected a time"),
         (
