@@ -6,7 +6,7 @@ from functools import partial
 from agent_pod.steps import explain
 from agent_pod.steps.dpad import has_focus
 from agent_pod.steps.fields import CHECKABLE
-from agent_pod.steps.matching import as_read_back, choose, matches, mentions, names, shown
+from agent_pod.steps.matching import as_read_back, choose, distinct, matches, mentions, names, shown
 from agent_pod.steps.pilot import Pilot
 from agent_pod.steps.reach import TargetMissing, missing, reach
 from agent_pod.steps.selectors import names_toast
@@ -170,11 +170,15 @@ def _content(element: Element) -> str:
     return element.text if element.value is None else element.value
 
 
+def _within(element: Element, screen: Screen) -> list[Element]:
+    return [e for e in screen.elements if element.path and e.path[: len(element.path)] == element.path]
+
+
 def _contents(element: Element, check: Contains, screen: Screen) -> list[str]:
     """A list's words are its rows'. A thing lacks some words only if its part that is out of sight does too."""
     if element.value is not None or not (check.negated or element.role == "list"):
         return [_content(element)]
-    within = [e for e in screen.elements if element.path and e.path[: len(element.path)] == element.path]
+    within = _within(element, screen)
     return [element.text, *(text for e in (within if check.negated else _readable(within)) for text in shown(e))]
 
 
@@ -186,7 +190,9 @@ def _roles(check: HasState | Contains) -> Sequence[Role]:
 
 def _answer(check: HasState | Contains, element: Element, screen: Screen) -> bool | None:
     if isinstance(check, HasState):
-        return _state(element, check.state, screen)
+        # A component's id is often on a wrapper around its one control.
+        wrapped = [e for e in _within(element, screen) if e.clickable] if element in screen.regions else []
+        return _state(wrapped[0] if len(distinct(wrapped)) == 1 else element, check.state, screen)
     return None if element.password else _has_words(_contents(element, check, screen), check.text, screen)
 
 

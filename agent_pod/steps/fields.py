@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from agent_pod.steps import explain
-from agent_pod.steps.matching import as_read_back, choose, names, shown
+from agent_pod.steps.matching import as_read_back, choose, names
 from agent_pod.steps.neighbours import same_row
 from agent_pod.steps.pilot import Pilot
 from agent_pod.steps.reach import Reached, TargetMissing, reach
@@ -16,7 +16,7 @@ from protocol.result import Evidence
 from protocol.screen import Element, Role, Screen
 from protocol.steps import Select, Tick, Type
 from protocol.targets import Target, quote
-from protocol.text import contains_words
+from protocol.text import contains_words, same_text
 
 CHECKABLE: tuple[Role, ...] = ("checkbox", "switch", "radio")
 _CODE = re.compile(r"[A-Z0-9]{4,8}")
@@ -58,10 +58,15 @@ def _holds(field: Element, text: str, before: str, screen: Screen) -> bool:
     return any(took(before + text, "".join(boxes[:count]) or held) for count in range(1, len(boxes) + 2))
 
 
+def _moved_on(screen: Screen) -> bool:
+    """Whether a control that has gone has made way for something. An app that breaks leaves a blank screen."""
+    return not screen.unreadable and any(element.role != "list" for element in screen.visible)
+
+
 def _submitted_itself(field: Element | None, text: str, before: Screen, after: Screen, toasts: Sequence[str]) -> bool:
     """It has gone, or it has emptied itself and the app has answered: to a code, or with the text itself."""
     if field is None:
-        return True
+        return _moved_on(after)
     earlier = {element.text for element in before.elements}
     news = [*toasts, *(e.text for e in after.visible if e.text and e.text not in earlier)]
     complete = text.endswith("\n") or _CODE.fullmatch(text) or any(contains_words(said, text) for said in news)
@@ -86,6 +91,9 @@ async def _enter(pilot: Pilot, command: Type, trace: Trace, timeout: float, pati
         raise AppFault("Expected a field to have the focus, but none has.", cause="input_rejected")
     reached = await reach(pilot, command.target, trace, timeout, ("field",), patient=patient)
     field = reached.element
+    if field.role != "field" and not command.text and not command.target.literal:
+        # "Clear the basket" is not about a field, and another way may be tried.
+        raise TargetMissing(command.target, f"Expected a field to clear, but {command.target} is not one.")
     trace.touch = (reached.point,)
     if field.role == "field" and field.focused:
         return reached
@@ -133,27 +141,41 @@ async def type_text(pilot: Pilot, command: Type, trace: Trace, timeout: float, p
     held = explain.masked(pilot, now, screen).value if now else None
     trace.evidence = (Evidence(text=called, bounds=now.bounds),) if now else ()
     has = "something else" if pilot.secrets.mask(text) != text else quote(held or "")
-    raise AppFault(f"Expected {called} to hold {quote(text)}, but it holds {has}.", cause="input_rejected")
+    instead = f"it holds {has}" if now else "the screen went blank"
+    raise AppFault(f"Expected {called} to hold {quote(text)}, but {instead}.", cause="input_rejected")
 
 
 async def tick(pilot: Pilot, command: Tick, trace: Trace, timeout: float, patient: bool) -> None:
     reached = await reach(pilot, command.target, trace, timeout, CHECKABLE, patient=patient)
     box, called = reached.element, explain.called(pilot, reached.element, reached.screen)
-    wanted = "checked" if command.on else "unchecked"
     if box.checked is None:
         raise Undecided(f"{called} does not say whether it is checked.", "Use Tap instead.", cause="unsupported")
     if box.checked == command.on:
-        trace.message = f"It was {wanted} already."
+        trace.message = f"It was {'' if command.on else 'un'}checked already."
         return
+    await _toggle(pilot, command, reached, trace, timeout)
+
+
+async def _toggle(pilot: Pilot, command: Tick, reached: Reached, trace: Trace, timeout: float) -> None:
+    box, called = reached.element, explain.called(pilot, reached.element, reached.screen)
+    wanted = "checked" if command.on else "unchecked"
     await press(pilot, reached, trace)
     async for screen in pilot.watch(timeout):
         now = [e for e in screen.elements if box.ref and e.ref == box.ref and e.text == box.text]
         now = now or choose(command.target, screen, CHECKABLE)
         # A ticked item may leave its list.
-        if all(element.checked == command.on for element in now) and not screen.unreadable:
+        if all(element.checked == command.on for element in now) and _moved_on(screen):
             return
     trace.screen = screen
     raise AppFault(f"Expected {called} to be {wanted} after the tap, but it is not.", cause="input_rejected")
+
+
+def _shows(select: Element, option: str, before: Element) -> bool:
+    """It may dress the choice, as "Colour: Red". But a "Dark red" that was there before is not "Red"."""
+    held = select.value or select.text
+    if held != (before.value or before.text):
+        return contains_words(held, option)
+    return any(same_text(part, option) for part in (held, *re.split(r"[,:\n]", held)))
 
 
 async def select(pilot: Pilot, command: Select, trace: Trace, timeout: float, patient: bool) -> None:
@@ -168,6 +190,9 @@ async def select(pilot: Pilot, command: Select, trace: Trace, timeout: float, pa
         option = await reach(pilot, Target(text=command.option), trace, timeout, ("option", "radio"))
     except TargetMissing as absent:
         raise AppFault(absent.message, cause="target_missing") from None
+    if option.element.role == "radio" and opener.element.role != "select":
+        await _toggle(pilot, Tick(target=Target(text=command.option)), option, trace, timeout)
+        return
     await press(pilot, option, trace)
     if opener.element.role != "select":
         return
@@ -176,7 +201,7 @@ async def select(pilot: Pilot, command: Select, trace: Trace, timeout: float, pa
         now = now or [e for e in choose(command.target, screen, ("select",)) if e.role == "select"]
         open_still = any(e.role == "option" and command.option in names(e) for e in screen.visible)
         chosen = as_read_back(command.option, screen)
-        if any(contains_words(text, chosen) for e in now for text in shown(e)) or not (now or open_still):
+        if any(_shows(e, chosen, opener.element) for e in now) or (not (now or open_still) and _moved_on(screen)):
             return
     trace.screen, trace.touch = screen, ()
     raise AppFault(f"Expected {called} to show {quote(command.option)}, but it does not.", cause="input_rejected")

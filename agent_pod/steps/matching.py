@@ -1,15 +1,13 @@
 """Which elements of a screen a target names."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from agent_pod.steps.neighbours import distance, lies, related
+from agent_pod.steps.neighbours import distance, kinship, lies, related
 from agent_pod.steps.selectors import named_by
 from protocol.screen import Element, Role, Screen
 from protocol.targets import LAST, Target
 from protocol.text import contains_words, same_text
-
-Fits = Callable[[str, str], bool]
 
 # What else people mean by a word, if nothing has that very role.
 _ALSO: dict[Role, tuple[Role, ...]] = {
@@ -43,18 +41,24 @@ def names(element: Element) -> list[str]:
     return [name for name in (*shown(element), *lines, *element.labels) if name]
 
 
-def _named(target: Target, screen: Screen, fits: Fits) -> list[Element]:
+def _mentions(name: str, text: str) -> bool:
+    return same_text(name, text) or contains_words(name, text)
+
+
+def _named(target: Target, screen: Screen, loosely: bool) -> list[Element]:
     found = [element for element in screen.elements if not element.chrome]
     if target.id is not None:
-        wanted = (target.id, target.id.rpartition("/")[2])
-        found = [element for element in (*found, *screen.regions) if element.id in wanted]
+        wanted = {target.id, target.id.rpartition("/")[2]} - {""}
+        found = [e for e in (*found, *screen.regions) if e.id in wanted or e.dom_id in wanted]
     if target.text is not None:
+        fits = _mentions if loosely else same_text
         spellings = {target.text, as_read_back(target.text, screen)}
         found = [e for e in found if any(fits(name, text) for name in names(e) for text in spellings)]
-    if target.role is not None:
-        alike = _ALSO.get(target.role, ()) if target.text or target.id else ()
-        found = [e for e in found if e.role == target.role] or [e for e in found if e.role in alike]
-    return found
+    if target.role is None or (loosely and target.role == "text"):  # A message may be a link, or close on a tap.
+        return found
+    alike = _ALSO.get(target.role, ()) if target.text or target.id else ()
+    exact = [] if loosely else [e for e in found if e.role == target.role]
+    return exact or [e for e in found if e.role == target.role or e.role in alike]
 
 
 def distinct(elements: Sequence[Element]) -> list[Element]:
@@ -69,36 +73,65 @@ def _controls_first(elements: Sequence[Element]) -> list[Element]:
     return [element for element in elements if element.clickable] or list(elements)
 
 
+def _line(row: Element, text: str | None) -> int:
+    """Which of its lines has the words: a native row is one element, with its title first."""
+    return next((at for at, line in enumerate(row.text.splitlines()) if text and same_text(line, text)), 0)
+
+
+def _stacked(one: Element, other: Element) -> bool:
+    lined_up = (one.bounds.left, one.bounds.right) == (other.bounds.left, other.bounds.right)
+    return one is not other and one.clickable and other.clickable and lined_up
+
+
 def _by_anchor(found: list[Element], target: Target, screen: Screen) -> list[Element]:
     if target.anchor is None or target.relation is None:
         return found
     anchors = matches(target.anchor, screen)
     if target.relation == "next to" and (own := [element for element in found if element in anchors]):
         return own  # The words beside a checkbox are its own label.
+    if target.relation == "below" and (
+        own := [e for e in found if e in anchors and _line(e, target.text) > _line(e, target.anchor.text)]
+    ):
+        return own
+    # The "Off" under Bluetooth says nothing of the Wi-Fi row above it.
+    found = [e for e in found if not (_line(e, target.text) and any(_stacked(e, anchor) for anchor in anchors))]
     if target.ordinal:
         return [e for e in found if any(e is not a and lies(e, target.relation, a) for a in anchors)]
     near = [element for anchor in anchors for element in related(found, target.relation, anchor, screen)]
     return sorted(near, key=lambda element: element.index)
 
 
-def matches(target: Target, screen: Screen, fits: Fits = same_text) -> list[Element]:
+def _in_front(found: list[Element], screen: Screen) -> list[Element]:
+    """What lies under a dialog is not counted along with what is on it. What lies under a sticky bar is.
+
+    With a dialog up, all the words that can be touched are in one container, and others in view are not.
+    """
+    worded = [e for e in screen.elements if e.text and e.role != "list" and e.sight != "offscreen" and not e.chrome]
+    touchable = [e for e in worded if e.point and e.bounds.area * 2 < screen.bounds.area]  # A scrim may have a name.
+    if not touchable:
+        return found
+    depth = min(kinship(element, touchable[0]) for element in touchable)
+    if all(kinship(element, touchable[0]) >= depth or element.point or not element.enabled for element in worded):
+        return found
+    return [element for element in found if kinship(element, touchable[0]) >= depth] or found
+
+
+def matches(target: Target, screen: Screen, loosely: bool = False) -> list[Element]:
     """All that it names, in reading order, whether in sight or not."""
     if target.selector:
         return distinct(named_by(target.selector, screen))
-    if target.loose is not None and (whole := _named(Target(text=target.loose), screen, fits)):
+    if target.loose is not None and (whole := _named(Target(text=target.loose), screen, loosely)):
         return distinct(whole)
-    found = distinct(_by_anchor(_named(target, screen, fits), target, screen))
+    found = distinct(_by_anchor(_named(target, screen, loosely), target, screen))
     if target.ordinal is None:
         return found
-    found = _controls_first(found)
-    # What lies under a dialog is not counted along with what is on it.
-    found = [element for element in found if element.point or element.sight == "offscreen"] or found
+    found = _controls_first(_in_front(found, screen))
     return found[-1:] if target.ordinal == LAST else found[target.ordinal - 1 : target.ordinal]
 
 
 def mentions(target: Target, screen: Screen) -> list[Element]:
-    """As `matches`, but the words may be part of a longer text."""
-    return matches(target, screen, lambda name, text: same_text(name, text) or contains_words(name, text))
+    """As `matches`, but the words may be part of a longer text, and the role one that people take for it."""
+    return matches(target, screen, loosely=True)
 
 
 def _labelled_by(label: Element, roles: Sequence[Role], screen: Screen) -> list[Element]:

@@ -8,10 +8,11 @@ from agent_pod.steps.reach import reach
 from agent_pod.steps.scrolling import scroll_area
 from agent_pod.steps.trace import Trace
 from protocol import actions, steps
-from protocol.errors import Undecided
+from protocol.errors import BadInput, Undecided
 from protocol.steps import PlainAction, PlainCheck
+from protocol.targets import Target
 from protocol.urls import check_link
-from protocol.variables import fill_all, fill_url
+from protocol.variables import fill_all, fill_url, names_in
 
 
 async def carry_out(
@@ -22,11 +23,23 @@ async def carry_out(
     Unless `patient`, a missing target is reported as soon as the screen is at rest without it.
     """
     filled = fill_all(command, pilot.variables)
+    _refuse_blank(command, filled)
     if isinstance(command, steps.Open):
         filled = steps.Open(url=fill_url(command.url, pilot.variables))
     await _dispatch(pilot, filled, trace, timeout, patient)
     after = await pilot.screen()
     trace.screen = trace.screen or after
+
+
+def _refuse_blank(written: PlainAction | PlainCheck, filled: PlainAction | PlainCheck) -> None:
+    """No screen shows the empty text, so its absence would always be proved."""
+    match filled:
+        case (
+            steps.Contains(text=str(words))
+            | steps.IsVisible(target=Target(text=str(words)) | Target(id=str(words)))
+            | steps.WaitFor(target=Target(text=str(words)) | Target(id=str(words)))
+        ) if not words.strip():
+            raise BadInput(f"There is nothing to look for: {', '.join(names_in(str(written)))} is empty.")
 
 
 async def _dispatch(

@@ -107,7 +107,8 @@ def _reads(element: Element) -> str:
     return "" if element.password else element.text if element.value is None else element.value
 
 
-async def _from_screen(pilot: Pilot, source: FromScreen, pattern: str | None, trace: Trace, timeout: float) -> str:
+async def _from_screen(pilot: Pilot, step: SetVariable, source: FromScreen, trace: Trace, timeout: float) -> str:
+    pattern = step.pattern
     target = source.target and fill_all(source.target, pilot.variables)
     if target and target.selector:
         return await copy_text(pilot, target, trace, timeout)
@@ -120,6 +121,8 @@ async def _from_screen(pilot: Pilot, source: FromScreen, pattern: str | None, tr
         if len(found) == 1 and not screen.busy:
             break
     if len(found) > 1:
+        for value in found if step.secret else ():  # Any of them may be it.
+            pilot.redact.add_secret(step.name, value)
         listed = explain.listed(pilot, list(found.values()), screen)
         raise Undecided(f"Several things fit: {listed}.", "Narrow the pattern.", cause="ambiguous_target")
     for value, element in found.items():
@@ -157,7 +160,7 @@ async def set_variable(pilot: Pilot, step: SetVariable, trace: Trace, timeout: f
         case Request():
             value = await call(pilot, source, step.pattern, trace, timeout)
         case FromScreen():
-            value = await _from_screen(pilot, source, step.pattern, trace, timeout)
+            value = await _from_screen(pilot, step, source, trace, timeout)
         case Totp():
             value = await _totp(fill(source.secret, pilot.variables))
         case Unique():

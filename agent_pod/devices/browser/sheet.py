@@ -73,7 +73,13 @@ class Sheet:
 
     def screen(self) -> Screen:
         elements = self._elements()
-        return replace(self._behind, elements=tuple(elements), image=self._draw(elements), regions=(), busy="")
+        image = self._draw(elements)
+        if self._rows[0].role != "text":
+            return replace(self._behind, elements=tuple(elements), image=image, regions=(), busy="")
+        # A dialog stops the page. What showed before it has not gone, and cannot be touched or read afresh.
+        waiting = [_stopped(e, index) for index, e in enumerate(self._behind.visible, len(elements) + 1)]
+        regions = tuple(_stopped(region, region.index) for region in self._behind.regions)
+        return replace(self._behind, elements=(*elements, *waiting), image=image, regions=regions, busy="")
 
     async def perform(self, action: Action) -> bool:
         """False if the action is meant for the page, in which case the sheet has been dismissed."""
@@ -112,7 +118,7 @@ class Sheet:
 
         size = self._behind.width, self._behind.height
         page = Image.open(io.BytesIO(self._behind.image)) if self._behind.image else Image.new("RGB", size, "white")
-        # The page's elements are not on this screen, so nothing could blank a secret in it: it is blurred away.
+        # The page may hold a secret that no element of this screen accounts for, so it is blurred away.
         image = page.convert("RGB").resize((8, 16)).resize(page.size).point(lambda level: level // 2)
         scale = image.width / self._behind.width
         unit = self._unit * scale
@@ -129,6 +135,10 @@ class Sheet:
         drawn = io.BytesIO()
         image.save(drawn, "JPEG", quality=85)
         return drawn.getvalue()
+
+
+def _stopped(element: Element, index: int) -> Element:
+    return replace(element, index=index, point=None, stale=True, focused=False, scrollable=False)
 
 
 def _wrap(text: str) -> list[str]:

@@ -14,6 +14,10 @@ function toast(text, ms = 60000) {
   document.body.append(note);
   setTimeout(() => note.remove(), ms);
 }</script>"""
+LIST = '<ul id=cart style="height:60px;overflow:auto"><li>Hat<li style="height:99px">Pen<li>Cup</ul>'
+LONG = '<ul id=cart><li style="height:2000px">Hat<li>Cup</ul>'
+SPINNER = '<p>Page</p><div id=wait style="width:30px;height:30px;border:solid"><i style="position:absolute;clip:rect(0,0,0,0)">Busy</i></div>'
+LOGO = "<img alt=Logo width=90 height=40 src=\"data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>\">"
 
 
 @pytest.mark.parametrize(
@@ -33,6 +37,18 @@ function toast(text, ms = 60000) {
         ('"Name" does not contain "Ada"', "<input aria-label=Name>", "<input aria-label=Name value=Ada>"),
         ('the screen contains "2 mugs"', "<p>You have 2 <i>mugs</i>.</p>", '<p>12 mugs</p><input value="2 mugs">'),
         ('the screen does not contain "NaN"', "<p>Nancy</p>", "<p>Total: NaN</p>"),
+        ('id:cart contains "Hat"', LIST, LIST.replace("Hat", "Mug")),
+        ('id:cart does not contain "Mug"', LIST, LIST.replace("Cup", "Mug")),
+        ('id:cart does not contain "Mug"', LONG, LONG.replace("Cup", "Mug")),
+        ("id:alarm is not visible", "<p>Fine</p>", "<p id=alarm data-testid=message>Bad</p>"),
+        ("id:wait is not visible", SPINNER.replace("id=wait", "id=wait hidden"), SPINNER),
+        ('the second id:row contains "B"', "<p id=row>A</p><div id=row><p>B<p>C</div>", "<p id=row>B</p><div id=row><p>A<p>C</div>"),
+        ('the "Error" message is not visible', "<p>Fine</p>", '<p style="cursor:pointer">Error</p>'),
+        ('the "Pay" button is not visible', "<p>Pay later</p>", '<a href="#">Pay</a><p style="margin-top:2000px"><button>Pay</button>'),
+        ('the screen contains "is required"', "<label>Email <b>is required</b><input></label>", "<label>Email <b hidden>is required</b><input></label>"),
+        ('"Next" is enabled', '<a href="#" class=not-disabled>Next</a>', '<li class="item disabled"><a href="#" style="pointer-events:none">Next</a>'),
+        ('the "Logo" image is visible', LOGO, LOGO.replace("data:", "/")),
+        ('"Home" is not selected', '<a href="#">Home</a> <a href="#" aria-current=page>Shop</a>', '<a href="#" aria-current=page>Home</a>'),
     ],
 )  # fmt: skip
 async def test_a_check_passes_on_the_sound_page_only(run_page, check, sound, broken):
@@ -61,6 +77,8 @@ async def test_a_check_waits_for_its_condition(run_page):
         "",
         "<p>Orders</p><progress></progress>",
         "<p>Orders</p><p>Loading…</p>",
+        "<p>Orders</p><p>Loading your orders...</p>",
+        "<p>Orders</p><button disabled>Saving…</button>",
         "<style>@keyframes t{to{transform:rotate(1turn)}}</style><p>Orders</p><div style='width:30px;height:30px;border:3px dotted;animation:t 1s infinite'></div>",
     ],
 )  # fmt: skip
@@ -83,7 +101,7 @@ async def test_a_carousel_does_not_keep_the_screen_from_resting(run_page):
 
 
 async def test_a_state_that_a_thing_cannot_have_is_not_proved(run_page):
-    for check in ('"Pay" is enabled', '"Pay" is not checked'):
+    for check in ('"Pay" is enabled', '"Pay" is not checked', '"Pay" is not focused', '"Pay" is not selected'):
         assert verdict(await run_page("<h1>Pay</h1>", f"Verify {check}", wait=0.2)) == UNPROVEN
 
 
@@ -108,3 +126,17 @@ async def test_a_toast_that_nobody_could_see_says_nothing(run_page):
 
 async def test_a_run_with_no_check_says_so(run_page):
     assert "nothing was verified" in (await run_page("<button>Go</button>", 'Tap "Go"')).summary
+
+
+async def test_what_waits_behind_a_scripts_dialog_has_not_gone(run_page):
+    html = """<p id=p>Mug</p><button onclick="confirm('Sure?') && p.remove()">Delete</button>"""
+    gone = 'Verify "Mug" is not visible'
+    assert verdict(await run_page(html, 'Tap "Delete"', gone, wait=1)) == FAILED
+    assert_passed(await run_page(html, 'Tap "Delete"', 'Tap "OK"', gone))
+
+
+@pytest.mark.parametrize("check", ['"${WORD}" is not visible', 'the screen does not contain "${WORD}"'])
+async def test_an_empty_variable_is_not_something_to_look_for(run_page, check):
+    result = await run_page("<p>Page</p>", f"Verify {check}", env={"WORD": ""})
+    assert result.status == "error"
+    assert "WORD" in result.summary

@@ -17,6 +17,9 @@ def card(title, action):
 ROWS = f"<ul><li><span>Milk</span> {button('milk')}<li><span>Eggs</span> {button('eggs')}<li><span>Jam</span></ul>"
 CARDS = f"{card('Mug', button('mug'))}{card('Hat', 'Sold out')}{card('Pen', button('pen'))}"
 GRID = f'<ul style="display:grid;grid-template-columns:1fr 1fr">{CARDS}</ul>'
+TALL = "".join(f'<p style="height:60px;margin:0">Row {n} {button(n)}</p>' for n in (1, 2, 3))
+BAR = '<div style="position:fixed;inset:0 150px auto 0;height:50px;background:#eee">Shop</div>'
+SHEET = f'<div style="position:fixed;inset:0;background:#0008" onclick=""></div><div style="position:fixed;bottom:0">{button("one")}{button("two")}</div>'
 
 
 @pytest.mark.parametrize(
@@ -28,6 +31,9 @@ GRID = f'<ul style="display:grid;grid-template-columns:1fr 1fr">{CARDS}</ul>'
         (button("a", "Search") + "<input data-n=b placeholder=Search>", "the Search field", "b"),
         (ROWS, 'the second "Add"', "eggs"),
         (ROWS, 'the last button', "eggs"),
+        (TALL + BAR, 'the second "Add"', "2"),
+        (TALL.replace('data-n="1" style="', 'disabled style="pointer-events:none'), 'the second "Add"', "2"),
+        (f'{TALL}<div style="height:2000px"></div>{TALL}{SHEET}', 'the second "Add"', "two"),
         (ROWS, '"Add" next to "Eggs"', "eggs"),
         (f"<ul>{CARDS}</ul>", '"Add" next to "Pen"', "pen"),
         (GRID, '"Add" next to "Mug"', "mug"),

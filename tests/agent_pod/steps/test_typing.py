@@ -5,6 +5,7 @@ from PIL import Image
 
 from agent_pod.screen.redact import BLANK
 from agent_pod.steps.readback import took
+from protocol.journey import FromScreen, SetVariable, Step
 from tests.runs import assert_passed, verdict
 
 BOXES = '<input aria-label=Code maxlength=1 size=1 oninput="this.nextElementSibling?.focus()">' + (
@@ -72,6 +73,7 @@ async def test_typing_is_read_back_from_all_kinds_of_field(run_page, html):
         field("this.value = ''"),
         field("this.value = this.value.replace('3', '')"),
         BOXES.replace("?.focus()", "?.blur()"),
+        field("document.body.textContent = ''"),
     ],
 )
 async def test_a_field_that_loses_text_fails(run_page, html):
@@ -112,3 +114,29 @@ async def test_a_secret_is_masked_in_text_and_blanked_in_pictures(run_page, tmp_
     scale = image.width / step.screenshot.width
     darkest, lightest = image.crop([round(edge * scale) for edge in step.evidence[0].bounds]).getextrema()
     assert BLANK[1] - 25 < darkest <= lightest < BLANK[1] + 25
+
+
+STUCK = '<select aria-label=Colour onchange="this.selectedIndex = 0"><option>Dark red<option>Red</select>'
+RADIOS = (
+    "<p>Colour</p><label><input type=radio name=c checked>Blue</label><label><input type=radio name=c STUCK>Red</label>"
+)
+
+
+@pytest.mark.parametrize(
+    ("step", "sound", "broken"),
+    [
+        ('Select "Red" in "Colour"', STUCK.replace("onchange", "data-x"), STUCK),
+        ('Select "Red" in "Colour"', RADIOS, RADIOS.replace("STUCK", 'onclick="return false"')),
+        ('Tick "Milk"', '<p>List</p><input type=checkbox aria-label=Milk onclick="this.remove()">', '<input type=checkbox aria-label=Milk onclick="this.remove()">'),
+    ],
+)  # fmt: skip
+async def test_a_choice_is_read_back(run_page, step, sound, broken):
+    assert_passed(await run_page(sound, step))
+    assert verdict(await run_page(broken, step, wait=0.5)) == ("failed", "input_rejected")
+
+
+async def test_what_may_be_a_secret_on_screen_is_not_listed(run_page):
+    learn = SetVariable(name="CODE", source=FromScreen(), pattern=r"\d{6}", secret=True)
+    result = await run_page("<p>Code 481516</p><p>Spare 234299</p>", Step(text="Set CODE", command=learn), wait=0.2)
+    assert verdict(result) == ("error", "ambiguous_target")
+    assert "481516" not in result.model_dump_json()

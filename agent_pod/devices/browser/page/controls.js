@@ -46,15 +46,22 @@ function idOf(element) {
 }
 
 const otherIds = (element) => ["id", "aria-label", "name", "title", "for"].map((name) => element.getAttribute(name)).filter(Boolean);
+const identity = (element) => ({ id: idOf(element), domId: element.getAttribute("id") ?? "", ids: otherIds(element) });
 
 function labelElements(element) {
   const named = (element.getAttribute("aria-labelledby") ?? "").split(/\s+/).filter(Boolean);
   return [...(element.labels ?? []), ...named.map((id) => element.getRootNode().getElementById(id)).filter(Boolean)];
 }
 
+// A label often holds its field's error message, hidden until it is due.
 function ownWords(node, control) {
   if (node === control || node.localName === "select") return "";
-  return node.nodeType === Node.TEXT_NODE ? node.data : [...node.childNodes].map((n) => ownWords(n, control)).join("");
+  if (node.nodeType === Node.TEXT_NODE) return node.data;
+  const showing = (part) => {
+    const style = part instanceof Element && getComputedStyle(part);
+    return !style || (style.display !== "none" && style.visibility === "visible" && style.opacity >= FAINTEST);
+  };
+  return [...node.childNodes].filter(showing).map((part) => ownWords(part, control)).join("");
 }
 
 function descriptions(element) {
@@ -80,12 +87,19 @@ function valueOf(element, role) {
 
 const isPassword = (element) => element.type === "password" || getComputedStyle(element).webkitTextSecurity !== "none";
 
+// A link cannot be disabled, so frameworks give it a class and let no touch reach it.
+function isDisabled(element) {
+  if (element.matches(":disabled") || element.closest("[aria-disabled=true]")) return true;
+  const marked = (box) => box.hasAttribute("disabled") || /(^|[\s_-])disabled(\s|$)/i.test(box.getAttribute("class"));
+  return getComputedStyle(element).pointerEvents === "none" && ancestorsOf(element).some(marked);
+}
+
 function statesOf(element, role) {
   const says = (name) => element.getAttribute(name);
   const aria = says("aria-checked") ?? says("aria-pressed");
   const native = element instanceof HTMLInputElement && CHECKABLE.has(role);
   return {
-    enabled: !element.matches(":disabled") && !element.closest("[aria-disabled=true]"),
+    enabled: !isDisabled(element),
     checked: native ? element.checked : aria === null ? null : aria === "true",
     selected: says("aria-selected") === "true" || ![null, "false"].includes(says("aria-current")),
     password: role === "field" && isPassword(element),
@@ -101,7 +115,7 @@ const SPINNER_SIZE = 96;
 function spins(animation) {
   const { target } = animation.effect;
   const turns = animation.effect.getKeyframes().some((frame) => frame.rotate || /rotate/.test(frame.transform));
-  return /spin|load|skeleton|shimmer/i.test(target.getAttribute("class")) || (turns && target.clientWidth <= SPINNER_SIZE);
+  return /spin|(?<!up|down)load|skeleton|shimmer/i.test(target.getAttribute("class")) || (turns && target.clientWidth <= SPINNER_SIZE);
 }
 
 // The elements that are sliding into place, those that are changing at all, and those that spin for ever.

@@ -2,9 +2,11 @@
 
 const MOST_ELEMENTS = 20000;
 const SAFE_TO_TOUCH = 16;
+const SAYS_BUSY = /^(loading|please wait)\W*$|^(loading|please wait|saving|sending|submitting|processing|searching|signing in|logging in)\b.{0,30}(…|\.\.\.)$/i;
 
 const extent = (pieces) => pieces.flatMap((piece) => piece.rects).reduce(join, null);
 const styleName = ({ element, style }) => `${element.localName} ${style.fontSize} ${style.fontWeight}`;
+const isSpoken = (piece) => area(piece.flow.range) <= SLIVER * SLIVER;
 const unique = (names) => [...new Set(names.map(squeeze).filter(Boolean))];
 
 function pointOn(at, element, rects, controls) {
@@ -29,10 +31,10 @@ function asSeen(entry, groups, frame) {
   const seen = { ...entry, text: shown, sight: "visible", bounds: clip(entry.bounds, frame.view) };
   const marked = Map.groupBy(groups.flat(), (piece) => piece.element);
   if (marked.size > 1) seen.parts = unique([...marked.values()].map((pieces) => wording([pieces], "shown")));
-  return shown === whole ? [seen] : [{ ...seen, labels: [] }, { ...entry, text: whole, sight: away, id: entry.id }];
+  return shown === whole ? [seen] : [{ ...seen, labels: [] }, { ...entry, text: whole, sight: away }];
 }
 
-function textEntries(group, controls, touchables) {
+function textEntries(group, controls, touchables, listed) {
   const [first] = group;
   const own = group.filter((piece) => !piece.control);
   const sole = group.every((piece) => piece.element === first.element) ? first.element : null;
@@ -42,12 +44,15 @@ function textEntries(group, controls, touchables) {
   const point = own.reduce((found, piece) => found ?? pointOn(piece, piece.element, piece.rects, controls), null);
   const named = isButton && touchables.get(custom) === 1 ? custom.element : (sole ?? first.block);
   const alone = squeeze(named.textContent) === squeeze(group.map((piece) => piece.node.data).join(""));
+  // No finger can hover, so a tooltip names only a control.
+  const described = !alone ? [] : isButton ? descriptions(named) : [named.getAttribute("aria-label")];
+  if (alone) listed.add(named);
   const entry = {
     role: isButton ? "button" : first.heading ? "heading" : "text",
     bounds: extent(group), point, order: first.order, path: sole ? first.path : first.blockPath,
     // In a row such as <span>Milk</span> <a>delete</a>, the link is a control beside the text and not part of it.
-    labels: unique([wrapper && own.length < group.length ? wording([own], "text") : "", ...(alone ? descriptions(named) : [])]),
-    id: alone ? idOf(named) : "", ids: alone ? otherIds(named) : undefined, stale: first.stale, ref: refOf(first.node), style: styleName(first),
+    labels: unique([wrapper && own.length < group.length ? wording([own], "text") : "", ...described]),
+    ...(alone ? identity(named) : {}), stale: first.stale, ref: refOf(first.node), style: styleName(first),
     clickable: Boolean(isButton),
     ...(isButton ? statesOf(custom.element, "button") : {}),
   };
@@ -67,10 +72,11 @@ function thingEntries(thing, pieces, controls, active) {
   const sight = sightOf(thing);
   const caption = element.matches("input[type=button],input[type=submit],input[type=reset]") ? element.value || element.type : "";
   const labels = unique([caption, ...labelElements(element).map((label) => ownWords(label, element)), ...descriptions(element)]);
+  const broken = element.localName === "img" && element.complete && !element.naturalWidth && element.getAttribute("src");
   const entry = {
-    role, labels, point: thing.point, sight, clickable, order: thing.order, path: thing.path, stale: thing.stale,
+    role: broken && role === "image" ? "text" : role, labels, point: thing.point, sight, clickable, order: thing.order, path: thing.path, stale: thing.stale,
     bounds: sight === "visible" ? clip(thing.box, thing.flow.view) : thing.box,
-    value: valueOf(element, role), id: idOf(element), ids: otherIds(element), ref: refOf(element),
+    value: valueOf(element, role), ...identity(element), ref: refOf(element),
     focused: element === active, scrollable: role === "list", ...(clickable ? statesOf(element, role) : {}),
   };
   const groups = sentences(pieces);
@@ -82,17 +88,18 @@ function thingEntries(thing, pieces, controls, active) {
   }
   if (clickable && role !== "field" && role !== "select") {
     // Words kept for screen readers name an icon. Words that were meant to show, and do not, name nothing.
-    const spoken = pieces.filter((piece) => area(piece.flow.range) <= SLIVER * SLIVER).map((piece) => piece.text);
+    const spoken = pieces.filter(isSpoken).map((piece) => piece.text);
     entry.labels = unique([...labels, ...spoken, ...iconNames(element)]);
   }
   return [{ ...entry, text: entry.labels[0] ?? "", labels: entry.labels.slice(1) }];
 }
 
 function regionEntries(region, found) {
-  const groups = sentences(found.pieces.slice(...region.pieces));
-  const entry = { role: "text", bounds: region.box, id: idOf(region.element), ids: otherIds(region.element), path: region.path, stale: region.stale, ref: `#${refOf(region.element)}` };
+  const pieces = found.pieces.slice(...region.pieces);
+  const groups = sentences(pieces);
+  const entry = { role: "text", bounds: region.box, ...identity(region.element), path: region.path, stale: region.stale, ref: `#${refOf(region.element)}` };
   const shows = region.opacity >= FAINTEST && region.style.visibility === "visible" && area(clip(region.box, region.flow.range)) > SLIVER * SLIVER;
-  if (!groups.length && (!shows || region.pieces[1] > region.pieces[0])) return [];
+  if (!groups.length && (!shows || !pieces.every(isSpoken))) return [];
   entry.point = pointOn(region, region.element, [region.box], new Set());
   return groups.length ? asSeen(entry, groups, region.flow).slice(0, 1) : [{ ...entry, text: "", sight: sightOf(region) }];
 }
@@ -118,7 +125,7 @@ function busyReason(found, motion, elements) {
   const waiting = found.things.some((t) => t.role === "progress" && !t.element.matches("[value],[aria-valuenow]") && sightOf(t) === "visible");
   if (document.readyState === "loading") return "the page is loading";
   if (found.busy || waiting) return "a progress indicator is showing";
-  const says = seen.find((entry) => entry.role !== "field" && entry.role !== "select" && /^(loading|please wait)\W*$/i.test(entry.text));
+  const says = seen.find((entry) => entry.role !== "field" && entry.role !== "select" && SAYS_BUSY.test(entry.text));
   if (says) return `the screen says "${says.text}"`;
   if (motion.changing.size) return "an animation is running";
   return timerPending() ? "the page has a timer running" : "";
@@ -146,20 +153,23 @@ function read(view) {
   found.things.forEach((thing, place) => {
     if (thing.role === "touchable" && found.things[place + 1]?.order < thing.end && found.things[place + 1].role !== "image") touchables.set(thing, Infinity);
   });
-  const entries = groups.flatMap((group) => textEntries(group, controls, touchables));
+  const listed = new Set();
+  const entries = groups.flatMap((group) => textEntries(group, controls, touchables, listed));
   const owned = Map.groupBy(found.pieces, (piece) => piece.control);
   const active = deepActive();
   for (const thing of found.things) {
     if (thing.role === "frame") entries.push(frameEntry(thing));
     else if (!touchables.has(thing)) entries.push(...thingEntries(thing, owned.get(thing) ?? [], controls, active));
+    if (thing.role !== "frame" && !touchables.has(thing)) listed.add(thing.element);
   }
   entries.sort((one, other) => one.order - other.order);
   const page = document.scrollingElement;
   if (page && page.scrollHeight > innerHeight + 1 && pageScrolls()[1]) {
     entries.unshift({ role: "list", text: "", labels: ["the page"], bounds: view, sight: "visible", scrollable: true, path: [0] });
   }
-  const listed = new Set(entries.map((entry) => entry.id));
-  const regions = found.regions.filter((region) => !listed.has(idOf(region.element)));
+  // A component may hand its id on to the control inside it, and the two are one thing.
+  const taken = new Set([...listed].filter(idOf).flatMap((own) => ancestorsOf(own).filter((box) => idOf(box) === idOf(own))));
+  const regions = found.regions.filter((region) => !taken.has(region.element));
   return JSON.stringify({
     viewport: own, version: version(), toasts, picker: pickerEntry(), busy: busyReason(found, motion, entries),
     lively: document.getAnimations().length > 0 || found.things.some((thing) => thing.element.matches("canvas,video,iframe")),

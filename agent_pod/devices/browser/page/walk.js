@@ -100,7 +100,7 @@ function survey(start, view, motion, stale = new Set()) {
     const { display, position, filter } = style;
     const path = [...outer.path, index];
     if (display === "none" || style.contentVisibility === "hidden") {
-      if (name === "input" && CHECKABLE.has(element.type)) addThing(element, roleOf(element), outer, outer.flow, null, path);
+      if (name === "input" && CHECKABLE.has(element.type)) addThing(element, roleOf(element), outer, outer.flow, null, path, outer);
       return;
     }
     const box = rectOf(element);
@@ -115,7 +115,7 @@ function survey(start, view, motion, stale = new Set()) {
     const holdsFixed = mayMove && element.firstElementChild && (shape || filter !== "none" || style.transform !== "none");
     const faded = filter === "none" ? 1 : blur(filter) >= 4 ? 0 : Number(/opacity\(([\d.]+)/.exec(filter)?.[1] ?? 1);
     const at = {
-      element, style, flow, path, outerOpacity: outer.opacity, cursor: outer.control ? "" : style.cursor,
+      element, style, flow, path, cursor: outer.control ? "" : style.cursor,
       absolute: position !== "static" || holdsFixed ? flow : outer.absolute,
       fixed: holdsFixed ? flow : outer.fixed,
       opacity: (onTop ? 1 : outer.opacity) * style.opacity * faded,
@@ -126,7 +126,7 @@ function survey(start, view, motion, stale = new Set()) {
       control: outer.control, touchable: outer.touchable, block: outer.block, blockPath: outer.blockPath, wordy: false,
     };
     const role = roleOf(element);
-    const thing = addThing(element, role ?? kindOf(element, at, outer, clips), at, own, box, path);
+    const thing = addThing(element, role ?? kindOf(element, at, outer, clips), at, own, box, path, outer);
     if (role) at.control = thing ?? outer.control;
     else if (thing?.role === "touchable") at.touchable = thing;
     if (at.opacity >= FAINTEST && area(clip(box, own.view)) > 0 && style.visibility === "visible") {
@@ -167,14 +167,15 @@ function survey(start, view, motion, stale = new Set()) {
     return described || name === "canvas" || name === "video" ? "image" : null;
   }
 
-  function addThing(element, role, at, flow, box, path) {
+  function addThing(element, role, at, flow, box, path, outer) {
     if (!role) return null;
     const shows = (rect, opacity) => rect && opacity >= FAINTEST && area(clip(rect, flow.range)) > SLIVER * SLIVER;
     // Styled checkboxes and selects lay the real control, transparent, over a drawing, or hide it behind a label.
     const dressed = element.localName === "select" || (element.localName === "input" && /checkbox|radio|file/.test(element.type));
     let label = null;
-    if (!shows(box, dressed ? at.outerOpacity : at.opacity) || at.style.visibility !== "visible") {
+    if (!shows(box, dressed ? outer.opacity : at.opacity) || at.style.visibility !== "visible") {
       label = dressed && [...element.labels].find((l) => l.checkVisibility({ opacityProperty: true, visibilityProperty: true }));
+      flow = outer.flow; // The control may have clipped itself away, which leaves its label whole.
       if (!label || !shows((box = rectOf(label)), 1)) return null;
     }
     const { style, moving, stale } = at;

@@ -79,6 +79,7 @@ UNREADABLE = {
     "typed in a field": '<input value="Saved"><textarea>Saved</textarea><div contenteditable>Saved</div>',
     "an option not chosen": "<select><option>Lost<option>Saved</select>",
     "an id": '<p id="Saved">Lost</p>',
+    "a tooltip": '<p title="Saved">Lost</p>',
     "the title": "<title>Saved</title><p>Lost</p>",
 }  # fmt: skip
 
