@@ -12,11 +12,13 @@ from agent_pod.devices.android.link import Dropped, TooSlow, maybe_delivered
 from agent_pod.devices.android.settings import ALLOW_CONTROL
 from agent_pod.devices.android.stock import StockDriver
 from agent_pod.devices.android.u2 import CallFailed, NoFastPath, Server
+from agent_pod.screen.markup import MAX_DEPTH
 from protocol.errors import DeviceError
 from protocol.screen import Element, Point
 
 Call = tuple[Any, ...]
-_DUMP = ("dumpWindowHierarchy", False, 120)  # The usual depth of 50 silently cuts React Native's trees short.
+# The server cuts a tree short in silence. Past the depth that the reader takes, the reader says so.
+_DUMP = ("dumpWindowHierarchy", False, MAX_DEPTH + 1)
 _SCREENSHOT = ("takeScreenshot", 1, 80)
 _STEP_MS = 5
 _TAP_MS = 50
