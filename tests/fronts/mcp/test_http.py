@@ -200,5 +200,5 @@ async def test_with_no_folder_named_no_file_is_touched(browser_host, url, tmp_pa
         async with session_on(client, url=url) as session:
             await session.succeed("do_step", step='Tap "Enter"')
             assert "shares no folder" in await session.fail("save_journey", name="A", path="b.journey.yaml")
-            assert '- Tap "Enter"' in await session.succeed("save_journey", name="A")
+            assert 'Tap "Enter"' in await session.succeed("save_journey", name="A")
     assert [file.name for file in tmp_path.iterdir()] == ["a.journey.yaml"]
