@@ -13,6 +13,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.fronts.mcp.calls import PAGE, SIGN_IN, abandon_a_run, fail, session_on, succeed, text_of
+from tests.phone.apk import build_apk
+from tests.phone.apps import App
 
 TAPPROOF = (sys.executable, "-m", "tapproof")
 
@@ -140,10 +142,19 @@ async def test_the_browser_starts_on_first_use_and_ends_with_the_server_even_mid
 async def test_a_phones_settings_are_restored_when_the_server_ends(project, environ, start_phone, adb_server, ending):
     phone = start_phone()
     before = phone.settings()
+    build_apk(project / "hello.apk", App("dev.tapproof.hello", html="<p>Hello</p>"))
     async with by_hand(project, environ | adb_server.env) as (server, tell, hear):
-        arguments = {"device": phone.serial, "app": "com.android.settings", "reset": "none"}
-        tell("tools/call", {"name": "open_session", "arguments": arguments}, id=2)
-        assert "Security" in (await hear())["result"]["content"][0]["text"]
+
+        async def call(tool, **arguments):
+            tell("tools/call", {"name": tool, "arguments": arguments}, id=tool)
+            result = (await hear())["result"]
+            assert not result.get("isError"), result
+            return result.get("structuredContent")
+
+        session = (await call("open_session", device=phone.serial, apk="hello.apk"))["session_id"]
+        await call("check_visible", session_id=session, text="Hello", timeout=30)
+        saved = await call("save_journey", session_id=session, name="Hello", path="tests/hello.journey.yaml")
+        assert "platform: android\napk:\n  - ../hello.apk\n" in saved["yaml"]
         assert phone.settings() != before
         await assert_ends_cleanly(server, ending)
     assert phone.settings() == before
