@@ -66,7 +66,8 @@ class BrowserDevice:
             self._sheet = self._dialog_sheet(self._tabs.dialog)
         if self._glimpsed and self._glimpsed[0] is self._unseen and not isinstance(action, actions.TypeText):
             self._sheet = self._sheet or self._glimpsed[1]  # A person acts on the picker that they were shown.
-        self._traffic.mark_action()
+        if not isinstance(action, actions.Scroll | actions.Reveal | actions.DismissKeyboard):
+            self._traffic.mark_action()  # Looking around does not end the wait for an answer.
         after_tap, self._unseen = isinstance(self._unseen, actions.Tap), action
         try:
             if sheet := self._sheet:

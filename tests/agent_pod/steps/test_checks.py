@@ -1,5 +1,6 @@
 """Every check, with a page on which it must pass and one on which it must not."""
 
+import threading
 import time
 
 import pytest
@@ -92,6 +93,17 @@ async def test_an_error_that_comes_late_is_still_seen(run_page, site, late):
     html = f"""<p id=p>Fine</p><button onclick="{late.replace("SLOW", slow)}">Pay</button>
         <script>const fail = () => p.textContent = "Error"</script>"""
     assert verdict(await run_page(html, 'Tap "Pay"', 'Verify "Error" is not visible', wait=2)) == FAILED
+
+
+async def test_scrolling_does_not_end_the_wait_for_an_answer(run_page, site):
+    over = threading.Event()
+    slow = site.route(lambda _: (over.wait(60), (200, "text/plain", ""))[1])
+    html = f"""<button onclick="fetch('{slow}')">Pay</button>"""
+    try:
+        result = await run_page(html, 'Tap "Pay"', "Scroll down", 'Verify "Error" is not visible', wait=1)
+    finally:
+        over.set()
+    assert verdict(result) == UNPROVEN
 
 
 async def test_a_carousel_does_not_keep_the_screen_from_resting(run_page):
