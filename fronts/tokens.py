@@ -11,7 +11,7 @@ from protocol.errors import BadInput
 Role = Literal["viewer", "observer"]  # A viewer may touch; an observer only watches.
 
 MAX_TOKEN_CHARS = 8192
-_REMEDY = "Ask for a new link, or mint a token with `tapproof token`."
+_REMEDY = "Ask for a new link."
 
 
 class Grant(BaseModel):

@@ -86,7 +86,7 @@ class AppPage:
         agent = f"Mozilla/5.0 (Linux; Android {android.properties['ro.build.version.release']}) Chrome/131.0 Mobile"
         self._preamble, *_ = await asyncio.gather(
             self.send("Page.addScriptToEvaluateOnNewDocument", source=f"window.__config = {json.dumps(config)}"),
-            self.send(
+            self.send_between_pictures(
                 "Emulation.setDeviceMetricsOverride",
                 width=width,
                 height=height,
@@ -121,10 +121,10 @@ class AppPage:
     async def evaluate(self, script):
         return await self._page.evaluate(script)
 
-    async def touch(self, **event):
-        """Chromium rescales the page while it takes a picture, and a touch at that moment would land elsewhere."""
+    async def send_between_pictures(self, method, **parameters):
+        """Chromium rescales the page for a picture, then restores it: a touch would miss, and a new size be lost."""
         async with self._capturing:
-            await self.send("Input.dispatchTouchEvent", **event)
+            await self.send(method, **parameters)
 
     async def picture(self):
         """A JPEG of the page, or its last one if it cannot draw now."""

@@ -16,9 +16,9 @@ def token_for(served, run_id=None, role="viewer", seconds=600):
     return mint(STREAM_SECRET, run_id or served.settings.run_id, role, seconds)
 
 
-async def hold(served, url, until="Hit", secrets=None, **options):
+async def hold(served, url, until="Hit", secrets=None, wait=100, **options):
     """Starts a run that keeps the device until that text shows."""
-    spec = spec_of(url, f'Wait for "{until}"', step_timeout=200, secrets=tuple(secrets or ()), **options)
+    spec = spec_of(url, f'Wait for "{until}"', step_timeout=wait, secrets=tuple(secrets or ()), **options)
     return await served.pod.submit(spec, uuid4().hex, secrets)
 
 

@@ -108,9 +108,9 @@ FORM = """<body style="margin:0;height:400vh;background:#00a000">
 <input id="field" style="position:fixed;top:10vh;width:90vw;height:10vh">
 <p id="log" style="position:fixed;top:22vh"></p><script>
 const note = (word) => log.textContent.includes(word) || (log.textContent += word + " ");
-field.onkeydown = (event) => event.key == "Enter" && note(field.value);
+field.onkeydown = (event) => void (event.key == "Enter" && note(field.value));
 onscroll = () => note("scrolled");
-ontouchend = ({ changedTouches: [touch] }) => touch.clientX < 100 && touch.clientY > 600 && note("swiped");
+ontouchend = ({ changedTouches: [touch] }) => void (touch.clientX < 100 && touch.clientY > 600 && note("swiped"));
 </script>"""
 
 
