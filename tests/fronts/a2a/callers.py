@@ -55,6 +55,7 @@ def result(task):
 
 def outcome(task):
     """The state and the verdict, which each place that gives it must agree on."""
+    print(words(task))  # Shown if the test fails.
     verdict = task.metadata["verdict"]
     assert verdict == result(task)["status"] == MessageToDict(artifact(task, "verdict").parts[1].data)["verdict"]
     return state(task), verdict
