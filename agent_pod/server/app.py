@@ -13,8 +13,8 @@ from agent_pod.server.live.front import add_live_view
 from agent_pod.server.pod import Pod
 from agent_pod.server.routes import add_health, add_runs
 from agent_pod.server.settings import PodSettings
-from agent_pod.steps.describe import describe
 from agent_pod.server.workspace import add_workspace
+from agent_pod.steps.describe import describe
 from fronts.a2a.front import add_a2a
 from fronts.access import LimitBodies, RequireKey, refusal, refusal_for
 from fronts.mcp.front import add_mcp

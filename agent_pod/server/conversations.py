@@ -9,6 +9,7 @@ from agent_pod.server.shelf import Recent
 from agent_pod.server.stage import Stage
 from protocol.device import Display
 from protocol.errors import BadInput
+from protocol.journey import Journey
 from protocol.spec import RunSpec
 
 Whose = Literal["clean", "kept", "lost"]
@@ -57,7 +58,8 @@ class Conversations:
     def place(self, spec: RunSpec) -> tuple[RunSpec, Whose]:
         """The spec as it is to run, and the screen that it would find if it joined the line now."""
         if (spec.conversation or "").startswith(PREFIX):
-            return spec, "lost"
+            # Its steps may use the lease's variables, whose lack is not the news.
+            return RunSpec(name=spec.name, attempt=spec.attempt, journey=Journey(steps=())), "lost"
         if not spec.conversation or (earlier := self._targets.get(spec.conversation)) is None:
             return spec if has_target(spec) else spec.model_copy(update=self._default), "clean"
         kept = self._stage.keeps_screen_of(spec.conversation)

@@ -1,27 +1,30 @@
 """A firm hold on the pod's device, for a caller who drives it step by step."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 from agent_pod.replay.book import Book
-from agent_pod.run.execution import Workplace
+from agent_pod.run.execution import LAUNCH, Workplace
 from agent_pod.run.journey import Walker
 from agent_pod.run.record import RunRecord
 from agent_pod.run.resolver import Resolver
+from agent_pod.screen.redact import Redactor
 from agent_pod.server.line import Line, Place
 from agent_pod.server.settings import Limits
 from agent_pod.server.stage import Holder, Stage
 from agent_pod.steps.pilot import Pilot
-from protocol.device import DeviceInfo
+from protocol.device import DeviceInfo, Setup
 from protocol.errors import BadInput, LeaseExpired, OverBudget, TapproofError
 from protocol.journey import Step, flatten
 from protocol.lease import Stepped
 from protocol.result import StepResult
 from protocol.screen import Screen
+from protocol.secrets import Secrets
 from protocol.spec import RunSpec
 from protocol.steps import Claim, Errand
+from protocol.variables import fill, fill_url
 
 PREFIX = "lease-"
 
@@ -161,3 +164,36 @@ class Lease:
         self._closing = self._closing or asyncio.create_task(release())
         self.used()
         return self._closing
+
+
+async def open_lease(
+    spec: RunSpec, secrets: Mapping[str, str], stage: Stage, place: Place, workplace: Workplace, limits: Limits
+) -> Lease:
+    """If it fails or is cancelled, it holds neither the device nor its place."""
+    variables, lease = spec.env | dict(secrets), None
+    try:
+        with masking(secrets):
+            url, app = spec.url and fill_url(spec.url, variables).strip(), spec.app and fill(spec.app, variables)
+            apks = tuple(map(workplace.blob, spec.apk))
+            setup = Setup(spec.platform, url, app, apks, spec.profile, spec.reset, spec.grant_permissions, spec.display)
+            await place.reached.wait()
+            holder = await stage.take(setup, Redactor(Secrets(secrets)), place.conversation)
+            lease = Lease(spec, secrets, stage, holder, place, workplace, limits)
+            if url or app or apks:
+                await lease.launch(LAUNCH)
+    except BaseException:
+        if lease:
+            await lease.close()
+        place.leave()
+        raise
+    return lease
+
+
+@contextmanager
+def masking(secrets: Mapping[str, str]) -> Iterator[None]:
+    try:
+        yield
+    except TapproofError as error:
+        mask = Secrets(secrets).mask
+        error.message, error.remedy, error.args = mask(error.message), mask(error.remedy), (mask(str(error)),)
+        raise error from None

@@ -3,8 +3,8 @@
 import asyncio
 import hashlib
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,13 +12,13 @@ from secrets import token_urlsafe
 from typing import TYPE_CHECKING, Literal
 
 from agent_pod.devices.browser.profiles import find_profile
-from agent_pod.run.execution import LAUNCH, Workplace
+from agent_pod.run.execution import Workplace
 from agent_pod.run.local import LocalRunner
 from agent_pod.run.record import RunRecord
 from agent_pod.screen.redact import Redactor
 from agent_pod.server.apks import ApkStore
 from agent_pod.server.conversations import Conversations, Whose, has_target, on_lease
-from agent_pod.server.lease import PREFIX, Lease, lease_over
+from agent_pod.server.lease import PREFIX, Lease, lease_over, masking, open_lease
 from agent_pod.server.line import Line, Place
 from agent_pod.server.metrics import Metrics
 from agent_pod.server.premises import Premises
@@ -38,7 +38,7 @@ from protocol.result import RunResult
 from protocol.runner import RunCommand
 from protocol.secrets import Secrets
 from protocol.spec import RunSpec
-from protocol.variables import fill, fill_url
+from protocol.variables import fill_url
 from skills.settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -235,7 +235,7 @@ class Pod:
 
     async def _admit(self, spec: RunSpec, secrets: Mapping[str, str]) -> None:
         if not (spec.conversation or "").startswith(PREFIX) or self._held(spec.conversation):
-            with _masking(secrets):  # On a lease that is over, the lack of its variables is not the news.
+            with masking(secrets):  # On a lease that is over, the lack of its variables is not the news.
                 check_sent_values(spec, secrets)
                 admit(spec, has_model=self._workplace.models is not None, secrets=secrets)
                 if spec.url:
@@ -298,36 +298,10 @@ class Pod:
         self._keys.discard(await self._shelf.add(run_id))
 
     async def _open(self, spec: RunSpec, secrets: Mapping[str, str], place: Place) -> Lease:
-        variables = spec.env | dict(secrets)
-        url, app = spec.url and fill_url(spec.url, variables).strip(), spec.app and fill(spec.app, variables)
-        apks = tuple(map(self._apks.path, spec.apk))
-        setup = Setup(spec.platform, url, app, apks, spec.profile, spec.reset, spec.grant_permissions, spec.display)
-        lease = None
-        try:
-            with _masking(secrets):
-                await place.reached.wait()
-                holder = await self.stage.take(setup, Redactor(Secrets(secrets)), place.conversation)
-                lease = self._lease = Lease(spec, secrets, self.stage, holder, place, self._workplace, self._limits)
-                if has_target(spec):
-                    await lease.launch(LAUNCH)
-        except BaseException:
-            if lease:
-                await lease.close()
-            place.leave()
-            raise
+        self._lease = await open_lease(spec, secrets, self.stage, place, self._workplace, self._limits)
         self.metrics.leases.inc()
-        return lease
+        return self._lease
 
     def _apks_in_use(self) -> set[str]:
         specs = [*self._opening.values(), *(run.spec for run in self._unfinished.values())]
         return {blob.sha256 for spec in specs for blob in spec.apk}
-
-
-@contextmanager
-def _masking(secrets: Mapping[str, str]) -> Iterator[None]:
-    try:
-        yield
-    except TapproofError as error:
-        mask = Secrets(secrets).mask
-        error.message, error.remedy, error.args = mask(error.message), mask(error.remedy), (mask(str(error)),)
-        raise error from None

@@ -9,7 +9,7 @@ from typing import Protocol, runtime_checkable
 from agent_pod.server.gate import Gate
 from agent_pod.server.settings import PodSettings
 from agent_pod.server.shared_device import SharedDevice
-from protocol.actions import ClearState, PressKey, StopApp
+from protocol.actions import PressKey, StopApp
 from protocol.device import Device, DeviceHost, Setup
 from protocol.errors import TapproofError
 
@@ -65,7 +65,7 @@ class Premises:
 
 
 async def _leave_iphone(device: Device) -> None:
-    """As far as WebDriverAgent can."""
-    for action in (ClearState(), StopApp(), PressKey("home")):
+    """WebDriverAgent cannot clear an app's data."""
+    for action in (StopApp(), PressKey("home")):
         with suppress(TapproofError):
             await device.perform(action)

@@ -9,11 +9,12 @@ from urllib.parse import urljoin
 
 from protocol.actions import Action, OpenUrl, Reveal
 from protocol.device import Device, DeviceInfo, Drained, LiveFrame
-from protocol.errors import DeviceError, LeaseExpired
+from protocol.errors import BadInput, DeviceError, LeaseExpired
 from protocol.policy import Forbidden, Policy
 from protocol.screen import Notice, Screen
 
 MOST_UNREAD = 500
+_NO_CONNECTION = "net::ERR_SOCKS_CONNECTION_FAILED"
 _FATAL = ("crash", "anr")
 
 
@@ -48,7 +49,11 @@ class SharedDevice:
 
     async def perform(self, action: Action) -> None:
         if isinstance(action, OpenUrl):
-            await self._policy.check_link(urljoin(self._url or "", action.url.strip()))
+            try:
+                whole = urljoin(self._url or "", action.url.strip())
+            except ValueError:
+                raise BadInput("The address has no valid host and port.") from None
+            await self._policy.check_link(whole)
         async with self._turn():
             if not isinstance(action, Reveal):  # A toast counts only since the last action.
                 self._unread = [notice for notice in self._unread if notice.kind != "toast"]
@@ -58,6 +63,9 @@ class SharedDevice:
             except DeviceError as error:
                 if error.cause == "unreachable" and self._refusals:
                     raise self._refusals.pop() from None
+                if _NO_CONNECTION in error.message:  # The caller knows of no proxy.
+                    message = error.message.replace(_NO_CONNECTION, "the host is unknown or does not answer")
+                    raise DeviceError(message, error.remedy, cause=error.cause) from None
                 raise
 
     async def drain(self) -> Drained:
