@@ -77,6 +77,7 @@ async def delays(page: Page, change: Callable[[int], Awaitable[float]]) -> list[
     found = []
     for number in range(1, CHANGES + 1):
         await asyncio.sleep(APART_SECONDS + 0.007 * (number % 7))  # Out of step with any timer in the path.
+        await page.evaluate(f"delete drawn[{number}]")
         began = await change(number)
         await asyncio.sleep(0.1)
         while not (drawn := await page.evaluate(f"drawn[{number}]")):  # noqa: ASYNC110  It is in another process.
@@ -122,16 +123,17 @@ async def h264_delay(browser: Browser, folder: Path) -> None:
             frames: list[bytes] = []
             async with connect(f"{served.url.replace('http', 'ws')}/stream?token={TOKEN}", proxy=None) as recorder:
                 recording = asyncio.create_task(read_frames(recorder, frames.append))
-                await asyncio.sleep(3)  # The app has launched, and the screen is still.
-                ends = [len(frames)]
+                await served.pod.stage.visit()  # It returns once the app is launched.
+                await asyncio.sleep(2)
+                ends: list[int] = []  # How many frames had come before each change.
 
                 async def repaint(number: int) -> float:
                     """From when the encoder's output is written: the stand-in's own capturing is not ours."""
+                    ends.append(len(frames))
                     before = len(await asyncio.to_thread(lambda: phone.scrcpy_frames))
                     await asyncio.to_thread(phone.evaluate, f"paint({number})")
                     while not await page.evaluate(f"drawn[{number}]"):  # noqa: ASYNC110
                         await asyncio.sleep(0.1)
-                    ends.append(len(frames))
                     return 1000 * float((await asyncio.to_thread(lambda: phone.scrcpy_frames))[before])
 
                 ours = await delays(page, repaint)
@@ -155,7 +157,7 @@ async def jpeg_delay(browser: Browser) -> None:
         served = await stack.enter_async_context(serve_pod(host, url=url, limits={"visit_seconds": LIMIT_SECONDS}))
         async with viewer(browser, served.url, "jpeg") as page:
             tested = (await host.browser()).contexts[0].pages[0]
-            await tested.wait_for_url(url)
+            await served.pod.stage.visit()
             ours = await delays(page, lambda number: tested.evaluate(f"paint({number})"))
         await tested.evaluate("paint(0)")
         session = await tested.context.new_cdp_session(tested)
