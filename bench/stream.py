@@ -232,7 +232,8 @@ async def crowd() -> None:
 
         async def join() -> None:
             sizes.append(own := [])
-            connection = await stack.enter_async_context(connect(address, proxy=None, max_size=None, open_timeout=90))
+            connection = await connect(address, proxy=None, max_size=None, open_timeout=90)
+            stack.callback(connection.transport.abort)
             reading = asyncio.create_task(read_frames(connection, lambda frame: own.append(len(frame))))
             stack.callback(reading.cancel)
 

@@ -82,7 +82,9 @@ class Touch:
         if page and not finger.window and not self._android.tv and contains(page.bounds, *finger.start):
             at = {"x": point[0] / scale, "y": (point[1] - page.bounds[1] + finger.scene.pan) / scale}
             points = [at] if kind in ("touchStart", "touchMove") else []
-            await page.send_between_pictures("Input.dispatchTouchEvent", type=kind, touchPoints=points, timestamp=moment)
+            await page.send_between_pictures(
+                "Input.dispatchTouchEvent", type=kind, touchPoints=points, timestamp=moment
+            )
 
     async def _lift(self, point, seconds):
         android, finger, self._finger = self._android, self._finger, None

@@ -22,6 +22,7 @@ from protocol.runner import HandBack
 ENDED, BAD_TOKEN = 1000, 4401
 MOST_REFUSALS = 5
 RETRY_SECONDS = 2
+LOOK_SECONDS = 0.5
 
 
 class Closing(Exception):
@@ -63,13 +64,17 @@ class Viewer:
 
     async def _stay(self) -> NoReturn:
         """An idle pod shows nothing, so its device is opened, and kept open until a caller wants it."""
-        pod = self._view.pod
-        if self._view.idle:
-            await self._open()
+        pod, may_open = self._view.pod, True
         while True:
-            await asyncio.sleep(pod.settings.limits.visit_seconds / 3)
-            if (holder := pod.stage.holder) and holder.conversation is None:
+            holder = pod.stage.holder
+            if holder and (holder.conversation or holder.last_run_id):
+                may_open = False  # Opening it between a caller's runs would slow them.
+            elif holder:
                 await self._open()
+            elif may_open and self._view.idle:  # Not at once, if the pod is still warming up.
+                may_open = False
+                await self._open()
+            await asyncio.sleep(LOOK_SECONDS)
 
     async def _open(self) -> None:
         try:

@@ -146,3 +146,22 @@ async def test_there_is_a_limit_to_viewers(start_pod, watch):
     await watchers[-1].state()
     assert (await (await watch(served)).closing())[0] == 1013
     await until(lambda: served.pod.stage.holder)
+
+
+async def test_a_viewer_who_comes_while_the_pod_warms_up_still_gets_a_picture(start_pod, watch, bands):
+    served = await start_pod(url=bands)
+    async with served.pod.stage.line.join():
+        watcher = await watch(served)
+        await watcher.state(live=False)
+    await watcher.sees(band_is(GREEN))
+
+
+async def test_a_run_that_a_person_touched_keeps_no_video(start_pod, watch, bands):
+    served = await start_pod()
+    run_id = await hold(served, bands, video=True)
+    watcher = await watch(served, run_id=run_id)
+    await watcher.sees(band_is(GREEN))
+    await watcher.tap_the_button()
+    result = await result_of(served.pod, run_id)
+    assert (result.status, result.video, list(served.folder.rglob("*.mp4"))) == ("passed", None, [])
+    assert "a person used the device" in result.findings[0].text
