@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
+from time import monotonic
 from urllib.parse import urljoin
 
 from protocol.actions import Action, OpenUrl, Reveal
@@ -14,6 +15,7 @@ from protocol.policy import Forbidden, Policy
 from protocol.screen import Notice, Screen
 
 MOST_UNREAD = 500
+LAST_PAGE_SECONDS = 3
 _NO_CONNECTION = "net::ERR_SOCKS_CONNECTION_FAILED"
 _FATAL = ("crash", "anr")
 
@@ -29,6 +31,7 @@ class SharedDevice:
         self._policy, self._url, self._refusals = policy, url, refusals
         self._lock = asyncio.Lock()
         self._unread: list[Notice] = []
+        self._suspect: Forbidden | None = None
         self._blocked: Forbidden | None = None
         self._ended = self._refused_page = False
 
@@ -62,7 +65,7 @@ class SharedDevice:
                 await self.inner.perform(action)
             except DeviceError as error:
                 if error.cause == "unreachable" and self._refusals:
-                    raise self._refusals.pop() from None
+                    raise self._refusals[-1] from None
                 if _NO_CONNECTION in error.message:  # The caller knows of no proxy.
                     message = error.message.replace(_NO_CONNECTION, "the host is unknown or does not answer")
                     raise DeviceError(message, error.remedy, cause=error.cause) from None
@@ -72,8 +75,8 @@ class SharedDevice:
         async with self._turn():
             drained = await self.inner.drain()
             self._keep(drained.notices)
-            if self._refusals:  # The last action may have led to a page that was refused.
-                await self._look()
+            if self.info.platform == "web":
+                await self._await_last_page()
             self._raise_if_blocked()
             return replace(drained, notices=self._take_unread())
 
@@ -104,17 +107,24 @@ class SharedDevice:
         screen = await self.inner.observe()
         self._keep(screen.notices)
         self.apps.add(screen.foreground.partition("/")[0])
+        while self._refusals:  # The page that a refusal leads to may show only at a later look.
+            self._suspect = self._refusals.popleft()
+            self._keep((Notice("request_failed", self._suspect.message),))
         if not screen.foreground.startswith("chrome-error:"):
             self._refused_page = False
-        elif self._refusals:
-            self._blocked, self._refused_page = self._refusals[-1], True
+        elif self._suspect and not self._refused_page:
+            self._blocked, self._suspect, self._refused_page = self._suspect, None, True
         if self._refused_page:  # A holder may go on from here, but can prove nothing absent on it.
             screen = replace(screen, unreadable="the page is not an allowed target")
-        if not screen.busy:  # Until then, a refusal may yet turn out to be the page's own.
-            self._keep(tuple(Notice("request_failed", refusal.message) for refusal in self._refusals))
-            self._refusals.clear()
         self.last_screen = replace(screen, notices=())
         return self.last_screen
+
+    async def _await_last_page(self) -> None:
+        """The last action may be leading to a page that is refused."""
+        deadline, screen = monotonic() + LAST_PAGE_SECONDS, self.last_screen
+        if self._refusals or self._suspect or (screen and screen.busy):
+            while (await self._look()).busy and self._suspect and monotonic() < deadline:  # noqa: ASYNC110  Rare.
+                await asyncio.sleep(0.05)
 
     def _raise_if_blocked(self) -> None:
         """The browser's error page is not the app's, so nothing may pass or fail on it."""

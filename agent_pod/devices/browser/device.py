@@ -153,6 +153,7 @@ class BrowserDevice:
         image = self._screen.image if unchanged else await tab.photograph()
         steady = bool(unchanged) or await call(tab.page.main_frame, "version") in (reading.version, None)
         left, top, right, bottom = reading.viewport
+        superseded = self._tabs.opening or self._tabs.context.pages[-1:] != [tab.page]  # One came during this look.
         self._reading = reading
         self._screen = Screen(
             width=round(right - left) or self._screen.width,
@@ -161,7 +162,7 @@ class BrowserDevice:
             regions=reading.elements(reading.regions),
             image=image,
             foreground=tab.page.url,
-            busy=self._traffic.busy or reading.busy or ("a new tab is opening" if self._tabs.opening else ""),
+            busy=self._traffic.busy or reading.busy or ("a new tab is opening" if superseded else ""),
             unreadable=reading.unreadable,
         )
         return steady and not (may_wait and self._traffic.busy)
