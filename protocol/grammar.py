@@ -113,7 +113,7 @@ def _rules_for_actions(sentence: Sentence) -> Iterator[Rule]:
     yield r"(?:tick|turn on|switch on) (.+)", lambda x: tick(x, True)
     yield rf"check ({TEXT}|.*(?:box|switch|toggle)(?: next to .+)?)", lambda x: tick(x, True)
     yield r"(?:untick|uncheck|turn off|switch off) (.+)", lambda x: tick(x, False)
-    yield r"drag (.+?) (?:to|onto) (.+)", lambda x, y: steps.DragTo(target=on(x), to=on(y))
+    yield r"drag (.+?)(?<! next) (?:to|onto) (.+)", lambda x, y: steps.DragTo(target=on(x), to=on(y))
     yield rf"swipe {_WAY}(?: (?:on|in) (.+))?", lambda way, x: steps.SwipeOver(direction=way.lower(), target=on(x))
     yield rf"swipe (.+?) {_WAY}", lambda x, way: steps.SwipeOver(direction=way.lower(), target=on(x))
     typed = rf"(?:type|enter) ({TEXT}|\$\{{\w+\}})"
@@ -122,7 +122,7 @@ def _rules_for_actions(sentence: Sentence) -> Iterator[Rule]:
     yield r"clear (.+)", lambda x: steps.Type(text="", target=on(x))
     yield rf"(?:select|choose) ({TEXT}) (?:in|from) (.+)", lambda o, x: steps.Select(option=text(o), target=on(x))
     yield r"(?:move (?:the )?focus to|focus(?: on)?) (.+)", lambda x: steps.MoveFocus(target=on(x))
-    goal = rf"(?: (?:until|to(?! the (?:top|bottom|end)\b)) (?:you see )?(.+?)(?: {_IS} {_SHOWN}| appears)?)?"
+    goal = rf"(?:(?<! next) (?:until|to(?! the (?:top|bottom|end)\b)) (?:you see )?(.+?)(?: {_IS} {_SHOWN}| appears)?)?"
     yield rf"scroll(?: {_WAY})?(?: in (.+?))?{goal}(?:,? up to (\d+) times?)?", scroll
     yield r"(?:wait|pause)(?: for)? (\d+(?:\.\d+)?) ?(?:s|secs?|seconds?)", lambda n: steps.Pause(seconds=n)
     yield r"(?:wait|pause)(?: for)? (\d+) ?(?:ms|milliseconds?)", lambda n: steps.Pause(seconds=int(n) / 1000)

@@ -7,6 +7,8 @@ from protocol.targets import Relation
 
 # Two distances within this share of the anchor's height are a tie.
 TIE = 0.25
+# A container with more in it than this is a section, whose parts do not all belong together.
+LARGEST_CARD = 10
 
 
 def kinship(one: Element, other: Element) -> int:
@@ -69,11 +71,13 @@ def _beside(candidates: Sequence[Element], anchor: Element, screen: Screen) -> l
     family = [c for c in candidates if kinship(c, anchor) == closest and not _belongs_to_a_twin(c, anchor, screen)]
     if in_row := [candidate for candidate in family if same_row(candidate, anchor)]:
         return _nearest(in_row, anchor)
+    around = [e for e in screen.elements if kinship(e, anchor) >= closest and e is not anchor]
     alone = sum(kinship(candidate, anchor) == closest for candidate in candidates) == 1
-    if alone:
+    if alone and len(around) <= LARGEST_CARD:
         return [c for c in family if distance(c, anchor) <= screen.height / 3]
+    # In a flat layout, a control that has words in its own row belongs to those.
     near = [c for c in family if distance(c, anchor) <= 2 * anchor.bounds.height]
-    others = [e for e in screen.elements if e.role == anchor.role and e is not anchor and e not in candidates]
+    others = [e for e in around if e.role == anchor.role and e not in near]
     return _nearest([c for c in near if not any(same_row(c, other) for other in others)], anchor)
 
 

@@ -11,6 +11,7 @@ from protocol.journey_format import task_as_journey
 from protocol.targets import LAST, Target
 
 SAVE = Target(text="Save")
+BESIDE = Target(text="Save", relation="next to", anchor=SAVE)
 
 
 @pytest.mark.parametrize(
@@ -32,6 +33,8 @@ SAVE = Target(text="Save")
         ("Check the terms box", steps.Tick(target=Target(text="terms", loose="the terms box"))),
         ('Untick "Save"', steps.Tick(target=SAVE, on=False)),
         ('Drag "Go to bed" to "Save"', steps.DragTo(target=Target(text="Go to bed"), to=SAVE)),
+        ('Drag "Save" next to "Save" to "Save"', steps.DragTo(target=BESIDE, to=SAVE)),
+        ('Scroll up in "Save" next to "Save"', steps.ScrollBy(direction="up", within=BESIDE)),
         ("Swipe left", steps.SwipeOver(direction="left")),
         ("Pull to refresh", steps.Refresh()),
         ('Type "a into b" into "Save"', steps.Type(text="a into b", target=SAVE)),

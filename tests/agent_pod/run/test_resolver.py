@@ -4,11 +4,13 @@ import pytest
 
 from agent_pod.run.execution import Workplace
 from agent_pod.run.local import LocalRunner
+from protocol.runner import HandBack
 from protocol.targets import Target
 from skills.settings import ModelSettings
 from tests.agent_pod.replay.conftest import studio  # noqa: F401
 from tests.agent_pod.replay.phrasebook import knowing
-from tests.models.endpoint import serve
+from tests.models.endpoint import by_role, in_turn, serve
+from tests.models.reader import honest, lines_of
 from tests.runs import assert_passed, finish, spec_of, verdict
 
 PAGE = "<h1>Shop</h1><button onclick='out.textContent = `Opened`'>{}</button><p id=out></p>"
@@ -95,3 +97,27 @@ async def test_an_unquoted_check_goes_to_the_judge_and_never_to_matching(climb, 
     matcher = KnowsTheCart()
     result, asked = await climb(CART, step, wait=1, matcher=matcher)
     assert (verdict(result), set(asked), matcher.asked) == (("error", "unproven"), {"verifier"}, [])
+
+
+@pytest.mark.parametrize("helped", [False, True])
+async def test_a_run_that_a_person_helped_records_nothing(make_runner, site, helped):
+    def tap(call):
+        return {
+            "action": "tap",
+            "element": next(x.number for x in lines_of(call.section("Screen")) if x.text == "Cart"),
+        }
+
+    turns = [{"action": "request_manual_control", "text": "A CAPTCHA"}] * helped + [
+        tap,
+        {"action": "done", "success": True},
+    ]
+    with serve(by_role(honest, executor=in_turn(*turns))) as endpoint:
+        runner = make_runner(ModelSettings.from_env(endpoint.environ))
+        errand = 'choose "Cart"; expect the page shows "Opened"'
+        run_id = await runner.submit(spec_of(site.page(CART), errand, attended=True), "key")
+        async for event in runner.events(run_id):
+            if getattr(event.what, "phase", None) == "awaiting_human":
+                await runner.send(run_id, HandBack())
+    result = event.what.result
+    assert_passed(result)
+    assert (result.helped, bool(result.recordings)) == (helped, not helped)

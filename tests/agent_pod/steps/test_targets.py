@@ -16,6 +16,7 @@ def card(title, action):
 
 ROWS = f"<ul><li><span>Milk</span> {button('milk')}<li><span>Eggs</span> {button('eggs')}<li><span>Jam</span></ul>"
 CARDS = f"{card('Mug', button('mug'))}{card('Hat', 'Sold out')}{card('Pen', button('pen'))}"
+FLAT = f"<p>Jam</p><b>Milk</b> {button('milk')}" + "<p>Other</p>" * 12
 GRID = f'<ul style="display:grid;grid-template-columns:1fr 1fr">{CARDS}</ul>'
 TALL = "".join(f'<p style="height:60px;margin:0">Row {n} {button(n)}</p>' for n in (1, 2, 3))
 BAR = '<div style="position:fixed;inset:0 150px auto 0;height:50px;background:#eee">Shop</div>'
@@ -55,7 +56,7 @@ async def test_a_target_is_the_one_that_was_meant(run_page, html, target, hit):
 
 @pytest.mark.parametrize(
     ("html", "target"),
-    [(ROWS, '"Add" next to "Jam"'), (f"<ul>{CARDS}</ul>", '"Add" next to "Hat"'), (GRID, '"Add" next to "Hat"'), (GRID, '"Add" below "Hat"'), (ROWS, 'the third "Add"')],
+    [(FLAT, '"Add" next to "Jam"'), (ROWS, '"Add" next to "Jam"'), (f"<ul>{CARDS}</ul>", '"Add" next to "Hat"'), (GRID, '"Add" next to "Hat"'), (GRID, '"Add" below "Hat"'), (ROWS, 'the third "Add"')],
 )  # fmt: skip
 async def test_a_row_that_lacks_its_button_does_not_borrow_one(run_page, html, target):
     assert verdict(await run_page(html, f"Tap {target}", wait=0.2)) == ("failed", "target_missing")
