@@ -16,9 +16,8 @@ check: setup
 	$(BIN)/lint-imports
 
 bench: setup
-	$(BIN)/python -m bench.journey
-	$(BIN)/python -m bench.screens
-	$(BIN)/python -m bench.android
+	for name in journey screens android matching fronts stream; do $(BIN)/python -m bench.$$name || exit; done
+	$(BIN)/python -m bench.replay speed steady redesigns workers
 
 setup:
 	@sh scripts/setup.sh

@@ -41,6 +41,7 @@ async def serve_pod(host=None, *, env=None, models=None, phone=None, adb_server=
 
     environ = {name: value for name, value in os.environ.items() if name in ("PATH", "HOME", "BROWSER_PATH")}
     environ |= {"API_KEY": KEY, "STREAM_HMAC_SECRET": STREAM_SECRET}
+    environ["SCRCPY_SERVER_JAR"] = os.devnull  # Unless a test gives one, none is downloaded.
     environ |= {**adb_server.env, "ADB_SERIAL": phone.serial} if phone else {}
     environ = {name: value for name, value in (environ | (env or {})).items() if value is not None}
     async with AsyncExitStack() as stack:

@@ -16,8 +16,11 @@ from protocol.errors import TapproofError
 
 @runtime_checkable
 class Wipeable(Protocol):
-    async def wipe(self, seen: set[str] | None, keep: frozenset[str]) -> None:
-        """Clear the last caller's apps, unless `seen` is None, and go to the home screen. Those in `keep` only stop."""
+    async def wipe(self, seen: set[str] | None, keep: frozenset[str], clear: frozenset[str]) -> None:
+        """Stop the last caller's apps, unless `seen` is None, and go to the home screen.
+
+        The app under test and those in `clear` lose their data, unless they are in `keep`.
+        """
 
 
 class Premises:
@@ -51,7 +54,8 @@ class Premises:
         last = self._last
         try:
             if isinstance(self._host, Wipeable):
-                await self._host.wipe(last.apps if last and last.acted else None, self._settings.keep_apps)
+                seen = last.apps if last and last.acted else None
+                await self._host.wipe(seen, self._settings.keep_apps, self._settings.clear_apps)
         except TapproofError as error:
             self.fault = str(error)
             raise

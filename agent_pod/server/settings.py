@@ -51,6 +51,7 @@ class PodSettings:
     app: str | None = None
     profile: str | None = None
     keep_apps: frozenset[str] = frozenset()
+    clear_apps: frozenset[str] = frozenset()
     policy: Policy = field(default_factory=Policy)
     limits: Limits = Limits()
 
@@ -79,6 +80,7 @@ class PodSettings:
             "platform": platform,
             "device": device,
             "keep_apps": frozenset(re.findall(r"[^\s,]+", given.get("KEEP_APPS", ""))),
+            "clear_apps": frozenset(re.findall(r"[^\s,]+", given.get("CLEAR_APPS", ""))),
             "limits": Limits(drain_seconds=_seconds("DRAIN_SECONDS", given.get("DRAIN_SECONDS"), Limits.drain_seconds)),
             "policy": Policy(given.get("ALLOWED_TARGETS", "")),
         }

@@ -138,27 +138,3 @@ class SharedDevice:
     def _take_unread(self) -> tuple[Notice, ...]:
         unread, self._unread = self._unread, []
         return tuple(unread)
-
-
-class Onlooker:
-    """The holder's device as the live view may use it: it takes nothing away from the run."""
-
-    def __init__(self, shared: SharedDevice) -> None:
-        self._shared = shared
-
-    @property
-    def info(self) -> DeviceInfo:
-        return self._shared.info
-
-    async def observe(self) -> Screen:
-        """Not redacted."""
-        return await self._shared.peek()
-
-    async def perform(self, action: Action) -> None:
-        raise DeviceError("An onlooker only looks.", "A person's action goes through `Stage.touch`.")
-
-    async def drain(self) -> Drained:
-        return Drained()
-
-    def watch(self) -> AsyncGenerator[LiveFrame, None]:
-        return self._shared.watch()

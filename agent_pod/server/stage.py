@@ -10,10 +10,10 @@ from agent_pod.screen.redact import Redactor
 from agent_pod.server.line import Line
 from agent_pod.server.premises import Premises
 from agent_pod.server.settings import PodSettings
-from agent_pod.server.shared_device import Onlooker, SharedDevice
+from agent_pod.server.shared_device import SharedDevice
 from agent_pod.server.touches import told
 from protocol.actions import Action, Launch
-from protocol.device import Device, Setup
+from protocol.device import Setup
 from protocol.errors import Busy, LeaseExpired
 from protocol.result import Phase
 from protocol.secrets import Secrets
@@ -29,11 +29,6 @@ class Holder:
     record: RunRecord | None = None  # Of the run that is on the device now.
     last_run_id: str | None = None
     touched: bool = False  # By a person, at any time.
-
-    @property
-    def device(self) -> Device:
-        """For looking. Once the holder has gone, it raises `LeaseExpired`."""
-        return Onlooker(self.shared)
 
 
 class Stage:
@@ -51,10 +46,6 @@ class Stage:
         self._idle: asyncio.TimerHandle | None = None
         self._idle_seconds = 0.0
         self._admitting = asyncio.Lock()
-
-    @property
-    def device(self) -> Device | None:
-        return self.holder.device if self.holder else None
 
     @property
     def redactor(self) -> Redactor | None:

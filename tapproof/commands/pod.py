@@ -107,8 +107,9 @@ def _welcome(pod: Pod, models: ModelSettings | None) -> str:
         "Viewer": (made_key and pod.viewer_link(settings.run_id, LINK_SECONDS))
         or (f"{url}/stream.html#token=… (from `tapproof token`)" if settings.stream_secret else "")
         or "off, since STREAM_HMAC_SECRET is not set",
-        "Warning": settings.platform == "android"
+        "Erased": settings.platform == "android"
         and "*" not in settings.keep_apps
-        and "the data of every app that a caller opens is ERASED afterwards, unless KEEP_APPS lists it",
+        and ("every app that a caller opens" if "*" in settings.clear_apps else "the app under test")
+        + ", after each caller (see KEEP_APPS and CLEAR_APPS)",
     }
     return "\n".join([f"{settings.name} is ready at {url}", *(f"  {k + ':':9}{v}" for k, v in lines.items() if v)])

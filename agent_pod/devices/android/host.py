@@ -84,11 +84,11 @@ class AndroidHost:
             subject = Subject(package, setup.url, clear_state)
             yield AndroidDevice(info, subject, paths, observer, Apps(link, log, tunnels, tv), log, settings)
 
-    async def wipe(self, seen: set[str] | None, keep: frozenset[str]) -> None:
+    async def wipe(self, seen: set[str] | None, keep: frozenset[str], clear: frozenset[str]) -> None:
         """For a pod: clears the apps of the last run, among them those `seen`, and goes home. None clears nothing."""
         link, _ = await self._connect()
         if seen is not None:
-            await wiping.clear_used(link, self._tested, self._fronted | seen, keep)
+            await wiping.clear_used(link, self._tested, self._fronted | seen, keep, clear)
         await readiness.wake(link)  # Behind a lock screen, Home does nothing.
         await wiping.go_home(link)
 

@@ -16,7 +16,9 @@ async def _entries(link: Link, category: str) -> list[str]:
     return read_components(await link.say("cmd", "package", "query-activities", "--brief", "-a", MAIN, "-c", category))
 
 
-async def clear_used(link: Link, tested: set[str], fronted: set[str], keep: Collection[str]) -> None:
+async def clear_used(
+    link: Link, tested: set[str], fronted: set[str], keep: Collection[str], clear: Collection[str]
+) -> None:
     """Of what came to the front, only what a person could start is an app: not a permission dialog or the launcher."""
     front, phone, tv, homes = await asyncio.gather(
         foreground(link),
@@ -26,7 +28,8 @@ async def clear_used(link: Link, tested: set[str], fronted: set[str], keep: Coll
     launchers = {package_of(home) for home in homes if not home.endswith("FallbackHome")}
     apps = {package_of(entry) for entry in (*phone, *tv)} - launchers
     for package in sorted(tested | (apps & {*fronted, package_of(str(front))})):
-        if package in keep or "*" in keep:
+        # Erasing cannot be undone, and the phone may be somebody's own: an app that was merely opened is only stopped.
+        if {package, "*"} & {*keep} or not (package in tested or {package, "*"} & {*clear}):
             await link.say("am", "force-stop", package)
         elif package in apps or await packages.location(link, package):
             await packages.clear(link, package)

@@ -1,7 +1,7 @@
 """A page in Chromium as a `Device`."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable
 from contextlib import suppress
 from dataclasses import replace
 from typing import assert_never
@@ -144,14 +144,17 @@ class BrowserDevice:
 
     async def _look_once(self, tab: Tab, may_wait: bool) -> bool:
         earlier = self._reading
-        reading = await read_frame(tab.page.main_frame)
+        # After an action a picture is sure to be needed. Asked for just behind the reading, it is drawn meanwhile.
+        reading, image = await _both(
+            read_frame(tab.page.main_frame, cdp=tab.cdp), tab.photograph() if self._unseen else None
+        )
         self._traffic.notices += [Notice("toast", text) for text in reading.toasts]
         if may_wait and self._traffic.busy:
             return False
         same = (reading.version, reading.entries) == (earlier.version, earlier.entries)
-        unchanged = same and not (self._unseen or reading.lively or earlier.lively) and self._screen.image
-        image = self._screen.image if unchanged else await tab.photograph()
-        steady = bool(unchanged) or await call(tab.page.main_frame, "version") in (reading.version, None)
+        unchanged = same and not (image or reading.lively or earlier.lively) and self._screen.image
+        image = self._screen.image if unchanged else image or await tab.photograph()
+        steady = bool(unchanged) or await call(tab.cdp, "version") in (reading.version, None)
         left, top, right, bottom = reading.viewport
         superseded = self._tabs.opening or self._tabs.context.pages[-1:] != [tab.page]  # One came during this look.
         self._reading = reading
@@ -253,6 +256,10 @@ class BrowserDevice:
             ) from None
         if must_load and response and response.status >= 500:
             raise AppFault(f"{url} was answered {response.status}.", cause="load_failed")
+
+
+async def _both(reading: Awaitable[Reading], photograph: Awaitable[bytes] | None) -> tuple[Reading, bytes | None]:
+    return await asyncio.gather(reading, photograph) if photograph else (await reading, None)
 
 
 def _loads(action: Action) -> bool:

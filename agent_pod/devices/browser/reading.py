@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from playwright.async_api import Error, Frame
+from playwright.async_api import CDPSession, Error, Frame
 
 from agent_pod.devices.browser.script import call
 from protocol.screen import Element, Point, Rect
@@ -64,8 +64,8 @@ def _whole_characters(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
-async def read_frame(frame: Frame, view: list[float] | None = None) -> Reading:
-    answer = await call(frame, "read", view)
+async def read_frame(frame: Frame, view: list[float] | None = None, cdp: CDPSession | None = None) -> Reading:
+    answer = await call(cdp or frame, "read", view)
     if answer is None:
         return Reading(unreadable="the page could not be loaded")
     data = json.loads(answer)

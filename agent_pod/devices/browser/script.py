@@ -4,7 +4,7 @@ import json
 from importlib.resources import files
 from typing import Any
 
-from playwright.async_api import Frame
+from playwright.async_api import CDPSession, Error, Frame
 
 # The parts share one scope. Each may call into a later one, but only once the page is running.
 _PARTS = ("watch", "toasts", "sight", "controls", "walk", "words", "read", "hands")
@@ -16,6 +16,15 @@ def source() -> str:
     return f"(() => {{\nif (window.__tapproof) return;\n{body}\n}})();"
 
 
-async def call(frame: Frame, function: str, *arguments: object) -> Any:
-    """None if the frame is a document that scripts are not injected into, such as an error page."""
-    return await frame.evaluate(f"window.__tapproof?.{function}(...{json.dumps(arguments)})")
+async def call(where: Frame | CDPSession, function: str, *arguments: object) -> Any:
+    """None in a document that scripts are not injected into, such as an error page.
+
+    A tab's session reaches its main frame directly, and in order with the session's other commands.
+    """
+    expression = f"window.__tapproof?.{function}(...{json.dumps(arguments)})"
+    if isinstance(where, Frame):
+        return await where.evaluate(expression)
+    answer = await where.send("Runtime.evaluate", {"expression": expression, "returnByValue": True})
+    if "exceptionDetails" in answer:
+        raise Error(answer["result"].get("description", "The page's reader failed."))
+    return answer["result"].get("value")

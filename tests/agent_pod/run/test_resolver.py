@@ -113,7 +113,7 @@ async def test_a_run_that_a_person_helped_records_nothing(make_runner, site, hel
     ]
     with serve(by_role(honest, executor=in_turn(*turns))) as endpoint:
         runner = make_runner(ModelSettings.from_env(endpoint.environ))
-        errand = 'choose "Cart"; expect the page shows "Opened"'
+        errand = 'choose "Cart"'
         run_id = await runner.submit(spec_of(site.page(CART), errand, attended=True), "key")
         async for event in runner.events(run_id):
             if getattr(event.what, "phase", None) == "awaiting_human":

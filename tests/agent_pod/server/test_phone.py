@@ -35,12 +35,20 @@ async def test_the_next_caller_sees_nothing_of_the_last_and_the_owners_apps_are_
 
 
 @pytest.mark.parametrize("faults", [(), ("no_resume_events",)])
-async def test_an_app_that_a_task_with_no_target_opened_is_cleared_too(start_phone, start_pod, faults):
+async def test_an_app_that_a_task_with_no_target_opened_is_cleared_on_request(start_phone, start_pod, faults):
     phone = start_phone(apps=[APP], faults=faults)
-    served = await start_pod(phone=phone)
+    served = await start_pod(phone=phone, env={"CLEAR_APPS": "*"})
     assert_passed(await run(served, 'Tap "Counter"', MORE, count_is(1), "Press Home", 'Tap "Settings"'))
     assert cleared(phone) == {PACKAGE, "com.android.settings"}
     assert_passed(await run(served, 'Tap "Counter"', count_is(0)))
+
+
+async def test_an_app_that_was_merely_opened_is_stopped_but_not_erased(start_phone, start_pod):
+    phone = start_phone(apps=[OWNERS])
+    home = phone.foreground
+    assert_passed(await run(await start_pod(phone=phone), 'Tap "Diary"', MORE, count_is(1)))
+    assert (cleared(phone), phone.foreground) == (set(), home)
+    assert ["am", "force-stop", OWNERS.package] in map(list, phone.commands)
 
 
 async def test_an_app_that_the_operator_keeps_is_only_stopped(start_phone, start_pod):

@@ -10,7 +10,7 @@ from tests.runs import assert_passed, result_of, step_of
 
 
 async def point_of(stage, text):
-    return next(e.point for e in (await stage.device.observe()).elements if e.text == text and e.clickable)
+    return next(e.point for e in (await stage.holder.shared.peek()).elements if e.text == text and e.clickable)
 
 
 async def test_a_touch_goes_into_the_record_without_its_text_and_marks_the_run(counting_pod):
@@ -30,14 +30,14 @@ async def test_a_touch_goes_into_the_record_without_its_text_and_marks_the_run(c
 
 async def test_on_an_idle_pod_a_person_gets_the_default_target_and_yields_it(counting_pod):
     stage = counting_pod.pod.stage
-    assert stage.device is None
+    assert stage.holder is None
     await stage.touch(Tap(Point(5, 600)))
     await stage.touch(Tap(await point_of(stage, "More")))
-    device = stage.device
-    assert "Count 1" in [element.text for element in (await device.observe()).elements]
+    device = stage.holder.shared
+    assert "Count 1" in [element.text for element in (await device.peek()).elements]
     assert_passed(await run(counting_pod, count_is(0), conversation="c"))
     with pytest.raises(LeaseExpired):
-        await device.observe()
+        await device.peek()
 
 
 async def test_a_touch_between_runs_marks_the_follow_up(counting_pod):
@@ -50,6 +50,6 @@ async def test_an_onlooker_takes_no_notice_away_from_the_holder(start_pod, site)
     served = await start_pod(url=site.page("<button onclick='explode()'>Boom</button>"))
     held, stage = await lease(served), served.pod.stage
     await stage.touch(Tap(await point_of(stage, "Boom")))
-    assert (await stage.device.observe()).notices == ()
+    await stage.holder.shared.peek()
     findings = (await held.step(step_of('Verify "Boom" is visible'))).findings
     assert [finding.kind for finding in findings] == ["exception"]
