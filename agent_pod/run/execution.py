@@ -51,6 +51,11 @@ class Workplace:
     matcher: "Matcher | None" = None
     transport: "Callable[[], AsyncBaseTransport] | None" = None  # For HTTP steps, where a policy holds.
 
+    def setup_for(self, spec: RunSpec, variables: Mapping[str, str]) -> Setup:
+        apks = tuple(map(self.blob, spec.apk))
+        url, app = spec.url and fill_url(spec.url, variables).strip(), spec.app and fill(spec.app, variables)
+        return Setup(spec.platform, url, app, apks, spec.profile, spec.reset, spec.grant_permissions, spec.display)
+
 
 @dataclass(frozen=True)
 class _Ending:
@@ -88,10 +93,8 @@ class Execution:
 
     async def _on_device(self) -> None:
         spec, record = self._spec, self._record
-        apks = tuple(map(self._workplace.blob, spec.apk))
         variables = spec.env | dict(self._secrets)
-        url, app = spec.url and fill_url(spec.url, variables).strip(), spec.app and fill(spec.app, variables)
-        setup = Setup(spec.platform, url, app, apks, spec.profile, spec.reset, spec.grant_permissions, spec.display)
+        setup = self._workplace.setup_for(spec, variables)
         record.phase("initializing")
         async with self._workplace.host(spec).prepare(setup) as device:
             self._device_name = device.info.name

@@ -15,7 +15,7 @@ from agent_pod.server.line import Line, Place
 from agent_pod.server.settings import Limits
 from agent_pod.server.stage import Holder, Stage
 from agent_pod.steps.pilot import Pilot
-from protocol.device import DeviceInfo, Setup
+from protocol.device import DeviceInfo
 from protocol.errors import BadInput, LeaseExpired, OverBudget, TapproofError
 from protocol.journey import Step, flatten
 from protocol.lease import Stepped
@@ -24,7 +24,6 @@ from protocol.screen import Screen
 from protocol.secrets import Secrets
 from protocol.spec import RunSpec
 from protocol.steps import Claim, Errand
-from protocol.variables import fill, fill_url
 
 PREFIX = "lease-"
 
@@ -173,13 +172,11 @@ async def open_lease(
     variables, lease = spec.env | dict(secrets), None
     try:
         with masking(secrets):
-            url, app = spec.url and fill_url(spec.url, variables).strip(), spec.app and fill(spec.app, variables)
-            apks = tuple(map(workplace.blob, spec.apk))
-            setup = Setup(spec.platform, url, app, apks, spec.profile, spec.reset, spec.grant_permissions, spec.display)
+            setup = workplace.setup_for(spec, variables)
             await place.reached.wait()
             holder = await stage.take(setup, Redactor(Secrets(secrets)), place.conversation)
             lease = Lease(spec, secrets, stage, holder, place, workplace, limits)
-            if url or app or apks:
+            if setup.url or setup.app or setup.apks:
                 await lease.launch(LAUNCH)
     except BaseException:
         if lease:
