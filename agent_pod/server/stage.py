@@ -48,10 +48,6 @@ class Stage:
         self._admitting = asyncio.Lock()
 
     @property
-    def redactor(self) -> Redactor | None:
-        return self.holder.redact if self.holder else None
-
-    @property
     def run_id(self) -> str | None:
         """Of the run that is on the device now. Between a holder's runs there is only `holder.last_run_id`."""
         return self.holder.record.id if self.holder and self.holder.record else None

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from agent_pod.devices.android import packages, readiness, wiping
-from agent_pod.devices.android.adb_server import AdbServer, Attached, is_loopback
+from agent_pod.devices.android.adb_server import AdbServer, is_loopback
 from agent_pod.devices.android.apk import PACKAGE, Apk, base_of, read_apk
 from agent_pod.devices.android.apps import Apps, Tunnels
 from agent_pod.devices.android.device import AndroidDevice, Subject
@@ -23,11 +23,6 @@ from agent_pod.devices.android.stock import DUMP_FILE, StockDriver
 from agent_pod.devices.android.u2 import NoFastPath, Server
 from protocol.device import Device, DeviceInfo, Setup
 from protocol.errors import BadInput, DeviceError
-
-
-async def list_devices(environ: Mapping[str, str]) -> list[Attached]:
-    """Every device that the adb server knows, each with its remedy if it is not ready."""
-    return await AdbServer.named_in(environ).devices()
 
 
 class AndroidHost:

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from agent_pod.devices.android.host import AndroidHost, list_devices
+from agent_pod.devices.android.adb_server import AdbServer as AdbClient
+from agent_pod.devices.android.host import AndroidHost
 from protocol.actions import Tap
 from protocol.device import Setup
 from protocol.errors import BadInput, DeviceError
@@ -13,6 +14,10 @@ from tests.phone.adb_server import AdbServer
 from tests.phone.phone import Phone
 
 SETUP = Setup(platform="android")
+
+
+async def list_devices(environ):
+    return await AdbClient.named_in(environ).devices()
 
 
 async def use(serial, environ):
