@@ -57,13 +57,6 @@ def band_is(colour):
     return lambda image: near(colour_at(image), colour)
 
 
-async def until(condition):
-    async with asyncio.timeout(PATIENCE):
-        while not (value := condition()):  # noqa: ASYNC110  The state belongs to another thread or process.
-            await asyncio.sleep(0.02)
-    return value
-
-
 def scrcpy_settings(folder, version="4.1"):
     """With these, nothing is downloaded."""
     jar = build_jar(version)

@@ -16,6 +16,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.processes import family, lives
 from tests.tapproof.command import TAPPROOF, environment, tapproof
 
 
@@ -45,18 +46,6 @@ def until(condition):
         time.sleep(0.05)
 
 
-def descendants(pid):
-    children = [int(n) for path in Path(f"/proc/{pid}/task").glob("*/children") for n in path.read_text().split()]
-    return [*children, *(below for child in children for below in descendants(child))]
-
-
-def alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
-
-
 def chat(http, text):
     body = {"model": "android-agent", "messages": [{"role": "user", "content": text}]}
     return http.post("/v1/chat/completions", json=body)
@@ -79,7 +68,7 @@ def test_with_nothing_set_it_prints_a_key_and_a_link_and_sigterm_drains(tmp_path
         journey = f'steps:\n - http: {slow}\n   timeout: 200\n - Verify "Hello" is visible'
         running = pool.submit(chat, http, journey)
         assert asked.wait(120)
-        family = descendants(process.pid)
+        descendants = family(process.pid)[1:]
 
         process.terminate()
         until(lambda: http.get("/readyz").status_code == 503)
@@ -88,8 +77,8 @@ def test_with_nothing_set_it_prints_a_key_and_a_link_and_sigterm_drains(tmp_path
         assert running.result().json()["choices"][0]["message"]["content"].startswith("PASSED")
         assert process.wait(120) == 0
         http.close()
-    assert family or not Path(f"/proc/{os.getpid()}").exists()
-    until(lambda: not any(map(alive, family)))
+    assert descendants or not Path(f"/proc/{os.getpid()}").exists()
+    until(lambda: not any(map(lives, descendants)))
     assert (log.read_text().count(key), "Traceback" in log.read_text()) == (1, False)
 
 

@@ -1,4 +1,4 @@
-"""Screens written out by hand, for what needs no device."""
+"""Screens written out as data, for what needs no device."""
 
 from protocol.screen import Element, Rect, Screen
 

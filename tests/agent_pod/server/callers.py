@@ -1,10 +1,11 @@
 """Callers of a pod, and pages for them."""
 
-import asyncio
+from functools import partial
 from uuid import uuid4
 
 from fronts.intake import read_lease_request, read_request
 from protocol.events import StepStarted
+from tests import waiting
 from tests.runs import result_of
 
 # It counts in the browser's storage, so what one caller leaves would show to the next.
@@ -45,8 +46,4 @@ async def occupy(served, **options):
     return await reached(served, await submit(served, FOR_EVER, **options), FOR_EVER)
 
 
-async def until(condition):
-    async with asyncio.timeout(90):
-        while not (value := condition()):  # noqa: ASYNC110  What is watched has no event.
-            await asyncio.sleep(0.02)
-    return value
+until = partial(waiting.until, seconds=90)

@@ -1,6 +1,5 @@
 """The official client, raw JSON-RPC, and short ways to read what they get."""
 
-import asyncio
 import json
 from uuid import uuid4
 
@@ -80,10 +79,3 @@ async def rpc_stream(http, method, **params):
         async for line in response.aiter_lines():
             if line.startswith("data:"):
                 yield json.loads(line[5:])
-
-
-async def eventually(look):
-    async with asyncio.timeout(60):
-        while not (found := look()):  # noqa: ASYNC110  What is watched changes in another thread.
-            await asyncio.sleep(0.02)
-    return found

@@ -16,7 +16,8 @@ from fronts.backend import Backend
 from protocol.errors import BadInput
 from protocol.events import Event, Finished
 from protocol.result import RunResult
-from tests.fronts.a2a.callers import ONCE, call, client_of, eventually, legacy_message, outcome, send, state
+from tests.fronts.a2a.callers import ONCE, call, client_of, legacy_message, outcome, send, state
+from tests.waiting import until
 
 PRIVATE = "postgres://admin:hunter2@db"
 
@@ -135,5 +136,5 @@ async def test_a_webhook_passes_the_policy_when_it_is_set_and_again_at_each_deli
             await send(client, ONCE, webhook={"url": webhook.url})
         assert not runner.keys
         await send(client, ONCE, webhook={"url": webhook.url})
-        await eventually(lambda: "did not take its outcome" in caplog.text)
+        await until(lambda: "did not take its outcome" in caplog.text)
     assert not webhook.bodies

@@ -14,7 +14,8 @@ from a2a.types import (
 from a2a.utils.errors import InvalidParamsError
 
 from fronts.a2a.push import MOST_WEBHOOKS
-from tests.fronts.a2a.callers import LONG, ONCE, PATIENT, data, eventually, legacy_message, outcome, rpc, send
+from tests.fronts.a2a.callers import LONG, ONCE, PATIENT, data, legacy_message, outcome, rpc, send
+from tests.waiting import until
 
 
 def ended(webhook, state="TASK_STATE_COMPLETED"):
@@ -24,7 +25,7 @@ def ended(webhook, state="TASK_STATE_COMPLETED"):
 async def test_a_webhook_gets_every_update_in_order_with_its_credentials(client, counter, webhook):
     config = {"url": webhook.url, "token": "mine", "authentication": {"scheme": "Bearer", "credentials": "let-me-in"}}
     task = await send(client, ONCE, data(url=counter), wait=False, webhook=config)
-    await eventually(ended(webhook))
+    await until(ended(webhook))
     assert webhook.bodies[0]["task"]["id"] == task.id
     assert [next(iter(body)) for body in webhook.bodies[-6:]] == [
         "statusUpdate",
@@ -39,7 +40,7 @@ async def test_a_webhook_gets_every_update_in_order_with_its_credentials(client,
 async def test_a_webhook_set_in_0_3_gets_whole_tasks_even_if_it_is_set_late(http, counter, webhook):
     task = (await rpc(http, "message/send", message=legacy_message(ONCE, {"url": counter})))["result"]
     await rpc(http, "tasks/pushNotificationConfig/set", taskId=task["id"], pushNotificationConfig={"url": webhook.url})
-    assert await eventually(lambda: webhook.bodies) == [task]
+    assert await until(lambda: webhook.bodies) == [task]
 
 
 async def test_webhooks_are_listed_limited_and_deleted(client, counter, webhook):
@@ -65,7 +66,7 @@ async def test_webhooks_are_listed_limited_and_deleted(client, counter, webhook)
         calls = zip(webhook.headers, webhook.bodies, strict=False)
         return {headers["X-A2A-Notification-Token"] for headers, body in calls if "TASK_STATE_CANCELED" in str(body)}
 
-    await eventually(lambda: len(told()) >= len(others))
+    await until(lambda: len(told()) >= len(others))
     assert told() == {config.id for config in others}
 
 
@@ -74,7 +75,7 @@ async def test_a_webhook_that_never_answers_holds_up_neither_the_run_nor_another
         config = {"id": "mute", "url": f"http://127.0.0.1:{mute.getsockname()[1]}/"}
         task = await send(client, ONCE, data(url=counter), wait=False, webhook=config)
         await client.create_task_push_notification_config(TaskPushNotificationConfig(task_id=task.id, url=webhook.url))
-        await eventually(ended(webhook))
+        await until(ended(webhook))
         mute.setblocking(False)
         waiting = []
         with pytest.raises(BlockingIOError):
@@ -90,7 +91,7 @@ async def test_a_redirect_is_not_followed_and_the_outcome_is_sent_again(client, 
     task = await send(client, ONCE, data(url=counter))
     webhook.statuses = [307]
     await client.create_task_push_notification_config(TaskPushNotificationConfig(task_id=task.id, url=webhook.url))
-    await eventually(lambda: len(webhook.bodies) == 2)
+    await until(lambda: len(webhook.bodies) == 2)
     assert webhook.paths == ["/hook", "/hook"]
     assert outcome(task) == ("completed", "passed")
 

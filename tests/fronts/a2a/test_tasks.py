@@ -22,7 +22,6 @@ from tests.fronts.a2a.callers import (
     PATIENT,
     artifact,
     data,
-    eventually,
     outcome,
     request,
     result,
@@ -30,6 +29,7 @@ from tests.fronts.a2a.callers import (
     state,
     words,
 )
+from tests.waiting import until
 
 
 async def test_each_step_is_a_status_update_and_the_artifacts_come_before_the_end(streamer, counter):
@@ -156,7 +156,7 @@ async def test_a_secret_reaches_the_page_and_no_history_artifact_push_or_log(cli
     options = data(url=url, secrets={"CODE": secret}, context=f"The code is {secret}")
     task = await send(client, steps, options, webhook={"url": webhook.url})
     assert outcome(task) == ("completed", "passed")
-    await eventually(lambda: "TASK_STATE_COMPLETED" in str(webhook.bodies))
+    await until(lambda: "TASK_STATE_COMPLETED" in str(webhook.bodies))
     spelt_out = await send(client, f'Type "{secret}" into "Code"', options)
     assert "${CODE}" in spelt_out.history[0].parts[0].text
     for version, method in (("0.3", "message/send"), ("1.0", "SendMessage")):

@@ -6,8 +6,7 @@ import os
 import signal
 import sys
 from asyncio.subprocess import PIPE
-from contextlib import asynccontextmanager, suppress
-from pathlib import Path
+from contextlib import asynccontextmanager
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -15,6 +14,7 @@ from mcp import Client, StdioServerParameters
 from tests.fronts.mcp.calls import PAGE, SIGN_IN, abandon_a_run, fail, session_on, succeed, text_of
 from tests.phone.apk import build_apk
 from tests.phone.apps import App
+from tests.processes import family, lives
 
 TAPPROOF = (sys.executable, "-m", "tapproof")
 
@@ -36,21 +36,6 @@ def connect(project, environ, mode="auto"):
     return Client(
         StdioServerParameters(command=TAPPROOF[0], args=[*TAPPROOF[1:], "mcp"], cwd=project, env=environ), mode=mode
     )
-
-
-def family(pid):
-    """The process and all below it."""
-    children = []
-    for listed in Path(f"/proc/{pid}/task").glob("*/children"):
-        with suppress(OSError):
-            children += listed.read_text().split()
-    return [int(pid), *(one for child in children for one in family(child))]
-
-
-def lives(pid):
-    with suppress(OSError):
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    return False
 
 
 @asynccontextmanager

@@ -1,8 +1,10 @@
 """A small app for the virtual phone, and ways to wait on it."""
 
 import asyncio
+from functools import partial
 
 from protocol.actions import Tap
+from tests import waiting
 from tests.phone.apps import Activity, App
 
 PACKAGE = "dev.example.notes"
@@ -52,10 +54,7 @@ async def tap(device, text):
     await device.perform(Tap((await find(device, text)).point))
 
 
-async def until(holds):
-    async with asyncio.timeout(40):
-        while not holds():  # noqa: ASYNC110  The phone has no event to wait on.
-            await asyncio.sleep(0.02)
+until = partial(waiting.until, seconds=40)
 
 
 def texts(notices, kind):

@@ -5,7 +5,7 @@ import pytest
 from agent_pod.server.live.broadcast import MOST_BYTES, MOST_FRAMES, Broadcast
 from protocol.device import LiveFrame
 from protocol.errors import DeviceError
-from tests.live import until
+from tests.waiting import until
 
 
 class Encoder:

@@ -10,11 +10,12 @@ from playwright.async_api import expect
 
 from skills.settings import ModelSettings
 from tests.agent_pod.server.live.sockets import hold, token_for
-from tests.live import BLUE, GREEN, PATIENCE, RED, WHITE, colour_at, near, until
+from tests.live import BLUE, GREEN, PATIENCE, RED, WHITE, colour_at, near
 from tests.models.endpoint import by_role, in_turn, serve
 from tests.models.reader import honest
 from tests.runs import assert_passed, result_of, spec_of
 from tests.viewer.conftest import plain_chromium  # noqa: F401
+from tests.waiting import until
 
 SLOW = {"timeout": 60_000}
 MIDDLE_IS = """([format, colour]) => {

@@ -4,8 +4,9 @@ import pytest
 
 from tests.agent_pod.server.live.sockets import hold
 from tests.iphone.running import chromium, iphone
-from tests.live import BANDS_APP, BLUE, GREEN, band_is, scrcpy_servers, until
+from tests.live import BANDS_APP, BLUE, GREEN, band_is, scrcpy_servers
 from tests.runs import assert_passed, result_of
+from tests.waiting import until
 
 
 def launches(phone):

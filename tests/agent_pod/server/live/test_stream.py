@@ -10,8 +10,9 @@ from agent_pod.server.live.front import MOST_VIEWERS
 from agent_pod.server.live.inbox import BURST
 from fronts.tokens import mint
 from tests.agent_pod.server.live.sockets import hold, token_for
-from tests.live import BLUE, GREEN, RED, band_is, until
+from tests.live import BLUE, GREEN, RED, band_is
 from tests.runs import assert_passed, result_of, spec_of
+from tests.waiting import until
 
 
 async def test_a_bad_token_closes_with_4401_and_no_secret_with_4503(start_pod, watch):

@@ -1,4 +1,4 @@
-"""The bytes here are laid out by hand, after scrcpy 4.1's doc/develop.md, Streamer.java and its serialiser's tests."""
+"""The bytes here are literals, after scrcpy 4.1's doc/develop.md, Streamer.java and its serialiser's tests."""
 
 import pytest
 

@@ -4,7 +4,8 @@ import pytest
 
 from agent_pod.devices.android.scrcpy.mirror import TRIES, Mirror
 from protocol.errors import DeviceError
-from tests.live import BANDS_APP, BLUE, GREEN, Pictures, band_is, frame_where, scrcpy_servers, scrcpy_settings, until
+from tests.live import BANDS_APP, BLUE, GREEN, Pictures, band_is, frame_where, scrcpy_servers, scrcpy_settings
+from tests.waiting import until
 
 
 @pytest.fixture
