@@ -138,8 +138,13 @@ function read(view) {
   view = view ? clip(view, own) : own;
   byRef.clear();
   const toasts = takeToasts();
+  if (!document.documentElement) {
+    // Every document begins with no root, until its first bytes are parsed.
+    const busy = document.readyState === "loading" ? "the page is loading" : "";
+    return JSON.stringify({ viewport: own, version: version(), toasts, picker: null, busy, lively: false, elements: [], cut: false, regions: [] });
+  }
   const motion = animated(knownRoots);
-  const found = document.documentElement ? survey(document.documentElement, view, motion, staleToasts()) : survey(document.createElement("p"), view, motion);
+  const found = survey(document.documentElement, view, motion, staleToasts());
   knownRoots = found.roots;
   lookAtAll(found);
 

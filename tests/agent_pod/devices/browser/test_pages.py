@@ -22,6 +22,11 @@ async def test_a_page_with_no_viewport_tag(make_runner, site):
     )
 
 
+async def test_a_look_at_a_document_that_has_no_root_yet_waits_for_it(run_page):
+    slowly = "document.open(); setTimeout(() => { document.write('<p>Arrived</p>'); document.close() }, 2000)"
+    assert_passed(await run_page(f'<button onclick="{slowly}">Go</button>', 'Tap "Go"', 'Verify "Arrived" is visible'))
+
+
 async def test_frames_within_frames_of_another_origin(run_page, site):
     inner = site.page(
         f'<input aria-label="Card"><div style="height:600px"></div><button {DONE}>Pay</button>', "localhost"
