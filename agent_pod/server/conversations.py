@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from agent_pod.server.lease import PREFIX, Lease
+from agent_pod.server.seats import Opening
 from agent_pod.server.settings import PodSettings
 from agent_pod.server.shelf import Recent
 from agent_pod.server.stage import Stage
@@ -53,16 +54,17 @@ def on_lease(
 class Conversations:
     def __init__(self, stage: Stage, settings: PodSettings) -> None:
         self._stage, self._default, self._profile = stage, settings.target, settings.profile
-        self._targets: Recent[RunSpec] = Recent(settings.limits.keys)
+        self._openings: Recent[Opening] = Recent(settings.limits.keys)
 
     def place(self, spec: RunSpec) -> tuple[RunSpec, Whose]:
         """The spec as it is to run, and the screen that it would find if it joined the line now."""
         if (spec.conversation or "").startswith(PREFIX):
             # Its steps may use the lease's variables, whose lack is not the news.
             return RunSpec(name=spec.name, attempt=spec.attempt, journey=Journey(steps=())), "lost"
-        if not spec.conversation or (earlier := self._targets.get(spec.conversation)) is None:
+        if not spec.conversation or (opening := self._openings.get(spec.conversation)) is None:
             return spec if has_target(spec) else spec.model_copy(update=self._default), "clean"
-        kept = self._stage.keeps_screen_of(spec.conversation)
+        earlier = opening.setup
+        kept = opening.state != "missed" and self._stage.keeps_screen_of(spec.conversation)
         same_looks = _same_looks(spec, earlier, self._profile)
         if not has_target(spec):
             if not same_looks:
@@ -72,7 +74,11 @@ class Conversations:
             return spec.model_copy(update=_NO_TARGET), "kept"
         return spec, "clean"
 
-    def note(self, spec: RunSpec, screen: Whose) -> None:
-        """Once the run is accepted."""
-        if spec.conversation and screen == "clean":
-            self._targets[spec.conversation] = RunSpec(name="", task="", **{key: getattr(spec, key) for key in _SETUP})
+    def note(self, spec: RunSpec, screen: Whose) -> Opening | None:
+        """Once the run is accepted. Gives the opening that it makes, or goes on from."""
+        if not spec.conversation:
+            return None
+        if screen == "clean":
+            setup = RunSpec(name="", task="", **{key: getattr(spec, key) for key in _SETUP})
+            self._openings[spec.conversation] = Opening(setup)
+        return self._openings.get(spec.conversation)

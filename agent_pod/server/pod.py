@@ -22,7 +22,7 @@ from agent_pod.server.lease import PREFIX, Lease, lease_over, masking, open_leas
 from agent_pod.server.line import Line, Place
 from agent_pod.server.metrics import Metrics
 from agent_pod.server.premises import Premises
-from agent_pod.server.seats import NoTurn, Seat, Turn
+from agent_pod.server.seats import NoTurn, Opening, Seat, Turn
 from agent_pod.server.settings import PodSettings
 from agent_pod.server.shelf import Recent, Shelf
 from agent_pod.server.stage import Stage
@@ -266,11 +266,11 @@ class Pod:
             if conversation:
                 afterwards = partial(self.stage.linger, self._limits.conversation_seconds)
         place = self._join(line, conversation) if screen != "lost" or self.stage.closing else None
-        self._conversations.note(spec, screen)
+        opening = self._conversations.note(spec, screen)
 
         def seat(record: RunRecord) -> tuple[Turn, Workplace]:
             record.most_steps = self._limits.steps
-            host = Seat(self.stage, record, conversation, screen == "kept", afterwards)
+            host = Seat(self.stage, record, conversation, screen == "kept", afterwards, opening)
             return place or NoTurn(), replace(self._workplace, host=lambda _: host)
 
         holder = self.stage.holder
@@ -281,12 +281,15 @@ class Pod:
             if place:
                 place.leave()
             raise
-        self._unfinished[run_id] = _Accepted(spec, place, asyncio.create_task(self._see_out(run_id, place, lease)))
+        seen_out = asyncio.create_task(self._see_out(run_id, place, lease, opening if screen == "clean" else None))
+        self._unfinished[run_id] = _Accepted(spec, place, seen_out)
         return run_id
 
-    async def _see_out(self, run_id: str, place: Place | None, lease: Lease | None) -> None:
+    async def _see_out(self, run_id: str, place: Place | None, lease: Lease | None, opening: Opening | None) -> None:
         try:
             result = await self._runner.result(run_id)
+            if opening:
+                opening.ended(result)
         finally:
             del self._unfinished[run_id]
             if place:

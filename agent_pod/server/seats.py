@@ -3,12 +3,29 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
+from typing import Literal
 
 from agent_pod.run.record import RunRecord
 from agent_pod.server.stage import Stage, screen_lost
 from protocol.device import Device, Setup
+from protocol.result import RunResult
+from protocol.spec import RunSpec
 
 Turn = AbstractAsyncContextManager[object]
+
+
+@dataclass(eq=False)
+class Opening:
+    """The clean start that a conversation's follow-ups go on from. It is noted when its run is accepted."""
+
+    setup: RunSpec
+    state: Literal["due", "made", "missed"] = "due"
+
+    def ended(self, result: RunResult) -> None:
+        """A run that was cancelled in the line, or could not open its target, left no screen of that target."""
+        launched = result.status == "failed" or any(step.status == "passed" for step in result.steps)
+        if (self.setup.url or self.setup.app or self.setup.apk) and not launched:
+            self.state = "missed"
 
 
 @dataclass(frozen=True)
@@ -18,16 +35,21 @@ class Seat:
     conversation: str | None
     continues: bool  # On the screen that the conversation has, and not on a clean one.
     afterwards: Callable[[], None] | None  # What keeps the screen. With nothing, it is given up.
+    opening: Opening | None  # The one that it makes, or goes on from.
 
     @asynccontextmanager
     async def prepare(self, setup: Setup) -> AsyncIterator[Device]:
         stage = self.stage
         if self.continues:
+            if self.opening and self.opening.state != "made":  # What is on screen may be an earlier target.
+                raise screen_lost()
             holder = stage.resume(self.conversation)
         else:
             if self.conversation and (earlier := stage.holder) and earlier.conversation == self.conversation:
                 self.record.redact.absorb(earlier.redact.secrets)
             holder = await stage.take(setup, self.record.redact, self.conversation)
+            if self.opening:
+                self.opening.state = "made"
         try:
             async with stage.showing(holder, self.record):
                 yield holder.shared

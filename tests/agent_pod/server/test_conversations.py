@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from protocol.errors import BadInput
@@ -50,6 +52,25 @@ async def test_a_follow_up_to_a_run_that_never_began_finds_no_screen(counting_po
     await counting_pod.pod.cancel(first)
     await counting_pod.pod.cancel(other)
     assert verdict(await result_of(counting_pod.pod, second)) == EXPIRED
+
+
+async def test_a_follow_up_never_passes_on_the_target_before_one_that_was_not_opened(counting_pod, site):
+    blank = site.page("<p>No counter</p>")
+    running = await occupy(counting_pod, conversation="c")
+    moving, behind = [await submit(counting_pod, count_is(0), conversation="c", url=blank) for _ in range(2)]
+    await counting_pod.pod.cancel(moving)
+    await result_of(counting_pod.pod, moving)
+    await counting_pod.pod.cancel(running)
+    assert verdict(await result_of(counting_pod.pod, behind)) == EXPIRED
+    assert_passed(await run(counting_pod, 'Verify "No counter" is visible', conversation="c", url=blank))
+
+
+async def test_a_target_that_did_not_answer_is_opened_again_by_a_follow_up(counting_pod):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/"
+        for _ in range(2):
+            assert verdict(await run(counting_pod, MORE, conversation="c", url=url)) == ("error", "unreachable")
 
 
 async def test_an_idle_conversation_expires(start_pod, counting):
