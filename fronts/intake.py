@@ -56,7 +56,7 @@ def read_request(
     if not sent and task is None:
         task, words = words, ""
     notes = "" if words == (task or "").strip() else words
-    if task_as_journey(notes):  # To pass without having run them would be a false pass.
+    if any(map(task_as_journey, notes.splitlines())):  # To pass without having run one would be a false pass.
         raise BadInput("The request has steps both in its text and in its task or journey.", "Put them in one place.")
     env, secrets, names = _variables(given, guess=not (sent and is_resolved(sent[0])))
     try:

@@ -106,13 +106,15 @@ def read_chat(body: bytes) -> Chat:
         raise no_such_model()
     if chat.tool_choice not in (None, "none", "auto"):
         raise Refusal("This model calls no tools.", "For JSON, use response_format.", param="tool_choice")
-    required = chat.response_format.json_schema.shape.required if chat.response_format else ()
-    if unknown := [name for name in required if name not in RunResult.model_fields]:
+    shape = chat.response_format.json_schema.shape if chat.response_format else Shape()
+    if unknown := [name for name in shape.required if name not in RunResult.model_fields]:
         raise Refusal(
             f"The JSON is a run's result, which has no {', '.join(unknown)}.",
             f"Ask for some of: {', '.join(RunResult.model_fields)}.",
             param="response_format",
         )
+    if shape.properties and "status" not in shape.properties:  # A run that failed would read like any other.
+        raise Refusal("The schema leaves out the verdict.", "Add status, a string.", param="response_format")
     return chat
 
 

@@ -70,8 +70,9 @@ def test_prose_with_a_heading_stays_a_task():
 
 def test_words_beside_a_journey_are_notes_but_steps_are_never_dropped():
     assert read("Run it, please", JOURNEY).spec.context == "Run it, please"
-    with pytest.raises(BadInput, match="both in its text"):
-        read('Verify "Paid" is visible', JOURNEY)
+    for words in ('Verify "Paid" is visible', 'Run it, and afterwards:\n- Verify "Paid" is visible'):
+        with pytest.raises(BadInput, match="both in its text"):
+            read(words, JOURNEY)
     with pytest.raises(BadInput, match="more than one"):
         read(journey=JOURNEY, task="Buy a mug")
 

@@ -172,6 +172,12 @@ async def test_a_json_format_gets_the_result_as_content(client):
             400,
             "response_format",
         ),
+        (
+            PASSES,
+            {"response_format": {"type": "json_schema", "json_schema": {"schema": {"properties": {"answer": {}}}}}},
+            400,
+            "response_format",
+        ),
     ],
 )
 async def test_what_is_known_at_once_gets_its_real_status(client, stream, content, options, status, param):
