@@ -93,7 +93,6 @@ def run(
     json: Annotated[bool, _in("Output", "Print only the results, as JSON, on stdout.", "--json")] = False,
     junit: Annotated[Path | None, _in("Output", "Write JUnit XML here.")] = None,
     video: Annotated[bool, _in("Output", "Keep a video of each run that has no secrets.", "--video")] = False,
-    build: Annotated[str | None, _in("Output", "A name for the build under test.")] = None,
     dry_run: Annotated[bool, _in("Output", "Only say how each step would be carried out.", "--dry-run")] = False,
     frozen: Annotated[bool, _in("Recordings", "Never heal a step, and never write a lock.", "--frozen")] = False,
     save: Annotated[Path | None, _in("Recordings", "If the task passes, write it here as a journey.")] = None,
@@ -104,7 +103,7 @@ def run(
     from tapproof.suite.sharing import Attempts
 
     flags = Flags(
-        _given(url=url, app=app, platform=platform, reset=reset, step_timeout=timeout, build=build, frozen=frozen)
+        _given(url=url, app=app, platform=platform, reset=reset, step_timeout=timeout, frozen=frozen)
         | _given(video=video or None),
         apks=apk or (),
         context=context,

@@ -49,6 +49,7 @@ class View:
         may_touch = self.grant.role == "viewer"
         return {
             "type": "state",
+            "format": 1,
             "role": self.grant.role,
             "run_id": run_id,
             "phase": phase and phase.phase,
