@@ -214,6 +214,8 @@ async def _element_check(pilot: Pilot, check: HasState | Contains, trace: Trace,
         unrest = stillness.unrest(screen) if needs_rest else ""
         if answers == {not check.negated} and not unrest:
             return
+        if answers == {None} and found[0].password and not screen.busy:
+            break  # No waiting will show what it holds.
     if not found:
         raise missing(pilot, check.target, screen)
     called = explain.called(pilot, found[0], screen)

@@ -3,7 +3,7 @@ from viewer.suite import fault_number, gather_attempts
 
 
 def statuses(*results):
-    return [[attempt.status for attempt in journey.runs] for journey in gather_attempts(results)]
+    return [[attempt.status for attempt in journey.runs] for journey in gather_attempts(results, False)]
 
 
 def test_attempts_are_ordered_by_number_even_across_devices():

@@ -149,6 +149,10 @@ class BrowserDevice:
             read_frame(tab.page.main_frame, cdp=tab.cdp), tab.photograph() if self._unseen else None
         )
         self._traffic.notices += [Notice("toast", text) for text in reading.toasts]
+        if may_wait and reading.busy == "the page is loading":  # Its buttons do nothing until its scripts have run.
+            with suppress(Error):
+                await tab.page.wait_for_load_state("domcontentloaded", timeout=ANSWER_SECONDS * 1000)
+            return False
         if may_wait and self._traffic.busy:
             return False
         same = (reading.version, reading.entries) == (earlier.version, earlier.entries)

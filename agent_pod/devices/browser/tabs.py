@@ -16,6 +16,7 @@ from protocol.device import Setup
 from protocol.screen import Notice
 
 NEW_TAB_SECONDS = 2
+CAPTURE_SECONDS = 4
 JPEG_QUALITY = 80
 DEFAULT_FONT_SIZE = 16
 
@@ -34,7 +35,12 @@ class Tab:
     async def photograph(self) -> bytes:
         # On a session of its own this skips Playwright's emulated pixel density, and is many times faster.
         options = {"format": "jpeg", "quality": JPEG_QUALITY, "optimizeForSpeed": True}
-        return base64.b64decode((await self.cdp.send("Page.captureScreenshot", options))["data"])
+        # A capture that a navigation overtakes may never be answered, and that is no hang of the page.
+        try:
+            answer = await asyncio.wait_for(self.cdp.send("Page.captureScreenshot", options), CAPTURE_SECONDS)
+        except TimeoutError:
+            answer = await self.cdp.send("Page.captureScreenshot", options)
+        return base64.b64decode(answer["data"])
 
 
 class Tabs:

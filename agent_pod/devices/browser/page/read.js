@@ -138,9 +138,11 @@ function read(view) {
   view = view ? clip(view, own) : own;
   byRef.clear();
   const toasts = takeToasts();
-  if (!document.documentElement) {
-    // Every document begins with no root, until its first bytes are parsed.
-    const busy = document.readyState === "loading" ? "the page is loading" : "";
+  // Every document begins with no root. Nor is it drawn before its styles come, which may hide what the DOM holds.
+  const unstyled = document.readyState !== "complete" && [...document.querySelectorAll("head > link[rel=stylesheet][href]")]
+    .some((link) => !link.sheet && !link.disabled && matchMedia(link.media).matches);
+  if (!document.documentElement || unstyled) {
+    const busy = document.readyState === "complete" ? "" : "the page is loading";
     return JSON.stringify({ viewport: own, version: version(), toasts, picker: null, busy, lively: false, elements: [], cut: false, regions: [] });
   }
   const motion = animated(knownRoots);

@@ -136,6 +136,15 @@ async def test_a_page_that_hangs_fails(run_page, monkeypatch):
     assert verdict(result) == ("failed", "anr")
 
 
+async def test_a_page_is_not_read_before_its_styles_have_come(run_page, site):
+    styles = site.route(lambda _: (threading.Event().wait(5), (200, "text/css", ".done { display: none }"))[1])
+    html = (
+        f'<link rel=stylesheet href="/gone.css"><link rel=stylesheet href="{styles}"><p>Pay</p><p class=done>Paid</p>'
+    )
+    result = await run_page(html, 'Verify "Pay" is visible', {"text": 'Verify "Paid" is visible', "timeout": 0.2})
+    assert [step.status for step in result.steps] == ["passed", "passed", "failed"]
+
+
 async def test_a_long_poll_does_not_keep_the_screen_from_resting(run_page, site):
     over = threading.Event()
     url = site.route(lambda _: (over.wait(60), (200, "text/plain", ""))[1])
