@@ -6,6 +6,7 @@ from typing import Literal
 from protocol.screen import Element, Point, Rect
 
 Direction = Literal["up", "down", "left", "right"]
+VECTORS: dict[Direction, tuple[int, int]] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 KeyName = Literal[
     "enter",
     "back",

@@ -8,13 +8,12 @@ from agent_pod.steps.reach import missing, reach
 from agent_pod.steps.scrolling import scroll_area, scroll_until
 from agent_pod.steps.trace import Trace
 from protocol import actions
-from protocol.actions import Direction
+from protocol.actions import VECTORS, Direction
 from protocol.errors import Undecided
 from protocol.screen import Point, Rect, Screen
 from protocol.steps import DEFAULT_SCROLLS, DragTo, ScrollBy, SwipeOver, Touch
 from protocol.targets import Target
 
-_VECTORS: dict[Direction, tuple[int, int]] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 _OPPOSITE: dict[Direction, Direction] = {"up": "down", "down": "up", "left": "right", "right": "left"}
 # Strokes stay clear of the edges, where the system has gestures of its own.
 STROKE = 0.3
@@ -42,7 +41,7 @@ async def drag(pilot: Pilot, command: DragTo, trace: Trace, timeout: float, pati
 
 
 def _stroke(direction: Direction, through: Point, screen: Screen, area: Rect) -> tuple[Point, Point]:
-    across, down = _VECTORS[direction]
+    across, down = VECTORS[direction]
     length_x, length_y = across * round(screen.width * STROKE), down * round(screen.height * STROKE)
 
     def within(x: int, y: int, box: Rect) -> Point:

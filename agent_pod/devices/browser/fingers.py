@@ -5,7 +5,7 @@ import time
 
 from agent_pod.devices.browser.script import call
 from agent_pod.devices.browser.tabs import Tab
-from protocol.actions import Direction, KeyName
+from protocol.actions import VECTORS, Direction, KeyName
 from protocol.errors import AppFault, DeviceError
 from protocol.screen import Point, Rect
 
@@ -78,7 +78,7 @@ async def drag(tab: Tab, start: Point, end: Point) -> None:
 
 
 async def scroll(tab: Tab, direction: Direction, area: Rect) -> None:
-    across, down = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}[direction]
+    across, down = VECTORS[direction]
     x, y = area.centre
     by_x, by_y = across * area.width * 3 // 10, down * area.height * 3 // 10
     if not await call(tab.page.main_frame, "scrollAt", (x, y), (2 * by_x, 2 * by_y)):
