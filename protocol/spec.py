@@ -51,6 +51,13 @@ class RunSpec(Data):
     budgets: Budgets = Budgets()
     recordings: tuple[Recording, ...] = ()  # From the journey's lock.
     frozen: bool = False  # Nothing is healed, and no change to the lock is proposed.
+    checkpoints: tuple[str, ...] = ()  # For a task: a plan that a person approved, in place of the planner's.
+    explained: bool = True  # Whether the reporter writes. A gateway has it write later, once the device is free.
+
+    @property
+    def blobs(self) -> tuple[Blob, ...]:
+        """Every large file that the run needs."""
+        return self.apk
 
     @model_validator(mode="after")
     def _task_or_journey(self) -> Self:

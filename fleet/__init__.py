@@ -1,0 +1,1 @@
+"""The lives of pods: provisioners, the warm pool, and the client that speaks to a pod."""
