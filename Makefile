@@ -6,7 +6,8 @@ BIN := .venv/bin
 demo: setup
 	$(BIN)/tapproof demo
 
-test: setup
+test:
+	@sh scripts/setup.sh services
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 check: setup

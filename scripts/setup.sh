@@ -34,3 +34,32 @@ if ! has_browser; then
     fi
     .venv/bin/tapproof doctor --only browser
 fi
+
+can_apt() {
+    [ "$(id -u)" = 0 ] && grep -Eqs '^ID="?(debian|ubuntu)' /etc/os-release
+}
+
+apt_install() {
+    echo "Installing $*"
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+has_postgres() {
+    command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1
+}
+
+if [ "${1:-}" = services ]; then
+    missing=
+    has_postgres || missing="$missing postgresql"
+    command -v redis-server >/dev/null || missing="$missing redis-server"
+    if [ -n "$missing" ]; then
+        if ! can_apt; then
+            echo "The tests need Postgres (initdb) and redis-server on PATH." >&2
+            echo "  Debian, Ubuntu: sudo apt-get install$missing" >&2
+            echo "  macOS: brew install postgresql redis" >&2
+            exit 1
+        fi
+        apt_install $missing
+    fi
+fi
