@@ -1,14 +1,19 @@
 # Each target does its own set-up: uv, the locked environment and a browser, using what is already installed.
 BIN := .venv/bin
 
-.PHONY: demo test check bench setup
+.PHONY: demo test test-full check bench setup
 
 demo: setup
 	$(BIN)/tapproof demo
 
 test:
 	@sh scripts/setup.sh services
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not full"
+
+test-full: setup
+	sh scripts/setup-full.sh
+	sh scripts/setup-kubernetes.sh
+	$(BIN)/pytest -m full
 
 check: setup
 	$(BIN)/ruff check .

@@ -164,17 +164,19 @@ def pod(
     url: Annotated[str | None, Option(help="The page for requests that name no target.")] = None,
     app: Annotated[str | None, Option(help="The app for requests that name no target.")] = None,
     profile: Annotated[str | None, Option(help="The browser's phone, or WxH.")] = None,
+    wait: Annotated[bool, Option("--wait", help="Wait for the phone to appear and boot.")] = False,
 ) -> None:
     """Serve one device over A2A, OpenAI's API and MCP, with a live view. With no phone named, it is the browser."""
     from tapproof.commands.pod import pod as serve
 
-    raise typer.Exit(serve(_given(port=port, host=host, device=device, url=url, app=app, profile=profile), _settings()))
+    flags = _given(port=port, host=host, device=device, url=url, app=app, profile=profile)
+    raise typer.Exit(serve(flags, _settings(), wait))
 
 
 @app.command()
 def doctor(
     device: Annotated[str | None, Option(help="Try every ability on this phone, in its Settings app.")] = None,
-    only: Annotated[Literal["browser", "android", "model"] | None, Option(help="Check only this.")] = None,
+    only: Annotated[Literal["browser", "android", "model", "docker"] | None, Option(help="Check only this.")] = None,
 ) -> None:
     """Say what is missing and how to get it. Exits 3 if something is broken."""
     from tapproof.commands.doctor import doctor as examine

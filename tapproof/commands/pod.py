@@ -19,13 +19,15 @@ from agent_pod.server.pod import Pod
 from agent_pod.server.serving import listen, serving
 from agent_pod.server.settings import PodSettings
 from agent_pod.server.tls import make_certificates
+from protocol.errors import DeviceError
 from protocol.urls import check_web_address
 from skills.settings import ModelSettings
 
 LINK_SECONDS = 12 * 3600
+WAIT_SECONDS = 1
 
 
-def pod(flags: Mapping[str, Any], environ: Mapping[str, str]) -> int:
+def pod(flags: Mapping[str, Any], environ: Mapping[str, str], wait: bool) -> int:
     settings, models = PodSettings.from_env(environ, **flags), ModelSettings.from_env(environ)
     # Others' libraries stay at warnings: they log whole addresses and requests.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
@@ -33,11 +35,13 @@ def pod(flags: Mapping[str, Any], environ: Mapping[str, str]) -> int:
         logging.getLogger(name).setLevel(logging.INFO)
     with listen(settings.host, settings.port) as listener, tempfile.TemporaryDirectory(prefix="tapproof-") as folder:
         settings = replace(settings, port=listener.getsockname()[1])
-        asyncio.run(_serve(settings, models, listener, Path(folder)))
+        asyncio.run(_serve(settings, models, listener, Path(folder), wait))
     return 0
 
 
-async def _serve(settings: PodSettings, models: ModelSettings | None, listener: socket.socket, folder: Path) -> None:
+async def _serve(
+    settings: PodSettings, models: ModelSettings | None, listener: socket.socket, folder: Path, wait: bool
+) -> None:
     if settings.url:
         await settings.policy.check_link(
             check_web_address(settings.url) if settings.platform == "web" else settings.url
@@ -55,12 +59,25 @@ async def _serve(settings: PodSettings, models: ModelSettings | None, listener: 
             certificate.write_bytes(made.server)
         await stack.enter_async_context(serving(build_app(pod, settings, authority), listener, certificate))
         stack.push_async_callback(pod.drain, 0)
-        if await _unless_signalled(pod.warm(), signals):
+        if await _unless_signalled(_warm_once_there(pod) if wait else pod.warm(), signals):
             print(_welcome(pod, models), flush=True)
             await _unless_signalled(pod.keep_warm(), signals)
         grace = settings.limits.drain_seconds
         print(f"Stopping. Accepted runs have {grace:g} s to finish; a second signal stops them now.", flush=True)
         await _unless_signalled(pod.wind_down(grace), signals)
+
+
+async def _warm_once_there(pod: Pod) -> None:
+    said = ""
+    while True:
+        try:
+            return await pod.warm()
+        except DeviceError as error:
+            if pod.settings.platform == "web":  # A browser that is missing will not turn up.
+                raise
+            if str(error) != said:
+                print(f"Waiting for the device. {(said := str(error))}", flush=True)
+        await asyncio.sleep(WAIT_SECONDS)
 
 
 @contextmanager
