@@ -15,6 +15,7 @@ Cause = Literal[
     "bad_input",
     "ambiguous_target",
     "unproven",
+    "baseline_missing",
     "unsupported",
     "help_needed",
     "stuck",

@@ -1,7 +1,9 @@
 """What a run came to. This is the public JSON format: fields and values may be added, never taken away."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from protocol.data import Data
 from protocol.errors import Cause
@@ -25,6 +27,9 @@ StepStatus = Literal[Verdict, "skipped"]
 ResolvedBy = Literal["plain", "recording", "match", "model"]
 Proof = Literal["proved", "judged"]
 Severity = Literal["none", "low", "medium", "high", "critical"]
+AuditKind = Literal["accessibility", "visual"]
+# It becomes a file's name on the client, so it can never be a path. On a phone it ends in the screen's size.
+BaselineName = Annotated[str, Field(pattern=r"^\w[\w-]*(@[0-9]+x[0-9]+)?$", max_length=100)]
 
 
 class Origin(Data):
@@ -66,6 +71,18 @@ class Heal(Data):
     after: str
 
 
+class Comparison(Data):
+    """A screen, or an element of it, against its baseline."""
+
+    baseline: BaselineName
+    outcome: Literal["same", "changed", "missing"]
+    actual: Picture
+    expected: Picture | None = None  # Set if it changed.
+    diff: Picture | None = None  # Likewise.
+    changed_pixels: int = 0
+    accepted: bool = False
+
+
 class StepResult(Data):
     text: str
     status: StepStatus
@@ -80,13 +97,35 @@ class StepResult(Data):
     touch: tuple[Point, ...] = ()  # One point for a touch, two for a stroke.
     moves: tuple[Move, ...] = ()
     heals: tuple[Heal, ...] = ()
+    comparison: Comparison | None = None
 
 
 class Finding(Data):
-    kind: NoticeKind
+    kind: Literal[NoticeKind, AuditKind]
     text: str
     detail: str = ""
     step: int | None = None  # From 1: the step during which it was first seen.
+    # The rest is set on what an audit finds.
+    rule: str | None = None
+    wcag: tuple[str, ...] = ()  # Success criteria, such as "1.4.3".
+    severity: Severity | None = None
+    remedy: str = ""
+    picture: Picture | None = None  # A close-up, with the place outlined.
+    key: str | None = None  # The same from run to run.
+    known: bool = False  # It is in the baseline, or was accepted, so it fails nothing.
+
+
+class KnownFinding(Data):
+    """An entry in a baseline of findings. Only the key counts: the rest is for whoever reviews the file."""
+
+    key: str
+    rule: str = ""
+    text: str = ""
+
+
+class NewBaseline(Data):
+    baseline: BaselineName
+    picture: Picture  # A PNG, to be kept byte for byte.
 
 
 class Usage(Data):
@@ -134,9 +173,11 @@ class RunResult(Data):
     last_screenshot: Picture | None = None
     log: str | None = None  # The file that holds the app's console or logcat.
     video: str | None = None  # The file that holds it, as MP4.
-    # These two are set only on a pass that nobody helped with.
+    # These are set only on a pass that nobody helped with.
     recordings: tuple[Recording, ...] = ()  # Changes to the journey's lock, for the client to write.
     script: Script | None = None
+    baselines: tuple[NewBaseline, ...] = ()  # Looks that were accepted, for the client to write.
+    accepted_findings: tuple[KnownFinding, ...] | None = None  # Likewise. None unless the run was to accept them.
 
 
 class Results(Data):

@@ -8,6 +8,7 @@ from protocol.data import Data
 from protocol.device import Display, Platform, Reset
 from protocol.journey import Journey
 from protocol.recording import Recording
+from protocol.result import BaselineName
 
 
 class Budgets(Data):
@@ -21,6 +22,13 @@ class Blob(Data):
 
     sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
     name: str
+
+
+class Baseline(Data):
+    """How a screen, or an element of it, should look on the run's profile."""
+
+    name: BaselineName
+    image: Blob  # A PNG.
 
 
 class RunSpec(Data):
@@ -53,11 +61,16 @@ class RunSpec(Data):
     frozen: bool = False  # Nothing is healed, and no change to the lock is proposed.
     checkpoints: tuple[str, ...] = ()  # For a task: a plan that a person approved, in place of the planner's.
     explained: bool = True  # Whether the reporter writes. A gateway has it write later, once the device is free.
+    audit: bool = False  # Inspect every distinct screen, and fail on findings that are not known.
+    known_findings: tuple[str, ...] = ()  # The keys in the journey's baseline of findings.
+    baselines: tuple[Baseline, ...] = ()
+    accept_findings: bool = False  # Findings fail nothing, and are proposed as the baseline.
+    accept_visual: bool = False  # A look that is new or has changed fails nothing, and is proposed as the baseline.
 
     @property
     def blobs(self) -> tuple[Blob, ...]:
         """Every large file that the run needs."""
-        return self.apk
+        return (*self.apk, *(baseline.image for baseline in self.baselines))
 
     @model_validator(mode="after")
     def _task_or_journey(self) -> Self:
