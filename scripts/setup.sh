@@ -1,5 +1,6 @@
 #!/bin/sh
-# Makes .venv from uv.lock and sees to it that there is a browser. It changes nothing that is already in place.
+# Makes .venv from uv.lock and sees to it that there is a browser, and fonts for PDFs. With the argument `services`,
+# also Postgres and Redis, which the tests start. It changes nothing that is already in place.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -48,6 +49,19 @@ apt_install() {
 has_postgres() {
     command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1
 }
+
+has_font() {
+    [ -n "$(find /usr/share/fonts -name "$1" 2>/dev/null)" ]
+}
+
+if ! { has_font NotoSansArabic-Regular.ttf && has_font wqy-microhei.ttc && has_font 'Symbola*.ttf'; }; then
+    fonts="fonts-noto-core fonts-wqy-microhei fonts-symbola"
+    if can_apt; then
+        apt_install $fonts
+    elif [ "${1:-}" = services ]; then
+        echo "For every script to show in PDFs, install $fonts (see docs/exports.md)." >&2
+    fi
+fi
 
 if [ "${1:-}" = services ]; then
     missing=
