@@ -8,6 +8,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from protocol.claim import CLAIM_LOST, ClaimLost
 from protocol.errors import BadInput, Busy, LeaseExpired, TapproofError
 
 _OPENAI_TYPES = {401: "authentication_error", 429: "rate_limit_error", 500: "server_error", 503: "server_error"}
@@ -24,6 +25,8 @@ def refusal(path: str, status: int, code: str, message: str, headers: Mapping[st
 def refusal_for(path: str, error: TapproofError) -> Response:
     if isinstance(error, Busy):
         return refusal(path, 429, error.cause, str(error), {"Retry-After": str(error.retry_after)})
+    if isinstance(error, ClaimLost):
+        return refusal(path, 409, CLAIM_LOST, str(error))
     status = 400 if isinstance(error, BadInput) else 410 if isinstance(error, LeaseExpired) else 503
     return refusal(path, status, error.cause, str(error))
 
@@ -66,9 +69,10 @@ class LimitBodies:
     app: ASGIApp
     most: int
     larger: Mapping[str, int]  # By path.
+    streamed: tuple[str, ...] = ()  # Routes whose paths start so count their own bytes.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] != "http" or scope["path"].startswith(self.streamed):
             return await self.app(scope, receive, send)
         most = self.larger.get(scope["path"], self.most)
         too_large = refusal(scope["path"], 413, "body_too_large", f"The body is over the limit of {most:,} bytes.")

@@ -1,6 +1,6 @@
 """The seam for holding a device between calls. Only a lease keeps an app's state from one call to the next."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -41,6 +41,16 @@ class DeviceLease(Protocol):
     @property
     def history(self) -> tuple[Step, ...]:
         """The steps that passed, in order, with variables by name."""
+
+    @property
+    def shown(self) -> Screen | None:
+        """The screen whose numbers the holder has, with no image."""
+
+    async def show(self, screen: Screen) -> None:
+        """Notes that the holder was shown it."""
+
+    async def mask(self, texts: Sequence[str]) -> tuple[str, ...]:
+        """With names in place of the lease's secrets, for words that have not been through a step."""
 
     async def observe(self) -> Screen:
         """Redacted."""

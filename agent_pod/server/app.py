@@ -2,24 +2,20 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from http import HTTPStatus
 from pathlib import Path
 
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from starlette.exceptions import HTTPException
+from fastapi import FastAPI
 
 from agent_pod.server.live.front import add_live_view
 from agent_pod.server.pod import Pod
-from agent_pod.server.routes import add_health, add_runs
+from agent_pod.server.routes import add_health, add_runs, word_errors
 from agent_pod.server.settings import PodSettings
 from agent_pod.server.workspace import add_workspace
 from agent_pod.steps.describe import describe
 from fronts.a2a.front import add_a2a
-from fronts.access import LimitBodies, RequireKey, refusal, refusal_for
+from fronts.access import LimitBodies, RequireKey
 from fronts.mcp.front import add_mcp
 from fronts.openai.front import add_openai
-from protocol.errors import TapproofError
 
 OPEN_PAGES = ("/healthz", "/readyz", "/.well-known/agent-card.json", "/ca.crt", "/stream.html")
 TOKEN_SOCKETS = ("/stream",)
@@ -49,26 +45,10 @@ def build_app(pod: Pod, settings: PodSettings, authority: bytes | None = None) -
     fronts.append(add_mcp(app, backend, folder=Path(journeys) if journeys else None, describe=describe))
     fronts.append(add_live_view(app, pod, settings))
 
-    _word_errors(app)
+    word_errors(app)
     limits = settings.limits
     # A2A carries an APK in base64, and only Android can install one.
     with_apk = {"/": limits.body_bytes + limits.apk_bytes * 4 // 3} if backend.defaults["platform"] == "android" else {}
     app.add_middleware(LimitBodies, limits.body_bytes, with_apk)
     app.add_middleware(RequireKey, settings.api_key, OPEN_PAGES, TOKEN_SOCKETS)  # Added last, so it is met first.
     return app
-
-
-def _word_errors(app: FastAPI) -> None:
-    @app.exception_handler(TapproofError)
-    async def ours(request: Request, error: TapproofError) -> Response:
-        return refusal_for(request.url.path, error)
-
-    @app.exception_handler(HTTPException)
-    async def of_http(request: Request, error: HTTPException) -> Response:
-        code = HTTPStatus(error.status_code).name.lower()
-        return refusal(request.url.path, error.status_code, code, error.detail, error.headers)
-
-    @app.exception_handler(RequestValidationError)
-    async def invalid(request: Request, error: RequestValidationError) -> Response:
-        problem = error.errors()[0]  # FastAPI's own answer would quote the input, secrets and all.
-        return refusal(request.url.path, 400, "bad_input", f"{problem['loc'][-1]}: {problem['msg']}.")

@@ -3,23 +3,29 @@
 import asyncio
 import mimetypes
 from collections.abc import AsyncIterator
-from typing import Annotated
+from http import HTTPStatus
+from typing import TYPE_CHECKING, Annotated
 
-from fastapi import FastAPI, Header, HTTPException, Query
+from fastapi import FastAPI, Header, Query, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.exceptions import HTTPException
 
-from agent_pod.server.pod import Pod
-from protocol.errors import BadInput
+from fronts.access import refusal, refusal_for
+from protocol.errors import BadInput, TapproofError
 from protocol.events import Event, Finished, PhaseChanged
 from protocol.runner import HandBack
+
+if TYPE_CHECKING:
+    from agent_pod.server.pod import Pod
 
 KEEP_ALIVE_SECONDS = 15
 # What an app showed or logged is never run as a page of the pod's.
 _INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"}
 
 
-def add_health(app: FastAPI, pod: Pod, authority: bytes | None) -> None:
+def add_health(app: FastAPI, pod: "Pod", authority: bytes | None) -> None:
     @app.get("/healthz")
     async def health() -> Response:
         return JSONResponse({"status": "ok"})
@@ -40,7 +46,7 @@ def add_health(app: FastAPI, pod: Pod, authority: bytes | None) -> None:
         return Response(generate_latest(pod.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
 
-def add_runs(app: FastAPI, pod: Pod) -> None:
+def add_runs(app: FastAPI, pod: "Pod") -> None:
     def history(run_id: str) -> tuple[Event, ...]:
         try:
             return pod.history(run_id)
@@ -94,6 +100,22 @@ def add_runs(app: FastAPI, pod: Pod) -> None:
             raise HTTPException(409, "The run is not waiting for a person.")
         await pod.send(run_id, command or HandBack())
         return JSONResponse(state(run_id), 202)
+
+
+def word_errors(app: FastAPI) -> None:
+    @app.exception_handler(TapproofError)
+    async def ours(request: Request, error: TapproofError) -> Response:
+        return refusal_for(request.url.path, error)
+
+    @app.exception_handler(HTTPException)
+    async def of_http(request: Request, error: HTTPException) -> Response:
+        code = HTTPStatus(error.status_code).name.lower()
+        return refusal(request.url.path, error.status_code, code, error.detail, error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        problem = error.errors()[0]  # FastAPI's own answer would quote the input, secrets and all.
+        return refusal(request.url.path, 400, "bad_input", f"{problem['loc'][-1]}: {problem['msg']}.")
 
 
 async def _server_sent(events: AsyncIterator[Event]) -> AsyncIterator[str]:

@@ -15,6 +15,7 @@ from protocol.errors import BadInput, TapproofError
 
 # For answers that are still on their way once every run has its result.
 LAST_WORDS_SECONDS = 3
+KEEP_ALIVE_SECONDS = 75  # Longer than clients keep a connection, so that none is closed just as it is used.
 LARGEST_SOCKET_MESSAGE = 1 << 20
 _QUERY = re.compile(r"""\?[^\s"]+""")
 
@@ -66,6 +67,7 @@ async def serving(app: ASGIApp, listener: socket.socket, certificate: Path | Non
         ssl_certfile=certificate,
         ws_max_size=LARGEST_SOCKET_MESSAGE,
         ws_per_message_deflate=False,  # Frames are compressed already.
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=LAST_WORDS_SECONDS,
     )
     server = _Server(config)

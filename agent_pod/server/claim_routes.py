@@ -1,0 +1,51 @@
+"""Claims over HTTP. Anybody with the key may read; only the claim in force, if there is one, may do more."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from fastapi import FastAPI, Response
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from agent_pod.server.claims import Claims
+from fronts.access import refusal_for
+from protocol.claim import CLAIM_HEADER, About, Claim, Term
+from protocol.errors import DeviceError, TapproofError
+
+
+@dataclass(frozen=True)
+class RequireClaim:
+    app: ASGIApp
+    claims: Claims
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        try:
+            header = Headers(scope=scope).get(CLAIM_HEADER)
+            self.claims.carried.set(None if header is None else Claim.from_header(header))
+            if scope["method"] not in ("GET", "HEAD") and scope["path"] != "/claim":
+                self.claims.admit()
+        except TapproofError as error:
+            return await refusal_for(scope["path"], error)(scope, receive, send)
+        return await self.app(scope, receive, send)
+
+
+def add_claims(app: FastAPI, claims: Claims, about: Callable[[], About]) -> None:
+    @app.get("/about")
+    async def describe() -> Response:
+        return Response(about().model_dump_json(), media_type="application/json")
+
+    @app.put("/claim", status_code=204)
+    async def take(term: Term) -> None:
+        await claims.take(term.seconds)
+
+    @app.patch("/claim", status_code=204)
+    async def renew(term: Term) -> None:
+        claims.renew(term.seconds)
+
+    @app.delete("/claim", status_code=204)
+    async def release() -> None:
+        await claims.release()
+        if fault := about().fault:  # The claim is over all the same, but the device is not known to be clean.
+            raise DeviceError(fault)

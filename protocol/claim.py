@@ -1,0 +1,66 @@
+"""What a gateway and a pod say to each other about who has the pod."""
+
+import re
+from typing import Literal, Self
+from urllib.parse import quote, unquote
+
+from pydantic import Field
+
+from protocol.data import Data
+from protocol.device import Platform
+from protocol.errors import BadInput, Cause, DeviceError
+from protocol.spec import RunSpec
+
+CLAIM_HEADER = "Tapproof-Claim"
+CLAIM_LOST = "claim_lost"  # The code of the refusal.
+ORDER_TYPE = "application/vnd.tapproof.order+json"
+LONGEST_CLAIM_SECONDS = 86_400
+
+
+class ClaimLost(DeviceError):
+    """The pod does not hold this claim: it lapsed or was overtaken, or the pod has restarted."""
+
+    cause: Cause = "device_lost"
+
+
+class Claim(Data):
+    """A holder's fences only rise, so a pod can tell a late request from a current one."""
+
+    holder: str = Field(min_length=1, max_length=200)
+    fence: int = Field(ge=0, lt=2**63)
+
+    @property
+    def header(self) -> str:
+        return f"{self.fence} {quote(self.holder, safe='')}"
+
+    @classmethod
+    def from_header(cls, header: str) -> Self:
+        if not (parts := re.fullmatch(r"([0-9]{1,19}) (\S+)", header)):
+            raise BadInput(f"{CLAIM_HEADER} is a fence, a space and a holder.")
+        try:
+            return cls(holder=unquote(parts[2]), fence=int(parts[1]))
+        except ValueError:
+            raise BadInput(f"The fence or the holder in {CLAIM_HEADER} is too long.") from None
+
+
+class Term(Data):
+    """How long a claim lasts from now, by the pod's clock."""
+
+    seconds: float = Field(gt=0, le=LONGEST_CLAIM_SECONDS)
+
+
+class About(Data):
+    status: Literal["ready", "no_device", "draining"]
+    platform: Platform
+    device: str  # Its name.
+    has_model: bool
+    fault: str
+    run_id: str  # The pod's name in stream tokens.
+    claimed: bool
+
+
+class Order(Data):
+    """A spec that is whole already. It is taken as it is: nothing is guessed, and no default is added."""
+
+    spec: RunSpec
+    secrets: dict[str, str] = Field(default_factory=dict, repr=False)
