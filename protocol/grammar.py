@@ -10,7 +10,7 @@ from protocol import steps
 from protocol.actions import KeyName
 from protocol.errors import BadInput
 from protocol.phrases import TEXT, Sentence
-from protocol.steps import Claim, Command, Errand, PlainAction, PlainCheck
+from protocol.steps import Claim, Command, Errand, Inspection, PlainAction, PlainCheck
 from protocol.targets import Target
 
 LONGEST_STEP = 10_000
@@ -159,6 +159,16 @@ def _rules_for_checks(sentence: Sentence) -> Iterator[Rule]:
             raise BadInput("Everything contains the empty text.", "Put the words to look for between the quotes.")
         return steps.Contains(text=text(words), target=phrase and on(phrase), negated=bool(negation))
 
+    def looks(phrase: str, name: str, masks: str | None) -> steps.LooksLike:
+        steps.baseline_name(text(name))
+        ignoring = [sentence.target(mask) for mask in re.split(r"(?i),? and |, ?", masks)] if masks else []
+        if None in ignoring:  # A model knows no baseline, so it must not be left to one.
+            raise BadInput("What follows `ignoring` is not a list of targets.", 'Write: ignoring "Today" and id:ad.')
+        whole = re.fullmatch(_SCREEN, phrase, re.I)
+        return steps.LooksLike(name=text(name), target=None if whole else on(phrase), ignoring=ignoring)
+
+    yield rf"{_SCREEN} (?:is|(?:should|must|to) be) accessible", steps.IsAccessible
+    yield rf"(.+?) (?:looks|(?:should|must|to) look) like ({TEXT})(?:,? (?:ignoring|masking|except) (.+))?", looks
     has = "(?:contains|(?:should |must |to )contain|((?:does|should|must)(?: not|n['’]t)|not to) contain)"
     yield rf"(?:the |a )?toast (?:says|reads|shows) ({TEXT})", lambda words: steps.ToastSays(text=text(words))
     yield rf"{_SCREEN} {has} ({TEXT})", lambda negation, words: contains(None, negation, words)
@@ -216,8 +226,8 @@ def parse(step: str, intent: Intent = "either") -> Command:
         if action or re.fullmatch(TEXT, claimed):
             return action or Errand(text=step.strip())
     # "Set the alarm to be on" is something to do.
-    errand = not asserting and intent != "assert" and re.search(r" to (be|contain) ", claimed, re.I)
-    check: PlainCheck | None = None if errand else _first_fit(_rules_for_checks(sentence), claimed)
+    errand = not asserting and intent != "assert" and re.search(r" to (be|contain|look) ", claimed, re.I)
+    check: PlainCheck | Inspection | None = None if errand else _first_fit(_rules_for_checks(sentence), claimed)
     if asserting or intent == "assert" or (intent == "either" and _EXPECTATION.match(claimed)):
         return check or Claim(text=sentence.as_written(claimed))
     return check or Errand(text=step.strip())

@@ -17,7 +17,7 @@ from protocol.yaml_source import Node
 FORMAT = 1
 KEYS = (
     *("name", "description", "format", "tags", "url", "app", "apk", "platform", "profile", "profiles", "device"),
-    *("env", "secrets", "context", "timeout", "budgets", "reset", "permissions", "display", "retry_safe"),
+    *("env", "secrets", "context", "timeout", "budgets", "reset", "permissions", "display", "retry_safe", "audit"),
     *("task", "setup", "steps", "teardown"),
 )
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
@@ -77,6 +77,7 @@ def read_journey(document: Node, include: Include) -> JourneyFile:
         "permissions": ("grant_permissions", lambda node: node.word(("grant", "ask")) == "grant"),
         "display": ("display", _display),
         "retry_safe": ("retry_safe", Node.flag),
+        "audit": ("audit", Node.flag),
     }
     spec = {name: read(fields[key]) for key, (name, read) in readers.items() if key in fields}
     reader = StepReader(include, Dialect.of(fields))

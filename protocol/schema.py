@@ -91,6 +91,7 @@ def _step() -> Schema:
         for kind, keys in KINDS.items()
     ]
     examples = ['Tap "Sign in"', 'Type "text" into "Email"', 'Verify "Welcome" is visible', 'Scroll down until "End"']
+    examples += ["Verify the screen is accessible", 'Verify the screen looks like "name"']
     return {"anyOf": [{**_WORDS, "description": "A step in words.", "examples": examples}, *forms]}
 
 
@@ -136,6 +137,7 @@ def journey_schema() -> Schema:
         "permissions": ({"enum": ["grant", "ask"]}, "Whether the app's permissions are granted ahead."),
         "display": (_display(), "Settings that hold for this run."),
         "retry_safe": (_FLAG, "Whether a run that was cut off may be begun again."),
+        "audit": (_FLAG, "Inspect every screen, and fail on new findings, as --audit does."),
         "task": (_WORDS, "The whole test in free words, in place of steps."),
         "setup": (_STEPS, "Steps to run first."),
         "steps": (_STEPS, "The test."),

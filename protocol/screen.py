@@ -1,7 +1,10 @@
 """What a device shows. Positions are in the units of `Screen.width` and `Screen.height`, whatever the image's size."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from protocol.sources import Source
 
 Role = Literal[
     "button",
@@ -125,6 +128,7 @@ class Screen:
     away: str = ""  # Why the app is not showing, if it has left unasked. What shows in its place is all chrome.
     loses_emoji: bool = False  # Characters beyond U+FFFF read back as "..".
     regions: tuple[Element, ...] = ()  # Containers and parts of a text, which only their id can name. Never listed.
+    source: "Source | None" = field(default=None, repr=False, compare=False)  # For an audit's closer look.
 
     @property
     def bounds(self) -> Rect:

@@ -3,17 +3,21 @@
 Commands that come from another tool's file are spelled for people only.
 """
 
+import re
+import unicodedata
 from typing import Literal
 
 from pydantic import Field
 
 from protocol.actions import Direction, KeyName
 from protocol.data import Data
+from protocol.errors import BadInput
 from protocol.maestro.steps import MaestroAction
 from protocol.selectors import Fragment
 from protocol.targets import Target, quote
 
 DEFAULT_SCROLLS = 20
+LONGEST_NAME = 60
 
 
 class LaunchApp(Data):
@@ -229,6 +233,34 @@ class ToastSays(Data):
         return f"Verify the toast says {quote(self.text)}"
 
 
+class IsAccessible(Data):
+    kind: Literal["accessible"] = "accessible"
+
+    def __str__(self) -> str:
+        return "Verify the screen is accessible"
+
+
+def baseline_name(written: str) -> str:
+    """The same on every file system, whatever its way with case and accents."""
+    name = re.sub(r"\W+", "-", unicodedata.normalize("NFC", written).lower().removesuffix(".png")).strip("-")
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise BadInput(f"A baseline's name must have between 1 and {LONGEST_NAME} letters and digits.")
+    return name
+
+
+class LooksLike(Data):
+    """With no target, the screen."""
+
+    kind: Literal["looks_like"] = "looks_like"
+    name: str
+    target: Target | None = None
+    ignoring: tuple[Target, ...] = ()
+
+    def __str__(self) -> str:
+        masks = f" ignoring {' and '.join(map(str, self.ignoring))}" if self.ignoring else ""
+        return f"Verify {self.target or 'the screen'} looks like {quote(self.name)}{masks}"
+
+
 class Errand(Data):
     """An action in free words, for the model."""
 
@@ -272,4 +304,5 @@ PlainAction = (
     | MaestroAction
 )
 PlainCheck = IsVisible | HasState | Contains | ToastSays
-Command = PlainAction | PlainCheck | Errand | Claim
+Inspection = IsAccessible | LooksLike  # Checks too, but they leave findings, so none can be a condition.
+Command = PlainAction | PlainCheck | Inspection | Errand | Claim

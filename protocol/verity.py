@@ -9,7 +9,7 @@ from protocol.journey import DEFAULT_ROUNDS, Condition, Loop, Step
 from protocol.phrases import TEXT, Sentence
 from protocol.result import Origin
 from protocol.selectors import Fragment
-from protocol.steps import Claim, Command, Contains, Errand, IsVisible, PlainCheck, ScrollBy
+from protocol.steps import Claim, Command, Contains, Errand, Inspection, IsVisible, PlainCheck, ScrollBy
 from protocol.targets import Target
 from protocol.yaml_source import Node, suggestion
 
@@ -82,7 +82,7 @@ def _marked(mode: str, words: str) -> Command:
     if _is_short(words):
         return _shown(words)
     check = parse(words, "assert")
-    return check if isinstance(check, PlainCheck) else Claim(text=words, mode="tree")
+    return check if isinstance(check, PlainCheck | Inspection) else Claim(text=words, mode="tree")
 
 
 def _inferred(claim: Claim, verb: str | None = None) -> Command:
@@ -147,7 +147,7 @@ def parse_step(text: str, intent: Intent, dialect: Dialect, origin: Origin | Non
         return _marked(mark[1].lower(), mark[2])
     if text.lstrip().startswith("[?"):
         raise BadInput("The mark of this check is not closed.", "Write it like [?visible] Basket.")
-    if isinstance(command, PlainCheck):
+    if isinstance(command, PlainCheck | Inspection):
         return command
     if isinstance(command, Claim):
         return (

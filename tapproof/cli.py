@@ -94,6 +94,13 @@ def run(
     junit: Annotated[Path | None, _in("Output", "Write JUnit XML here.")] = None,
     video: Annotated[bool, _in("Output", "Keep a video of each run that has no secrets.", "--video")] = False,
     dry_run: Annotated[bool, _in("Output", "Only say how each step would be carried out.", "--dry-run")] = False,
+    audit: Annotated[bool, _in("Audits", "Inspect every screen, and fail on new findings.", "--audit")] = False,
+    accept_findings: Annotated[
+        bool, _in("Audits", "Keep what is found as known, so that only new findings fail.", "--accept-findings")
+    ] = False,
+    accept_visual: Annotated[
+        bool, _in("Audits", "Keep each look that is new or has changed as its baseline.", "--accept-visual")
+    ] = False,
     frozen: Annotated[bool, _in("Recordings", "Never heal a step, and never write a lock.", "--frozen")] = False,
     save: Annotated[Path | None, _in("Recordings", "If the task passes, write it here as a journey.")] = None,
 ) -> None:
@@ -104,7 +111,8 @@ def run(
 
     flags = Flags(
         _given(url=url, app=app, platform=platform, reset=reset, step_timeout=timeout, frozen=frozen)
-        | _given(video=video or None),
+        | _given(video=video or None, audit=audit or None)
+        | _given(accept_findings=accept_findings or None, accept_visual=accept_visual or None),
         apks=apk or (),
         context=context,
         profiles=profile or (),

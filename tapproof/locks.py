@@ -50,7 +50,7 @@ def update_lock(path: Path, journey: Journey, proposed: Sequence[Recording]) -> 
             if recordings == stored:
                 return False
             if recordings:
-                _replace(lock, write_lock(recordings))
+                replace_file(lock, write_lock(recordings).encode())
             else:
                 lock.unlink()
     except OSError as error:
@@ -60,11 +60,12 @@ def update_lock(path: Path, journey: Journey, proposed: Sequence[Recording]) -> 
     return True
 
 
-def _replace(path: Path, text: str) -> None:
+def replace_file(path: Path, content: bytes) -> None:
+    """Wholly or not at all."""
     draft = path.with_name(f".{path.name}.{token_hex(4)}")
     try:
-        with draft.open("x", encoding="utf-8", newline="\n") as file:
-            file.write(text)
+        with draft.open("xb") as file:
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         if path.exists():

@@ -15,7 +15,7 @@ from protocol.recording import Act, Check, Recording, Script
 from protocol.result import RunResult
 from protocol.secrets import Secrets
 from protocol.spec import Blob, RunSpec
-from protocol.steps import Claim, IsVisible, PlainCheck
+from protocol.steps import Claim, Inspection, IsVisible, PlainCheck
 from protocol.targets import Target, quote
 from protocol.variables import names_in
 from protocol.yaml_source import Node, read_documents
@@ -25,7 +25,7 @@ from tapproof.suite.outputs import make_folder
 
 # Keys of a journey file, and the fields of a spec that they set.
 _CARRIED = {"url": "url", "app": "app", "platform": "platform", "profile": "profile", "reset": "reset"}
-_CARRIED |= {"timeout": "step_timeout", "display": "display"}
+_CARRIED |= {"timeout": "step_timeout", "display": "display", "audit": "audit"}
 
 
 class _Dumper(yaml.SafeDumper):
@@ -112,5 +112,5 @@ def save(path: Path, job: Job, result: RunResult, blob: Callable[[Blob], Path]) 
     update_lock(path, journey, recordings)
     checks = [part for part in script.parts if isinstance(part, Check) and not part.conditions]
     remarks = [f"Needs a model{' if the screen differs' * bool(check.screens)}: {check.claim}" for check in checks]
-    unchecked = not any(isinstance(step.command, Claim | PlainCheck) for step in journey.steps)
+    unchecked = not any(isinstance(step.command, Claim | PlainCheck | Inspection) for step in journey.steps)
     return remarks + ["It has no check yet. Add one."] * unchecked

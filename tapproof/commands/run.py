@@ -107,6 +107,8 @@ def _saved(path: Path, job: Job | Refused, verdict: RunResult, planner: Planner,
 
 def run(selection: Selection, flags: Flags, options: Options, settings: Mapping[str, str]) -> int:
     console, models = Console(stderr=options.json, highlight=False), ModelSettings.from_env(settings)
+    if flags.spec.get("frozen") and (flags.spec.get("accept_visual") or flags.spec.get("accept_findings")):
+        raise BadInput("--frozen writes nothing, so it does not go with --accept-visual or --accept-findings.")
     planner = Planner(flags, settings)
     jobs = list(_jobs(selection, planner))
     if options.dry_run:

@@ -18,6 +18,7 @@ from protocol.spec import Blob, RunSpec
 from protocol.text import one_line
 from protocol.variables import fill, names_in
 from skills.context import read_context
+from tapproof.baselines import with_baselines
 from tapproof.locks import with_recordings
 
 
@@ -87,7 +88,7 @@ class Planner:
             fields
             | {
                 "platform": self._platform(fields, bool(apks)),
-                "apk": tuple(map(self._blob, apks)),
+                "apk": tuple(map(self._apk, apks)),
                 "context": read_context(context) if context else "",
                 "display": dict(fields.get("display", {})) | flags.display,
                 "budgets": dict(fields.get("budgets", {})) | flags.budgets,
@@ -103,9 +104,11 @@ class Planner:
         for profile in profiles:
             find_profile(profile)
         job = partial(Job, secrets=secrets, path=path, sequence=file.sequence, stops_sequence=file.stops_sequence)
-        if len(profiles) < 2:
-            return [job(spec.model_copy(update={"profile": next(iter(profiles), None), "name": name}))]
-        return [job(spec.model_copy(update={"profile": p, "name": f"{name} ({p})"})) for p in profiles]
+        specs = [
+            spec.model_copy(update={"profile": profile, "name": f"{name} ({profile})" if len(profiles) > 1 else name})
+            for profile in [*profiles] or [None]
+        ]
+        return [job(with_baselines(spec, path, self._blob)) for spec in specs]
 
     def _platform(self, fields: Mapping[str, Any], has_apk: bool) -> Platform:
         devices = self._flags.devices or ([fields["device"]] if fields.get("device") else [])
@@ -119,11 +122,15 @@ class Planner:
             return "ios" if all(map(names_webdriveragent, devices)) else "android"
         return "android" if on_phone or (self._settings.get("ADB_SERIAL") and not fields.get("url")) else "web"
 
-    def _blob(self, path: Path) -> Blob:
+    def _apk(self, path: Path) -> Blob:
         from agent_pod.devices.android.apk import read_apk
 
         if path not in self._blobs:
             read_apk(path)
+        return self._blob(path)
+
+    def _blob(self, path: Path) -> Blob:
+        if path not in self._blobs:
             with path.open("rb") as file:
                 self._blobs[path] = Blob(sha256=hashlib.file_digest(file, "sha256").hexdigest(), name=path.name)
         return self._blobs[path]

@@ -18,6 +18,7 @@ from protocol.errors import BadInput, Cause
 from protocol.result import RunResult, Verdict
 from protocol.spec import Blob
 from skills.settings import ModelSettings
+from tapproof.baselines import update_baselines
 from tapproof.locks import lock_path, update_lock
 from tapproof.suite import outputs
 from tapproof.suite.discovery import Refused
@@ -82,6 +83,19 @@ class Session:
                     say(self.console, words((f"Updated {lock_path(job.path)}", "cyan")), 2)
             except BadInput as error:  # The verdict stands.
                 say(self.console, words((f"Not recorded: {error}", "yellow")), 2)
+        if job.spec.accept_visual or job.spec.accept_findings:
+            await self._accept(job, earned[-1] if earned else None)
+
+    async def _accept(self, job: Job, result: RunResult | None) -> None:
+        if result is None:
+            say(self.console, words(("Nothing is accepted from a run that did not pass by itself.", "yellow")), 2)
+            return
+        try:
+            written = update_baselines(job.path, job.spec, result, self.out / result.id)
+            for path in await asyncio.to_thread(lambda: list(written)):
+                say(self.console, words((f"Updated {path}", "cyan")), 2)
+        except BadInput as error:  # The verdict stands.
+            say(self.console, words((f"Not accepted: {error}", "yellow")), 2)
 
     def _not_run(self, job: Job | Refused, lanes: Sequence[Lane], progress: Progress) -> RunResult:
         if isinstance(job, Job) and not any(lane.takes(job.spec) for lane in lanes):
