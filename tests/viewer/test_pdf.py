@@ -6,7 +6,18 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader
 
-from protocol.result import Analysis, Checkpoint, Evidence, Finding, Heal, Move, Picture, RunResult, StepResult
+from protocol.result import (
+    Analysis,
+    Checkpoint,
+    Comparison,
+    Evidence,
+    Finding,
+    Heal,
+    Move,
+    Picture,
+    RunResult,
+    StepResult,
+)
 from viewer.pdf import render_pdf
 from viewer.pdf.fonts import PACKAGES
 from viewer.pdf.sheet import LEFT, WIDTH, Sheet, Style
@@ -92,6 +103,16 @@ def test_evidence_is_outlined_where_it_is_and_a_touch_is_marked():
     assert not operations(export(steps=[step(screenshot=picture())]), b"c")
 
 
+def test_an_audits_finding_and_a_changed_look_come_with_their_pictures():
+    sides = {"actual": picture(), "expected": picture(), "diff": picture("gone")}
+    changed = Comparison(baseline="basket", outcome="changed", changed_pixels=1200, **sides)
+    audit = {"rule": "contrast", "wcag": ["1.4.3"], "severity": "high", "remedy": "Darken it", "picture": picture()}
+    pdf = export(steps=[step(comparison=changed)], findings=[Finding(kind="accessibility", text="Faint", **audit)])
+    for part in ("High severity", "WCAG 1.4.3", "Darken it", "1,200 pixels changed", "Difference: cannot be read"):
+        assert part in text_of(pdf)
+    assert len(operations(pdf, b"Do")) == 3
+
+
 @pytest.mark.parametrize("bad", [picture("gone"), picture("cut"), picture("empty"), picture(width=0)])
 def test_a_bad_picture_is_named_and_the_others_show(bad):
     pdf = export(steps=[step(screenshot=bad), step(screenshot=picture())], log="gone.log")
@@ -123,7 +144,10 @@ def test_other_scripts_show_in_a_font_that_has_them(text, font):
 def test_arabic_is_joined_and_set_from_the_right():
     sheet = Sheet()
     sheet.flow(sheet.wrap("ببب", Style()))
-    assert len({glyph.glyph for glyph, _ in sheet.fonts["notosansarabic-regular"].subset.items() if glyph.unicode}) >= 3
+    forms = {
+        glyph.glyph_name for glyph, _ in sheet.fonts["notosansarabic-regular"].subset.items() if 0x628 in glyph.unicode
+    }
+    assert len(forms) == 3
     [(x, _)] = operations(PdfReader(io.BytesIO(sheet.output())), b"Td")[:1]
     assert x * 25.4 / 72 > LEFT + WIDTH - 20
 

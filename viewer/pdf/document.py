@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from protocol.result import Analysis, RunResult
+from viewer.pdf.blocks import BODY, CODE, GRAVE, LABEL, NOTE, Block, finding_block, move_blocks, step_block, tone
 from viewer.pdf.fonts import PACKAGES
-from viewer.pdf.sheet import AMBER, LEFT, RED, SOFT, TOP, WHITE, WIDTH, Sheet, Style
-from viewer.pdf.steps import BODY, LABEL, NOTE, Block, move_blocks, step_block, tone
+from viewer.pdf.sheet import AMBER, LEFT, SOFT, TOP, WHITE, WIDTH, Sheet, Style
 from viewer.suite import fault_number
 from viewer.wording import counted, duration, meaning, moment, printable, words
 
@@ -14,7 +14,6 @@ MAX_PICTURES = 120
 MAX_LISTED = 100  # Of findings, checkpoints or recommendations.
 MAX_LOG_LINES = 1000
 MAX_PAGES = 150  # Past this no further step is begun.
-_CODE = Style("mono", 7)
 
 
 def _facts(result: RunResult) -> list[tuple[str, str]]:
@@ -118,17 +117,9 @@ class Document:
         self._left_out(len(analysis.recommendations), "recommendation")
 
     def _findings(self) -> None:
-        sheet, grave = self._sheet, ("crash", "anr")
-        findings = sorted(self._result.findings, key=lambda item: item.kind not in grave)
-        if findings:
-            sheet.heading(counted(len(findings), "finding"))
-        for item in findings[:MAX_LISTED]:
-            colour = RED if item.kind in grave else SOFT if item.kind in ("device", "toast") else AMBER
-            label = sheet.wrap("ANR" if item.kind == "anr" else words(item.kind), Style("bold", colour=colour), 28)
-            label += sheet.wrap(f"Step {item.step}" if item.step else "", NOTE)
-            account = sheet.wrap(item.text, BODY, WIDTH - 30, most=8)
-            sheet.row(label, account + sheet.wrap(item.detail, _CODE, WIDTH - 30, most=20))
-            sheet.set_y(sheet.y + 1)
+        findings = sorted(self._result.findings, key=lambda item: (item.kind not in GRAVE, item.known))
+        for index, item in enumerate(findings[:MAX_LISTED]):
+            finding_block(item).draw(self._sheet, self._read, 35, "" if index else counted(len(findings), "finding"))
         self._left_out(len(findings), "finding")
 
     def _steps(self) -> None:
@@ -138,16 +129,20 @@ class Document:
             rank = 0 if step.status != "passed" or step.healed else 1 if step.proof else 2
             ranked.append((rank, number, step_block(result, number)))
             ranked += [(3 if rank else 1, number, block) for block in move_blocks(step)]
-        pictured = [block for *_, block in sorted(ranked, key=lambda item: (item[0], -item[1])) if block.picture]
-        for block in pictured[MAX_PICTURES:]:
-            block.picture = None
+        shown = dropped = 0
+        for *_, block in sorted(ranked, key=lambda item: (item[0], -item[1])):
+            wanted = bool(block.picture) + len(block.gallery)
+            if shown + wanted > MAX_PICTURES:
+                block.picture, block.gallery, dropped = None, (), dropped + wanted
+            else:
+                shown += wanted
         for index, (_, number, block) in enumerate(ranked):
             if sheet.page > MAX_PAGES:
                 self._say(f"Steps {number:,} to {len(result.steps):,} are left out. The HTML report has all.", NOTE)
                 break
             block.draw(sheet, self._read, heading="" if index else "Steps")
-        if len(pictured) > MAX_PICTURES:
-            left_out = counted(len(pictured) - MAX_PICTURES, "picture")
+        if dropped:
+            left_out = counted(dropped, "picture")
             self._say(f"{left_out} left out: failures, heals, checks and later steps came first.", NOTE)
 
     def _last_screen(self) -> None:
@@ -175,4 +170,4 @@ class Document:
         if len(lines) > MAX_LOG_LINES:
             self._say(f"The first {len(lines) - MAX_LOG_LINES:,} of {len(lines):,} lines are left out.", NOTE, 0)
         for line in lines[-MAX_LOG_LINES:]:
-            self._sheet.flow(self._sheet.wrap(line, _CODE, most=4))
+            self._sheet.flow(self._sheet.wrap(line, CODE, most=4))
