@@ -32,3 +32,5 @@ class Backend:
     transport: Callable[[], httpx.AsyncBaseTransport] = httpx.AsyncHTTPTransport
     # Where callers reach the server, if it was told. Otherwise a request's own address serves.
     public_url: str | None = None
+    # Whether A2A takes a gateway's orders, which pass by the reading of a request.
+    takes_orders: bool = False

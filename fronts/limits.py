@@ -12,6 +12,7 @@ LONGEST = {"task": 100_000, "context": 200_000, "url": 8192} | dict.fromkeys(("a
 MOST_VARIABLES, LONGEST_VALUE = 500, 100_000
 MOST_SECRETS, SECRETS_LENGTH = 50, 16_384
 MOST_APKS = 50
+MOST_CHECKPOINTS, LONGEST_CHECKPOINT = 20, 500
 MOST_STEPS = 100_000
 MOST_SECONDS = 4 * 3600
 MOST_MODEL_STEPS, MOST_TOKENS = 1000, 100_000_000
@@ -57,7 +58,17 @@ def _unrolled(steps: Sequence[Step]) -> int:
     return sum(1 + rounds(step) * max(_unrolled(step.inner), isinstance(step.command, Loop)) for step in steps)
 
 
+def check_checkpoints(checkpoints: Sequence[str]) -> None:
+    _within("The number of checkpoints", len(checkpoints), MOST_CHECKPOINTS)
+    _within("The length of a checkpoint", max(map(len, checkpoints), default=0), LONGEST_CHECKPOINT)
+    if not all(map(str.strip, checkpoints)):
+        raise BadInput("A checkpoint is empty.")
+
+
 def check_limits(spec: RunSpec) -> None:
+    check_checkpoints(spec.checkpoints)
+    if spec.checkpoints and spec.journey:  # To pass without them would be a false pass.
+        raise BadInput("Checkpoints go with a free-form task, not with steps.", "Write each as a Verify step.")
     for name, most in LONGEST.items():
         _within(f"The length of {name}", len(getattr(spec, name) or ""), most)
     _within("The number of APKs", len(spec.apk), MOST_APKS)

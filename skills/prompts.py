@@ -16,7 +16,7 @@ def system_prompt(role: str, settings: ModelSettings) -> str:
     parts = [own.get(role, guidance)]
     if role == "executor":
         parts += ({name: _page("playbook", name) for name in PLAYBOOK} | dict(settings.playbook)).values()
-    elif role == "planner":
+    elif role in ("planner", "reviewer"):
         parts += settings.playbook.values()
     parts.append(_FORMAT + answer)
     if role == "executor":

@@ -2,58 +2,17 @@
 
 from agent_pod.agent.kit import Kit
 from protocol.errors import TapproofError
-from protocol.result import Analysis, Checkpoint, RunResult, Severity
-from skills.roles.reporter import explain
-
-RECOMMENDATIONS_LIMIT = 5
-# Nobody wants to wait or pay for one more call after these.
-_NO_MORE_CALLS = ("cancelled", "time_budget", "token_budget", "model_unavailable")
+from protocol.result import Analysis, RunResult
+from skills.account import NO_MORE_CALLS, account_for, plain_account
 
 
 async def account(kit: Kit, result: RunResult) -> Analysis:
-    checkpoints = tuple(map(kit.record.masked, kit.record.checkpoints)) or _checks(result)
-    plain = _from_checkpoints(result, checkpoints)
-    if result.cause in _NO_MORE_CALLS:
+    plain = plain_account(result, tuple(map(kit.record.masked, kit.record.checkpoints)))
+    if not kit.spec.explained or result.cause in NO_MORE_CALLS:
         return plain
     kit.turn("Report", None)
+    result = kit.record.masked(result.model_copy(update={"analysis": plain}))
     try:
-        written = await explain(kit.client, kit.spec.task or kit.spec.name, kit.record.masked(result), checkpoints)
+        return await account_for(kit.client, kit.spec.task or kit.spec.name, result)
     except TapproofError:
         return plain
-    return Analysis(
-        summary=written.summary,
-        checkpoints=checkpoints,
-        explanation=written.explanation or plain.explanation,
-        # Only a failure has a severity, and a failure always has one.
-        severity=written.severity if result.status == "failed" and written.severity != "none" else plain.severity,
-        recommendations=written.recommendations[:RECOMMENDATIONS_LIMIT],
-        written_by="model",
-    )
-
-
-def _checks(result: RunResult) -> tuple[Checkpoint, ...]:
-    return tuple(
-        Checkpoint(text=step.text, status="passed" if step.status == "passed" else "failed", reason=step.message)
-        for step in result.steps
-        if step.proof
-    )
-
-
-def _from_checkpoints(result: RunResult, checkpoints: tuple[Checkpoint, ...]) -> Analysis:
-    passed = sum(checkpoint.status == "passed" for checkpoint in checkpoints)
-    lines = [f"{passed} of {len(checkpoints)} checkpoints passed." if checkpoints else "Nothing was verified."]
-    lines += [f"{c.status.replace('_', ' ')}: {c.text} {c.reason}".strip() for c in checkpoints if c.status != "passed"]
-    severity: Severity = "none"
-    recommendations: tuple[str, ...] = ()
-    if result.status == "failed":
-        severity = "critical" if result.cause in ("crash", "anr") else "high"
-        recommendations = (f"Repeat the steps up to step {len(result.steps)}, and compare with its screenshot.",)
-    elif result.status != "passed":
-        recommendations = ("This run says nothing about the app. Remove the cause and run it again.",)
-    return Analysis(
-        summary=result.summary,
-        checkpoints=checkpoints,
-        explanation="\n".join(lines),
-        severity=severity,
-        recommendations=recommendations,
-    )

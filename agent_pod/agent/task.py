@@ -63,7 +63,8 @@ class Task:
             texts, self.drive.wants_answer = planned.checkpoints, planned.question
         except ModelError:
             texts, self.drive.wants_answer = (), bool(_QUESTION.search(self.drive.goal))
-        for text in (*texts, self._whole):
+        # Beside a plan that a person approved, the planner only says whether the task is a question.
+        for text in (*(map(str.strip, kit.spec.checkpoints) if kit.spec.checkpoints else texts), self._whole):
             self._mark(text, "not_reached")
         kit.record.planned(tuple(checkpoint.text for checkpoint in kit.record.checkpoints))
         return state

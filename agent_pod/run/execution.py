@@ -50,6 +50,7 @@ class Workplace:
     models: ModelSettings | None
     matcher: "Matcher | None" = None
     transport: "Callable[[], AsyncBaseTransport] | None" = None  # For HTTP steps, where a policy holds.
+    guard: Callable[[], None] = lambda: None  # Raises once the right to the device is gone.
 
     def setup_for(self, spec: RunSpec, variables: Mapping[str, str]) -> Setup:
         apks = tuple(map(self.blob, spec.apk))
@@ -80,6 +81,7 @@ class Execution:
             admit(self._spec, has_model=self._workplace.models is not None, secrets=self._secrets)
             check_video(self._spec)
             async with turn:
+                self._workplace.guard()
                 self._began, self._started_at = monotonic(), datetime.now(UTC)
                 await self._on_device()
         except TapproofError as error:
@@ -89,7 +91,12 @@ class Execution:
         except Exception as error:  # noqa: BLE001  A fault of ours must still end the run, and never as a pass.
             logging.getLogger(__name__).error("%s", self._record.redact.secrets.mask(traceback.format_exc()))
             ending = _Ending("error", "internal", f"Tapproof itself went wrong: {error!r}")
-        return await self._analysed(self._with_proposals(self._result(ending)))
+        result = await self._analysed(self._with_proposals(self._result(ending)))
+        try:
+            self._workplace.guard()
+        except TapproofError as error:  # The process may have been frozen, so no verdict is to be trusted.
+            return self._result(_Ending(error.status, error.cause, str(error)))
+        return result
 
     async def _on_device(self) -> None:
         spec, record = self._spec, self._record
@@ -201,7 +208,8 @@ class Execution:
             return result
         try:
             if self._spec.task is not None and result.status != "stopped":
-                self._record.phase("analyzing")
+                if self._spec.explained:
+                    self._record.phase("analyzing")
                 analysis = self._record.masked(await self._agent.report(result))
                 result = result.model_copy(update={"analysis": analysis, "usage": self._record.usage})
         except asyncio.CancelledError:

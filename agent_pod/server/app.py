@@ -6,6 +6,8 @@ from pathlib import Path
 
 from fastapi import FastAPI
 
+from agent_pod.server.claim_routes import RequireClaim, add_claims
+from agent_pod.server.fleet_routes import BLOBS, add_blobs, add_leases, add_thumbnail
 from agent_pod.server.live.front import add_live_view
 from agent_pod.server.pod import Pod
 from agent_pod.server.routes import add_health, add_runs, word_errors
@@ -36,6 +38,10 @@ def build_app(pod: Pod, settings: PodSettings, authority: bytes | None = None) -
     backend = pod.backend()
     add_health(app, pod, authority)
     add_runs(app, pod)
+    add_claims(app, pod.claims, pod.about)
+    add_blobs(app, pod)
+    add_thumbnail(app, pod)
+    add_leases(app, pod)
     if settings.workspace:
         fronts.append(add_workspace(pod, settings.workspace))
     # Each front adds its routes at once, and lives as long as the app: fronts.append(add_x(app, backend)).
@@ -49,6 +55,7 @@ def build_app(pod: Pod, settings: PodSettings, authority: bytes | None = None) -
     limits = settings.limits
     # A2A carries an APK in base64, and only Android can install one.
     with_apk = {"/": limits.body_bytes + limits.apk_bytes * 4 // 3} if backend.defaults["platform"] == "android" else {}
-    app.add_middleware(LimitBodies, limits.body_bytes, with_apk)
+    app.add_middleware(LimitBodies, limits.body_bytes, with_apk, (BLOBS,))
+    app.add_middleware(RequireClaim, pod.claims)
     app.add_middleware(RequireKey, settings.api_key, OPEN_PAGES, TOKEN_SOCKETS)  # Added last, so it is met first.
     return app

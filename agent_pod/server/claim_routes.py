@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from fastapi import FastAPI, Response
+from fastapi import FastAPI, Request, Response
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agent_pod.server.claims import Claims
 from fronts.access import refusal_for
+from fronts.orders import read_data
 from protocol.claim import CLAIM_HEADER, About, Claim, Term
 from protocol.errors import DeviceError, TapproofError
 
@@ -37,12 +38,12 @@ def add_claims(app: FastAPI, claims: Claims, about: Callable[[], About]) -> None
         return Response(about().model_dump_json(), media_type="application/json")
 
     @app.put("/claim", status_code=204)
-    async def take(term: Term) -> None:
-        await claims.take(term.seconds)
+    async def take(request: Request) -> None:
+        await claims.take(read_data(Term, await request.body()).seconds)
 
     @app.patch("/claim", status_code=204)
-    async def renew(term: Term) -> None:
-        claims.renew(term.seconds)
+    async def renew(request: Request) -> None:
+        claims.renew(read_data(Term, await request.body()).seconds)
 
     @app.delete("/claim", status_code=204)
     async def release() -> None:

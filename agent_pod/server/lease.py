@@ -1,8 +1,9 @@
 """A firm hold on the pod's device, for a caller who drives it step by step."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from agent_pod.replay.book import Book
@@ -49,6 +50,7 @@ class Lease:
         self.id, self.spec, self.idle_seconds = holder.conversation, spec, limits.lease_seconds
         self.line = Line(limits.line)
         self.history: tuple[Step, ...] = ()
+        self.shown: Screen | None = None
         self._stage, self._holder, self._place, self._matcher = stage, holder, place, workplace.matcher
         self._record = RunRecord(Path(self.id), holder.redact, lambda _: None, most_steps=limits.steps, pictures=False)
         self._pilot = Pilot(holder.shared, spec.env | dict(secrets), holder.redact, self._record.found)
@@ -88,6 +90,12 @@ class Lease:
         """Raises what went wrong, since there is no session without it."""
         async with self._turn():
             await self._walker().walk([step])
+
+    async def show(self, screen: Screen) -> None:
+        self.shown = replace(screen, image=None)
+
+    async def mask(self, texts: Sequence[str]) -> tuple[str, ...]:
+        return tuple(map(self._holder.redact.secrets.mask, texts))
 
     async def observe(self) -> Screen:
         async with self._turn():
@@ -174,6 +182,7 @@ async def open_lease(
         with masking(secrets):
             setup = workplace.setup_for(spec, variables)
             await place.reached.wait()
+            workplace.guard()
             holder = await stage.take(setup, Redactor(Secrets(secrets)), place.conversation)
             lease = Lease(spec, secrets, stage, holder, place, workplace, limits)
             if setup.url or setup.app or setup.apks:

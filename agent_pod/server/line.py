@@ -46,6 +46,9 @@ class Line:
         if len(self.places) > self._most_waiting:
             seconds = min(LONGEST_RETRY_SECONDS, max(1, math.ceil(self._usual_seconds)))
             raise Busy(f"The device is in use, and its line of {self._most_waiting} is full.", seconds)
+        return self.join_regardless(conversation)
+
+    def join_regardless(self, conversation: str | None = None) -> Place:
         self.places.append(place := Place(self, conversation))
         self._call_next()
         return place

@@ -16,7 +16,8 @@ from agent_pod.run.execution import Workplace
 from agent_pod.run.local import LocalRunner
 from agent_pod.run.record import RunRecord
 from agent_pod.screen.redact import Redactor
-from agent_pod.server.apks import ApkStore
+from agent_pod.server.blobs import BlobStore
+from agent_pod.server.claims import Claims
 from agent_pod.server.conversations import Conversations, Whose, has_target, on_lease
 from agent_pod.server.lease import PREFIX, Lease, lease_over, masking, open_lease
 from agent_pod.server.line import Line, Place
@@ -30,8 +31,9 @@ from fronts.backend import Backend
 from fronts.intake import check_sent_values
 from fronts.outbound import GuardedTransport
 from protocol.admission import admit
+from protocol.claim import About
 from protocol.device import DeviceHost, Setup
-from protocol.errors import BadInput, Busy, TapproofError
+from protocol.errors import BadInput, Busy, DeviceError, TapproofError
 from protocol.events import Event
 from protocol.journey import Journey
 from protocol.result import RunResult
@@ -68,12 +70,12 @@ class Pod:
         matcher: "Matcher | None" = None,
     ) -> None:
         self.settings, self._limits = settings, settings.limits
-        self._premises = Premises(host, settings)
+        self.claims = Claims(self)
+        self._premises = Premises(host, settings, self.claims)
         self.stage = Stage(self._premises, settings)
         self.metrics = Metrics(self.stage)
-        self._apks = ApkStore(folder / "apks", self._limits, self._apks_in_use)
-        transport = partial(GuardedTransport, settings.policy)
-        self._workplace = Workplace(lambda _: host, self._apks.path, models, matcher, transport=transport)
+        self.blobs = BlobStore(folder / "blobs", self._limits, self._blobs_in_use)
+        self._workplace = Workplace(lambda _: host, self.blobs.path, models, matcher)
         self._runner = LocalRunner(folder / "runs", self._workplace)
         self._shelf = Shelf(self._runner, self._limits)
         self._conversations = Conversations(self.stage, settings)
@@ -90,12 +92,13 @@ class Pod:
             runner=self,
             lessor=self,
             defaults=defaults | settings.target,
-            keep_apk=self._apks.keep,
+            keep_apk=self.blobs.keep_apk,
             report=self.report,
             check_url=settings.policy.check,
             viewer_link=self.viewer_link,
             transport=partial(GuardedTransport, settings.policy),
             public_url=settings.public_url if settings.public_host else None,
+            takes_orders=True,
         )
 
     @property
@@ -105,6 +108,48 @@ class Pod:
     @property
     def device_name(self) -> str:
         return self._premises.device_name
+
+    def about(self) -> About:
+        return About(
+            status=self.status,
+            platform=self.settings.platform,
+            device=self.device_name,
+            has_model=self._workplace.models is not None,
+            fault=self._premises.fault or "",
+            run_id=self.settings.run_id,
+            claimed=self.claims.in_force is not None,
+        )
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.stage.line.places)
+
+    def check_fit(self) -> None:
+        if self.stage.closing:
+            raise Busy("The pod is shutting down.", DRAINING_RETRY_SECONDS)
+        if self._premises.fault:
+            raise DeviceError(self._premises.fault)
+
+    def clear(self) -> asyncio.Task[None]:
+        """Stops all work that there is now. Any that comes later waits behind the wipe."""
+        runs, openings, lease = dict(self._unfinished), list(self._opening), self._lease
+        place = self.stage.line.join_regardless()
+        self._stop_opening()
+
+        async def wipe() -> None:
+            try:
+                for run_id in runs.keys() & self._unfinished.keys():
+                    await self.cancel(run_id)
+                if lease:
+                    await lease.close()
+                if ending := [*openings, *(run.seen_out for run in runs.values())]:
+                    await asyncio.wait(ending)
+                await place.reached.wait()
+                await self.stage.vacate()
+            finally:
+                place.leave()
+
+        return asyncio.create_task(wipe())
 
     async def warm(self) -> None:
         """Starts the device, so that the first caller does not wait for it. Raises if it cannot be used."""
@@ -180,7 +225,8 @@ class Pod:
         spec = spec if has_target(spec) else spec.model_copy(update=self.settings.target)
         await self._admit(spec, secrets or {})
         place = self._join(self.stage.line, f"{PREFIX}{token_urlsafe(18)}")
-        opening = asyncio.create_task(self._open(spec, secrets or {}, place))
+        workplace = self._guarded_workplace()
+        opening = asyncio.create_task(self._open(spec, secrets or {}, place, workplace))
         self._opening[opening] = spec
         try:
             return await opening
@@ -189,6 +235,7 @@ class Pod:
                 await opening.result().close()
             place.leave()
             if (caller := asyncio.current_task()) and not caller.cancelling():
+                workplace.guard()
                 raise Busy("The pod is shutting down.", DRAINING_RETRY_SECONDS) from None
             raise
         finally:
@@ -202,9 +249,7 @@ class Pod:
     async def wind_down(self, seconds: float) -> None:
         """Refuses new work, and waits so long for the runs that were accepted. Cancelling it only ends the wait."""
         self.stage.closing = True
-        for opening in self._opening:
-            if not opening.cancelling():
-                opening.cancel()
+        self._stop_opening()
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 if self._lease:  # It would keep the runs behind it waiting, so it ends with what it has under way.
@@ -223,6 +268,21 @@ class Pod:
         await self.stage.vacate()
         await asyncio.gather(*(run.seen_out for run in self._unfinished.values()))
 
+    def _stop_opening(self) -> None:
+        for opening in self._opening:
+            if not opening.cancelling():
+                opening.cancel()
+
+    def _guarded_workplace(self) -> Workplace:
+        """For work that begins now: it may act only while the present claim, if there is one, lasts."""
+        guard = self.claims.guard()
+
+        def transport() -> GuardedTransport:
+            guard()
+            return GuardedTransport(self.settings.policy)
+
+        return replace(self._workplace, transport=transport, guard=guard)
+
     def _for_this_device(self, spec: RunSpec) -> RunSpec:
         settings = self.settings
         if spec.device not in (None, settings.device):
@@ -240,14 +300,14 @@ class Pod:
                 admit(spec, has_model=self._workplace.models is not None, secrets=secrets)
                 if spec.url:
                     await self.settings.policy.check_link(fill_url(spec.url, spec.env | dict(secrets)))
-        for blob in spec.apk:
-            self._apks.path(blob)
+        await self.blobs.admit(spec)
 
     def _held(self, lease_id: str | None) -> Lease | None:
         return self._lease if self._lease and self._lease.id == lease_id and not self._lease.over else None
 
     def _join(self, line: Line, conversation: str | None) -> Place:
         try:
+            self.claims.admit()  # The claim may have changed since the request came in.
             if self.stage.closing:
                 raise Busy("The pod is shutting down.", DRAINING_RETRY_SECONDS)
             return line.join(conversation)
@@ -266,12 +326,12 @@ class Pod:
             if conversation:
                 afterwards = partial(self.stage.linger, self._limits.conversation_seconds)
         place = self._join(line, conversation) if screen != "lost" or self.stage.closing else None
-        opening = self._conversations.note(spec, screen)
+        opening, workplace = self._conversations.note(spec, screen), self._guarded_workplace()
 
         def seat(record: RunRecord) -> tuple[Turn, Workplace]:
             record.most_steps = self._limits.steps
             host = Seat(self.stage, record, conversation, screen == "kept", afterwards, opening)
-            return place or NoTurn(), replace(self._workplace, host=lambda _: host)
+            return place or NoTurn(), replace(workplace, host=lambda _: host)
 
         holder = self.stage.holder
         known = holder.redact.secrets if holder and conversation and holder.conversation == conversation else None
@@ -300,11 +360,11 @@ class Pod:
         self.metrics.finished(result)
         self._keys.discard(await self._shelf.add(run_id))
 
-    async def _open(self, spec: RunSpec, secrets: Mapping[str, str], place: Place) -> Lease:
-        self._lease = await open_lease(spec, secrets, self.stage, place, self._workplace, self._limits)
+    async def _open(self, spec: RunSpec, secrets: Mapping[str, str], place: Place, workplace: Workplace) -> Lease:
+        self._lease = await open_lease(spec, secrets, self.stage, place, workplace, self._limits)
         self.metrics.leases.inc()
         return self._lease
 
-    def _apks_in_use(self) -> set[str]:
+    def _blobs_in_use(self) -> set[str]:
         specs = [*self._opening.values(), *(run.spec for run in self._unfinished.values())]
-        return {blob.sha256 for spec in specs for blob in spec.apk}
+        return {blob.sha256 for spec in specs for blob in spec.blobs}

@@ -8,6 +8,7 @@ from dataclasses import replace
 from time import monotonic
 from urllib.parse import urljoin
 
+from agent_pod.server.claims import Guard
 from protocol.actions import Action, OpenUrl, Reveal
 from protocol.device import Device, DeviceInfo, Drained, LiveFrame
 from protocol.errors import BadInput, DeviceError, LeaseExpired
@@ -23,8 +24,10 @@ _FATAL = ("crash", "anr")
 class SharedDevice:
     """Calls take turns."""
 
-    def __init__(self, inner: Device, policy: Policy, url: str | None, refusals: deque[Forbidden]) -> None:
-        self.inner = inner
+    def __init__(
+        self, inner: Device, policy: Policy, url: str | None, refusals: deque[Forbidden], guard: Guard
+    ) -> None:
+        self.inner, self._guard = inner, guard
         self.last_screen: Screen | None = None
         self.lost = self.acted = False
         self.apps: set[str] = set()  # On a phone, the packages that were seen in front.
@@ -95,6 +98,7 @@ class SharedDevice:
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
         async with self._lock:
+            self._guard()
             if self._ended:
                 raise LeaseExpired("The device has been given up.")
             try:

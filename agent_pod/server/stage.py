@@ -81,6 +81,8 @@ class Stage:
                 return holder
             if self.line.places or self.closing:
                 raise Busy("The device is changing hands.", 1)
+            if self._premises.claims.in_force:
+                raise Busy("A gateway has claimed the pod, and nothing is on its screen.", 1)
             settings = self._settings
             async with self.line.join():
                 setup = Setup(settings.platform, settings.url, settings.app, profile=settings.profile)

@@ -7,11 +7,12 @@ from uuid import uuid4
 from a2a.types import Message
 from a2a.utils.errors import TaskNotFoundError
 
-from fronts.a2a.message import check_envelope, contents_of, fingerprint
+from fronts.a2a.message import check_envelope, contents_of, fingerprint, order_in
 from fronts.a2a.push import Webhooks, wind_down
 from fronts.a2a.task import RunTask
 from fronts.backend import Backend
-from fronts.intake import read_request
+from fronts.intake import Asked, read_request
+from fronts.orders import read_order
 from protocol.errors import BadInput
 from protocol.secrets import Secrets
 
@@ -52,7 +53,11 @@ class Board:
         await task.hand_back(message, key)
         return task
 
-    async def _start(self, message: Message, owner: str, key: str) -> RunTask:
+    async def _read(self, message: Message) -> tuple[Asked, str]:
+        """What is asked, and in which context."""
+        if self._backend.takes_orders and (content := order_in(message)) is not None:
+            order = read_order(content)
+            return Asked(order.spec, order.secrets), order.spec.conversation or str(uuid4())
         contents = contents_of(message)
         context_id = message.context_id or str(contents.options.get("conversation") or uuid4())
         asked = read_request(
@@ -62,6 +67,10 @@ class Board:
             options={"attended": True} | contents.options | {"conversation": context_id},
             apks=[await self._backend.keep_apk(name, content) for name, content in contents.apks],
         )
+        return asked, context_id
+
+    async def _start(self, message: Message, owner: str, key: str) -> RunTask:
+        asked, context_id = await self._read(message)
         run_id = await self._backend.runner.submit(asked.spec, key, asked.secrets)
         if key not in self._by_key:  # A copy of the message may have overtaken this one.
             task = RunTask(self._backend, run_id, context_id, owner, message, Secrets(asked.secrets))

@@ -17,6 +17,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from fronts.a2a.numbers import load_whole
+from fronts.access import refusal_for
+from protocol.claim import ClaimLost
 from protocol.errors import Busy
 
 INVALID_PARAMS, INTERNAL, BUSY, WRONG_CONTENT_TYPE = -32602, -32603, -32000, -32005
@@ -34,6 +36,7 @@ class Exchange:
     legacy: bool = False  # It is in 0.3.
     understood: bool = False  # It reached the handler, so any fault from here on is ours.
     busy: Busy | None = None
+    lost: ClaimLost | None = None
 
     @staticmethod
     def of(context: ServerCallContext) -> "Exchange":
@@ -113,6 +116,8 @@ class Endpoint:
             first = await anext(stream.body_iterator)
             turn = (await request.json())["method"] == "message/stream"
             stream.body_iterator = _mended(first, stream.body_iterator, exchange, turn)
+        if exchange.lost:
+            return refusal_for(request.url.path, exchange.lost)
         if busy := exchange.busy:
             refusal = _error((await request.json()).get("id"), BUSY, str(busy))
             return JSONResponse(refusal, 429, {"Retry-After": str(busy.retry_after)})

@@ -16,6 +16,7 @@ from google.protobuf.message import Message as Params
 from fronts.a2a.board import Board
 from fronts.a2a.endpoint import Exchange
 from fronts.a2a.task import RunTask, Update, ends_task, ends_turn
+from protocol.claim import ClaimLost
 from protocol.errors import BadInput, Busy, LeaseExpired
 from protocol.runner import Runner
 
@@ -32,6 +33,9 @@ def _serving(params: Params, context: ServerCallContext) -> Iterator[str]:
         yield context.user.user_name
     except (BadInput, LeaseExpired) as error:
         raise InvalidParamsError(str(error)) from None
+    except ClaimLost as lost:
+        exchange.lost = lost
+        raise UnsupportedOperationError(str(lost)) from None
     except Busy as busy:
         exchange.busy = busy
         raise UnsupportedOperationError(str(busy)) from None

@@ -8,6 +8,7 @@ from a2a.types import Message, Part, Role
 from a2a.utils.errors import ContentTypeNotSupportedError
 from google.protobuf.json_format import MessageToDict
 
+from protocol.claim import ORDER_TYPE
 from protocol.errors import BadInput
 from protocol.secrets import Secrets
 
@@ -42,9 +43,14 @@ def check_envelope(message: Message) -> None:
 def fingerprint(owner: str, message: Message) -> str:
     """The same for a resent message. One that reuses an id to ask for something else must not get an old verdict."""
     digest = sha256(repr((owner, message.message_id, message.context_id, message.task_id)).encode())
-    for part in message.parts:
+    for part in message.parts if order_in(message) is None else ():  # An order's id is its idempotency key.
         digest.update(sha256(part.SerializeToString(deterministic=True)).digest())
     return f"a2a-{digest.hexdigest()}"
+
+
+def order_in(message: Message) -> bytes | None:
+    parts = message.parts
+    return parts[0].raw if len(parts) == 1 and parts[0].media_type == ORDER_TYPE else None
 
 
 def contents_of(message: Message) -> Contents:

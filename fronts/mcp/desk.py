@@ -1,7 +1,6 @@
 """What the tools work with. It differs between a server, whose callers are remote, and `tapproof mcp`."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,10 +12,7 @@ from protocol.errors import BadInput
 from protocol.lease import Lessor
 from protocol.runner import Runner
 from protocol.screen import Element, Screen
-from protocol.secrets import Secrets
 from protocol.targets import Target
-
-SESSIONS_KEPT = 256
 
 Describe = Callable[[Element, Screen], Target]
 
@@ -33,14 +29,6 @@ class Wish:
     path: str | None = None
 
 
-@dataclass
-class Notes:
-    """What is known of a session beside its lease."""
-
-    secrets: Secrets = field(default_factory=Secrets)
-    shown: Screen | None = None  # The screen whose numbers the agent has.
-
-
 @dataclass(frozen=True)
 class Desk:
     runner: Runner
@@ -48,23 +36,9 @@ class Desk:
     read: Callable[[Wish], Awaitable[Asked]]
     folder: Folder | None = None
     describe: Describe | None = None
-    _notes: OrderedDict[str, Notes] = field(default_factory=OrderedDict, repr=False)
 
     def project(self) -> Folder:
         return _needed(self.folder)
-
-    def notes(self, session_id: str) -> Notes:
-        notes = self._notes[session_id] = self._notes.pop(session_id, Notes())
-        if len(self._notes) > SESSIONS_KEPT:  # Sessions that idle out leave theirs behind.
-            self._notes.popitem(last=False)
-        return notes
-
-    def masked(self, session_id: str, text: str) -> str:
-        """For words that no lease has masked, such as a step that was refused."""
-        return self._notes.get(session_id, Notes()).secrets.mask(text)
-
-    def forget(self, session_id: str) -> None:
-        self._notes.pop(session_id, None)
 
 
 def _needed(folder: Folder | None) -> Folder:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from dataclasses import replace
 from typing import Annotated, get_args
 
 from mcp.types import CallToolResult
@@ -19,7 +18,6 @@ from protocol.journey import DEFAULT_ROUNDS, Group, Loop, Step, flatten
 from protocol.lease import DeviceLease, Stepped
 from protocol.result import StepResult
 from protocol.screen import Screen
-from protocol.secrets import Secrets
 from protocol.steps import Press, Type
 from protocol.targets import Target, quote
 from protocol.variables import names_in
@@ -42,6 +40,11 @@ def _without_decisions(step: Step, results: Sequence[StepResult]) -> list[StepRe
     }
     kept = [result for result in results if result.status != "passed" or result.text not in deciding]
     return kept or [StepResult(text="Nothing needed doing", status="passed")]
+
+
+async def _show(lease: DeviceLease, screen: Screen, shown: Filter = "content") -> str:
+    await lease.show(screen)
+    return screen_text(screen, shown)
 
 
 class DeviceTools:
@@ -70,10 +73,9 @@ class DeviceTools:
         async with AsyncExitStack() as stack:
             lease = await self._desk.lessor.lease(asked.spec, asked.secrets)
             stack.push_async_callback(lease.close)  # Unless its id reaches the caller, nobody else could close it.
-            self._desk.notes(lease.id).secrets = Secrets(asked.secrets)
             screen = await lease.observe()
             head = f"OPENED session_id {lease.id} on {lease.info.name}. It ends after {lease.idle_seconds:g} s idle."
-            text = self._show(lease, screen)
+            text = await _show(lease, screen)
             data = {"session_id": lease.id, "device": lease.info.name, "idle_seconds": lease.idle_seconds}
             pictures = [await picture(screen.image)] if image else []
             stack.pop_all()
@@ -82,7 +84,6 @@ class DeviceTools:
 
     async def close_session(self, session_id: a.SessionId) -> CallToolResult:
         """Give the device back and restore its settings. The session's steps are lost: call save_journey first."""
-        self._desk.forget(session_id)
         await (await self._desk.lessor.leased(session_id)).close()
         return answer("CLOSED")
 
@@ -95,7 +96,7 @@ class DeviceTools:
         lines = [line.strip().removeprefix("- ") for line in step.splitlines() if line.strip()]
         if not 0 < len(lines) <= MOST_LINES:
             raise BadInput(f"Give between 1 and {MOST_LINES} steps, one to a line.")
-        named = (with_numbers_named(line, lambda number: self._target(session_id, number)) for line in lines)
+        named = (with_numbers_named(line, lambda number: self._target(lease, number)) for line in lines)
         return await self._walk(lease, [plain_step(line, timeout) for line in named], image)
 
     async def press_key(self, session_id: a.SessionId, key: str, image: a.WithImage = False) -> CallToolResult:
@@ -135,20 +136,16 @@ class DeviceTools:
         """Show the screen as a numbered list. content: what a person can read now. focus: the focused element and
         its neighbours. all: off-screen, covered and system elements too, with ids and bounds."""
         lease = await self._desk.lessor.leased(session_id)
-        return answer(self._show(lease, await lease.observe(), filter))
+        return answer(await _show(lease, await lease.observe(), filter))
 
     async def capture_screenshot(self, session_id: a.SessionId) -> CallToolResult:
         """Show the screen as an image. Use it for looks and layout: capture_hierarchy is cheaper for content."""
         screen = await (await self._desk.lessor.leased(session_id)).observe()
         return answer(f"Screen of {screen.width}x{screen.height}", await picture(screen.image))
 
-    def _show(self, lease: DeviceLease, screen: Screen, shown: Filter = "content") -> str:
-        self._desk.notes(lease.id).shown = replace(screen, image=None)
-        return screen_text(screen, shown)
-
-    def _target(self, session_id: str, number: int) -> Target:
+    def _target(self, lease: DeviceLease, number: int) -> Target:
         """By the screen that the agent saw: on a newer one the number may be another element's."""
-        screen, describe = self._desk.notes(session_id).shown, self._desk.describe
+        screen, describe = lease.shown, self._desk.describe
         if screen is None or describe is None:
             raise BadInput("Numbers cannot be used here.", "Name the element by its text, in quotes.")
         for element in screen.elements:
@@ -165,18 +162,16 @@ class DeviceTools:
         done: list[Stepped] = []
         results: list[StepResult] = []
         for part in (steps, teardown):
-            failed = False
-            for step in part:
-                if failed:
-                    results.append(StepResult(text=self._desk.masked(lease.id, step.text), status="skipped"))
-                    continue
+            for number, step in enumerate(part, 1):
                 done.append(await lease.step(step))
                 results += _without_decisions(step, done[-1].results)
-                failed = bool(faults(done[-1].results))
+                if faults(done[-1].results) and (rest := [later.text for later in part[number:]]):
+                    results += [StepResult(text=text, status="skipped") for text in await lease.mask(rest)]
+                    break
         toasts, findings = (toast for one in done for toast in one.toasts), (f for one in done for f in one.findings)
         screen = done[-1].screen
         bare = any(_typed_bare_password(step, one) for step, one in zip(steps, done, strict=False))
         text = "\n".join(
-            [steps_text(results, toasts, findings), *[BARE_PASSWORD] * bare, "", self._show(lease, screen)]
+            [steps_text(results, toasts, findings), *[BARE_PASSWORD] * bare, "", await _show(lease, screen)]
         )
         return answer(text, *[await picture(screen.image)] if image else [], failed=bool(faults(results)))

@@ -12,7 +12,7 @@ from fronts.mcp import arguments as a
 from fronts.mcp.answers import LONGEST_TEXT, answer
 from fronts.mcp.desk import Desk
 from fronts.mcp.guide import GRAMMAR, JOURNEY
-from fronts.mcp.spelling import write_journey
+from fronts.mcp.spelling import write_session
 from protocol.errors import BadInput
 
 CONTEXT_FOLDER = "context"
@@ -61,7 +61,7 @@ class FileTools:
             folder = self._desk.project()
             found = await asyncio.to_thread(folder.holding, apk)
             apks.append(Path(os.path.relpath(found, file.parent if file else folder.root)).as_posix())
-        written = write_journey(name, lease.spec, lease.history, apks, self._desk.notes(lease.id).secrets)
+        written = await write_session(name, lease, apks)
         head = "NOT WRITTEN to a file, as no path was given. Keep the YAML as a .journey.yaml."
         if file:
             self._desk.project().save(file, written.text, overwrite)

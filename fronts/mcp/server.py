@@ -53,11 +53,20 @@ class _Server(MCPServer[None]):
         except ToolError as error:
             match cause := error.__cause__:
                 case TapproofError():
-                    return _refusal(cause, self._desk.masked(str(arguments.get("session_id")), str(cause)))
+                    return await self._masked_refusal(cause, arguments.get("session_id"))
                 case ValidationError():  # Its own text quotes the arguments, and so any secret.
                     problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}." for one in cause.errors())
                     return _refusal(BadInput(" ".join(problems)))
             raise
+
+    async def _masked_refusal(self, error: TapproofError, session_id: object) -> CallToolResult:
+        """A step that was refused may spell out one of the session's secrets."""
+        if not isinstance(session_id, str) or not isinstance(error, BadInput):
+            return _refusal(error)
+        try:
+            return _refusal(error, *await (await self._desk.lessor.leased(session_id)).mask([str(error)]))
+        except TapproofError as greater:
+            return _refusal(greater)
 
 
 def _refusal(error: TapproofError, masked: str = "") -> CallToolResult:

@@ -12,6 +12,7 @@ from protocol import journey as j
 from protocol.errors import BadInput
 from protocol.journey import Condition, Group, Loop, Request, Retry, SetVariable, Step, flatten
 from protocol.journey_format import FORMAT
+from protocol.lease import DeviceLease
 from protocol.maestro.steps import Seek, Settle, Snapshot, Stroke, TouchAt
 from protocol.secrets import Secrets
 from protocol.selectors import Selector
@@ -164,6 +165,25 @@ def _dump(document: dict[str, Any]) -> str:
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100_000)
 
 
+class _Asked(Secrets):
+    """Secrets whose values are elsewhere. It notes each text that it has no answer for."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.answers: dict[str, str] = {}
+
+    def mask(self, text: str) -> str:
+        return self.answers.setdefault(text, text)
+
+
+async def write_session(name: str, lease: DeviceLease, apks: Sequence[str]) -> Written:
+    """Written twice: first to learn which texts the lease has to mask."""
+    secrets, history = _Asked(), lease.history
+    write_journey(name, lease.spec, history, apks, secrets)
+    secrets.answers = dict(zip(secrets.answers, await lease.mask(list(secrets.answers)), strict=True))
+    return write_journey(name, lease.spec, history, apks, secrets)
+
+
 def write_journey(
     name: str, spec: RunSpec, history: Sequence[Step], apks: Sequence[str] = (), secrets: Secrets | None = None
 ) -> Written:
@@ -179,7 +199,7 @@ def write_journey(
     given = spec.model_dump(mode="json", exclude_defaults=True) | {"platform": spec.platform}
     head = {"name": name} | {key: given[field] for key, field in _CARRIED.items() if field in given}
     head |= {"apk": list(apks), "permissions": None if spec.grant_permissions else "ask"}
-    head, env, steps = (secrets or Secrets()).mask_all([head, speller.env, steps], _UNMASKED)
+    head, env, steps = (Secrets() if secrets is None else secrets).mask_all([head, speller.env, steps], _UNMASKED)
     used = names_in(str([head, steps]))
     used += names_in(str([value for name, value in env.items() if name in used]))
     env = {name: value for name, value in env.items() if name in used}

@@ -128,6 +128,10 @@ def _file(wish: Wish, folder: Folder, given: Mapping[str, str]) -> tuple[Journey
     return JourneyFile({"name": "Device session", "journey": Journey(steps=())}), None
 
 
+async def _content(path: Path) -> AsyncIterator[bytes]:
+    yield await asyncio.to_thread(path.read_bytes)
+
+
 async def _read(devices: Devices, folder: Folder, settings: Mapping[str, str], wish: Wish) -> Asked:
     """As `tapproof run` reads it: with sub-journeys, the lock, and variables from the environment and .env."""
     options = {name: value for name, value in wish.options.items() if value not in (None, "")}
@@ -150,8 +154,8 @@ async def _read(devices: Devices, folder: Folder, settings: Mapping[str, str], w
     serial = settings.get("ADB_SERIAL") if job.spec.platform.startswith("android") else None
     device = None if job.spec.platform == "web" else job.spec.device or serial or None
     spec = job.spec.model_copy(update={"device": device, "context": notes or job.spec.context})
-    for apk in spec.apk:
-        await devices.pod(spec).backend().keep_apk(apk.name, await asyncio.to_thread(planner.path_of(apk).read_bytes))
+    for blob in spec.blobs:
+        await devices.pod(spec).blobs.put(blob.sha256, _content(planner.path_of(blob)))
     return Asked(spec, job.secrets)
 
 

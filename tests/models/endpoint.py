@@ -22,6 +22,7 @@ _ROLES = {
     '{"checkpoints"': "planner",
     '"action": "type"': "executor",
     '"verdict": "holds"': "verifier",
+    '{"questions"': "reviewer",
     '{"summary"': "reporter",
     '"element": 7}': "finder",
     '{"x": 120': "locator",

@@ -5,6 +5,7 @@ A task or errand is clauses parted by ";":
 A claim is one of:
     ... shows "TEXT"  |  ... lists N items (N "Remove" buttons)  |  the "NAME" costs under N  |  no error shows
     the total is the sum of the lines  |  "LABEL" is ticked  |  something is red (from the image)
+In review it asks one question, unless the task expects something. It plans what the task, answers and feedback expect.
 """
 
 import json
@@ -52,6 +53,7 @@ def claim_of(call):
 def honest(call):
     return {
         "planner": _plan,
+        "reviewer": _review,
         "executor": _decide,
         "verifier": _verify,
         "finder": _find,
@@ -66,6 +68,15 @@ def _clauses(task):
 
 def _expected(task):
     return [clause.removeprefix("expect ") for clause in _clauses(task) if clause.startswith("expect ")]
+
+
+def _review(call):
+    task = call.section("Task")
+    if "questions" in call.section("Wanted now"):
+        return {"questions": [] if _expected(task) else ["What should the screen show at the end?"]}
+    pairs = re.findall(rf"^{_STRING}: ({_STRING})$", call.section("Your questions, and the user's answers"), re.M)
+    told = [*map(json.loads, pairs), call.section("The user's feedback")]
+    return {"plan": [claim for text in (task, *told) for claim in _expected(text)] or ["no error shows"]}
 
 
 def _plan(call):

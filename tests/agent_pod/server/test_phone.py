@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from agent_pod.server.apks import ApkStore
+from agent_pod.server.blobs import BlobStore
 from agent_pod.server.settings import Limits
 from protocol.errors import BadInput, Busy
 from tests.agent_pod.server.callers import COUNTER, MORE, count_is, lease, run, until
@@ -95,13 +95,13 @@ async def test_apks_are_checked_and_the_oldest_that_no_run_needs_goes(tmp_path):
         build_apk(tmp_path / "app.apk", App(PACKAGE, html="", version_code=number + 1))
         builds.append((tmp_path / "app.apk").read_bytes())
     needed, folder, size = set(), tmp_path / "store", max(map(len, builds))
-    store = ApkStore(folder, Limits(apk_bytes=size, apk_store_bytes=2 * size), lambda: needed)
+    store = BlobStore(folder, Limits(apk_bytes=size, apk_store_bytes=2 * size), lambda: needed)
     for content, words in ((b"PK", "notes.txt is not an APK"), (b" " * (size + 1), "over the limit")):
         with pytest.raises(BadInput, match=words):
-            await store.keep("notes.txt", content)
-    needed.add((await store.keep("1.apk", builds[0])).sha256)
-    await store.keep("2.apk", builds[1])
-    needed.add((await store.keep("3.apk", builds[2])).sha256)
+            await store.keep_apk("notes.txt", content)
+    needed.add((await store.keep_apk("1.apk", builds[0])).sha256)
+    await store.keep_apk("2.apk", builds[1])
+    needed.add((await store.keep_apk("3.apk", builds[2])).sha256)
     with pytest.raises(Busy):
-        await store.keep("4.apk", builds[3])
+        await store.keep_apk("4.apk", builds[3])
     assert {path.name for path in folder.iterdir()} == needed
