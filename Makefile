@@ -13,7 +13,8 @@ test:
 test-full: setup
 	sh scripts/setup-full.sh
 	sh scripts/setup-kubernetes.sh
-	$(BIN)/pytest -m full
+	sh scripts/with-engine.sh $(BIN)/pytest -m full tests/fleet/docker
+	$(BIN)/pytest -m full --ignore tests/fleet/docker
 
 check: setup
 	$(BIN)/ruff check .

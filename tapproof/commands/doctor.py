@@ -8,6 +8,8 @@ from rich.console import Console
 
 from agent_pod.devices.checkup import Finding, check_device
 from agent_pod.devices.hosts import Hosts
+from fleet.docker.kernel import Kernel, Need
+from fleet.docker.settings import DockerSettings
 from protocol.admission import MODEL_REMEDY
 from protocol.device import Setup
 from protocol.errors import TapproofError
@@ -46,6 +48,23 @@ async def _model(settings: Mapping[str, str]) -> AsyncIterator[Finding]:
     yield Finding("passed", "Model", await probe(models))
 
 
+async def _docker(settings: Mapping[str, str], asked: bool) -> AsyncIterator[Finding]:
+    """Unless somebody has asked for containers, the engine is left alone and what the kernel lacks is no failure."""
+
+    def finding(need: Need) -> Finding:
+        detail = "\n".join([need.detail, *(f"{'':16}{command}" for command in need.commands)])
+        return Finding("passed" if need.met else "failed" if asked and need.vital else "skipped", need.subject, detail)
+
+    docker = DockerSettings.from_env(settings)
+    for need in Kernel().needs(docker.binder_slots):
+        yield finding(need)
+    if asked:
+        from fleet.docker.checkup import engine_needs
+
+        async for need in engine_needs(docker, settings):
+            yield finding(need)
+
+
 async def _report(parts: Mapping[str, AsyncIterator[Finding]]) -> int:
     console, sound = Console(highlight=False), True
 
@@ -68,5 +87,6 @@ async def _report(parts: Mapping[str, AsyncIterator[Finding]]) -> int:
 def doctor(device: str | None, only: str | None, settings: Mapping[str, str]) -> int:
     if device:
         return asyncio.run(_report({"device": check_device(device, settings)}))
-    parts = {"browser": _browser, "android": _android, "model": _model}
-    return asyncio.run(_report({name: check(settings) for name, check in parts.items() if only in (None, name)}))
+    parts = {"browser": _browser(settings), "android": _android(settings), "model": _model(settings)}
+    parts["docker"] = _docker(settings, only == "docker" or settings.get("PROVISIONER", "").strip().lower() == "docker")
+    return asyncio.run(_report({name: findings for name, findings in parts.items() if only in (None, name)}))

@@ -6,7 +6,8 @@ from tests.tapproof.command import tapproof
 
 
 def marks(output):
-    return {subject: mark for mark, subject in re.findall(r"^([✓✗·]) (\S+)", output, re.M)}
+    """Without those of this machine's kernel."""
+    return {subject: mark for mark, subject in re.findall(r"^([✓✗·]) (?!Binder|Kernel)(\S+)", output, re.M)}
 
 
 def test_a_machine_with_a_browser_and_a_phone_is_sound(tmp_path, adb_server, start_phone):
@@ -20,6 +21,12 @@ def test_each_broken_part_has_its_remedy(tmp_path, adb_server, start_phone, site
     done = tapproof(tmp_path, "doctor", **broken, **adb_server.env)
     assert (done.returncode, marks(done.stdout)) == (3, {"Browser": "✗", "Android": "✗", "Model": "✗"}), done.stdout
     assert "Allow USB debugging" in done.stdout
+
+
+def test_asked_about_docker_it_looks_at_the_kernel_and_the_engine(tmp_path):
+    done = tapproof(tmp_path, "doctor", "--only", "docker", DOCKER_HOST=f"unix://{tmp_path}/none")
+    assert (done.returncode, marks(done.stdout)) == (3, {"Docker": "✗"}), done.stdout
+    assert re.match(r"[✓✗] (Binder|Kernel)", done.stdout)
 
 
 @pytest.mark.parametrize(("fast", "beyond_stock"), [("1", "✓"), ("0", "·")])
