@@ -39,19 +39,28 @@ KeyName = Literal[
 ]
 
 
+class Moved(Exception):
+    """A touch was not made, because the element that it was meant for is no longer at its point."""
+
+
 @dataclass(frozen=True)
 class Tap:
+    """`on` is the `ref` of the element that is meant. A device that can tell raises `Moved` and touches no other."""
+
     point: Point
+    on: str = ""
 
 
 @dataclass(frozen=True)
 class DoubleTap:
     point: Point
+    on: str = ""
 
 
 @dataclass(frozen=True)
 class LongPress:
     point: Point
+    on: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,7 @@ class Drag:
 
     start: Point
     end: Point
+    on: str = ""
 
 
 @dataclass(frozen=True)
@@ -141,6 +151,7 @@ class SetLocation:
     longitude: float
 
 
+Aimed = Tap | DoubleTap | LongPress | Drag
 Action = (
     Tap
     | DoubleTap

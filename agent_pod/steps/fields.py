@@ -7,7 +7,7 @@ from agent_pod.steps import explain
 from agent_pod.steps.matching import as_read_back, choose, names
 from agent_pod.steps.neighbours import same_row
 from agent_pod.steps.pilot import Pilot
-from agent_pod.steps.reach import Reached, TargetMissing, reach
+from agent_pod.steps.reach import Reached, TargetMissing, reach, until_it_lands
 from agent_pod.steps.readback import took
 from agent_pod.steps.trace import Trace
 from protocol import actions
@@ -26,7 +26,7 @@ async def press(pilot: Pilot, reached: Reached, trace: Trace) -> None:
     """A tap, or on a TV the d-pad's centre."""
     trace.touch = (reached.point,)
     on_tv = pilot.info.platform == "android-tv"
-    await pilot.act(actions.PressKey("dpad_center") if on_tv else actions.Tap(reached.point))
+    await pilot.act(actions.PressKey("dpad_center") if on_tv else actions.Tap(reached.point, reached.element.ref))
 
 
 def _fields(screen: Screen) -> list[Element]:
@@ -183,9 +183,13 @@ async def select(pilot: Pilot, command: Select, trace: Trace, timeout: float, pa
     if not opener.element.clickable and not choose(Target(text=command.option), opener.screen):
         # A script's own drop-down is often only a link or a button under the label.
         opener = await reach(pilot, command.target, trace, timeout, ("select", "button", "link", "field"))
-    called = explain.called(pilot, opener.element, opener.screen)
     if opener.element.clickable:  # Otherwise it is the heading of options that already show.
         await press(pilot, opener, trace)
+    await until_it_lands(lambda: _pick(pilot, command, opener, trace, timeout), timeout)  # It is not opened twice.
+
+
+async def _pick(pilot: Pilot, command: Select, opener: Reached, trace: Trace, timeout: float) -> None:
+    called = explain.called(pilot, opener.element, opener.screen)
     try:
         option = await reach(pilot, Target(text=command.option), trace, timeout, ("option", "radio"))
     except TargetMissing as absent:

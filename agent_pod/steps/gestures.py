@@ -25,9 +25,8 @@ async def touch(pilot: Pilot, command: Touch, trace: Trace, timeout: float, pati
         await press(pilot, reached, trace)
         return
     trace.touch = (reached.point,)
-    await pilot.act(
-        actions.DoubleTap(reached.point) if command.how == "double tap" else actions.LongPress(reached.point)
-    )
+    gesture = actions.DoubleTap if command.how == "double tap" else actions.LongPress
+    await pilot.act(gesture(reached.point, reached.element.ref))
 
 
 async def drag(pilot: Pilot, command: DragTo, trace: Trace, timeout: float, patient: bool) -> None:
@@ -37,7 +36,7 @@ async def drag(pilot: Pilot, command: DragTo, trace: Trace, timeout: float, pati
         raise Undecided(f"{command.target} and {command.to} do not fit on one screen.", cause="unsupported")
     end = await reach(pilot, command.to, trace, timeout, touch=False)
     trace.touch = (start.point, end.point)
-    await pilot.act(actions.Drag(start.point, end.point))
+    await pilot.act(actions.Drag(start.point, end.point, start.element.ref))
 
 
 def _stroke(direction: Direction, through: Point, screen: Screen, area: Rect) -> tuple[Point, Point]:

@@ -1,6 +1,7 @@
 """Carries out the steps that only Maestro flows have. Unlike our own, they never scroll to look for a target."""
 
 import asyncio
+from dataclasses import replace
 from time import monotonic
 from typing import assert_never
 
@@ -79,13 +80,16 @@ def _within(place: Place, area: Rect) -> Point:
 
 async def _aim(
     pilot: Pilot, target: Target | None, place: Place | None, trace: Trace, timeout: float
-) -> tuple[Screen, Point]:
+) -> tuple[Screen, Point, str]:
+    """With the ref of the element that must be at the point, unless the flow names the point itself."""
     if target is None:
         assert place
         trace.screen = screen = await _settled(pilot, min(timeout, 2))  # No element tells that the screen is ready.
-        return screen, _within(place, screen.bounds)
+        return screen, _within(place, screen.bounds), ""
     screen, element = await _await_target(pilot, target, trace, timeout, touch=True)
-    return screen, _within(place, element.bounds) if place else element.point or element.bounds.centre
+    if place:
+        return screen, _within(place, element.bounds), ""
+    return screen, element.point or element.bounds.centre, element.ref if element.point else ""
 
 
 async def _settled(pilot: Pilot, timeout: float) -> Screen:
@@ -98,16 +102,16 @@ async def _settled(pilot: Pilot, timeout: float) -> Screen:
 
 
 async def _touch(pilot: Pilot, command: TouchAt, trace: Trace, timeout: float) -> None:
-    screen, point = await _aim(pilot, command.target, command.place, trace, timeout)
+    screen, point, ref = await _aim(pilot, command.target, command.place, trace, timeout)
     trace.touch = (point,)
-    touches: dict[str, actions.Action] = {
+    touches: dict[str, actions.Aimed] = {
         "tap": actions.Tap(point),
         "double tap": actions.DoubleTap(point),
         "long press": actions.LongPress(point),
     }
     for number in range(command.times):
         await asyncio.sleep(command.gap * bool(number))
-        await pilot.act(touches[command.how])
+        await pilot.act(replace(touches[command.how], on="" if number else ref))
     unchanged = command.again_if_unchanged and signature(await _settled(pilot, timeout)) == signature(screen)
     if unchanged and not pilot.toasts:
         trace.message = "Nothing changed, so it was touched once more."
@@ -115,7 +119,7 @@ async def _touch(pilot: Pilot, command: TouchAt, trace: Trace, timeout: float) -
 
 
 async def _stroke(pilot: Pilot, command: Stroke, trace: Trace, timeout: float) -> None:
-    screen, start = await _aim(pilot, command.target, command.start, trace, timeout)
+    screen, start, _ = await _aim(pilot, command.target, command.start, trace, timeout)
     if isinstance(command.end, Place):
         end = _within(command.end, screen.bounds)
     else:

@@ -4,7 +4,7 @@ import asyncio
 
 from agent_pod.steps import checks, fields, gestures, maestro
 from agent_pod.steps.pilot import Pilot
-from agent_pod.steps.reach import reach
+from agent_pod.steps.reach import reach, until_it_lands
 from agent_pod.steps.scrolling import scroll_area
 from agent_pod.steps.trace import Trace
 from protocol import actions, steps
@@ -26,7 +26,7 @@ async def carry_out(
     _refuse_blank(command, filled)
     if isinstance(command, steps.Open):
         filled = steps.Open(url=fill_url(command.url, pilot.variables))
-    await _dispatch(pilot, filled, trace, timeout, patient)
+    await until_it_lands(lambda: _dispatch(pilot, filled, trace, timeout, patient), timeout)
     after = await pilot.screen()
     trace.screen = trace.screen or after
 

@@ -1,7 +1,9 @@
 """Waiting for a target and bringing it within reach."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from time import monotonic
 
 from agent_pod.steps import explain
@@ -11,7 +13,7 @@ from agent_pod.steps.pilot import Pilot
 from agent_pod.steps.scrolling import scroll_until
 from agent_pod.steps.stillness import Stillness
 from agent_pod.steps.trace import Trace
-from protocol.actions import DismissKeyboard, Reveal
+from protocol.actions import DismissKeyboard, Moved, Reveal
 from protocol.errors import AppFault, Cause, TapproofError, Undecided
 from protocol.result import Evidence
 from protocol.screen import Element, Point, Rect, Role, Screen
@@ -19,6 +21,7 @@ from protocol.steps import DEFAULT_SCROLLS
 from protocol.targets import Target
 
 MOST_REVEALS = 4
+FEWEST_AIMS = 3
 # Scrolling about for a target that is merely late would leave the page somewhere else.
 SEARCH_AFTER_SECONDS = 1.0
 
@@ -163,6 +166,17 @@ async def reach(
     if len(found) > 1:
         raise ambiguous(pilot, target, found, screen, trace)
     raise _blocked(pilot, found[0], screen, trace)
+
+
+async def until_it_lands(attempt: Callable[[], Awaitable[None]], timeout: float) -> None:
+    """`attempt` finds a target and touches it. It begins again if the target has moved in between."""
+    deadline = monotonic() + timeout
+    for aims in count(1):
+        with suppress(Moved):
+            await attempt()
+            return
+        if aims >= FEWEST_AIMS and monotonic() >= deadline:
+            raise AppFault("Expected the target to hold still, but it moved away from every touch.", cause="blocked")
 
 
 def _blocked(pilot: Pilot, element: Element, screen: Screen, trace: Trace) -> AppFault:

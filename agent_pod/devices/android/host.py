@@ -14,13 +14,14 @@ from agent_pod.devices.android.adb_server import AdbServer, is_loopback
 from agent_pod.devices.android.apk import PACKAGE, Apk, base_of, read_apk
 from agent_pod.devices.android.apps import Apps, Tunnels
 from agent_pod.devices.android.device import AndroidDevice, Subject
-from agent_pod.devices.android.link import Link, to_the_end
+from agent_pod.devices.android.link import Link
 from agent_pod.devices.android.logcat import Logcat
 from agent_pod.devices.android.observer import Observer
 from agent_pod.devices.android.paths import Paths
 from agent_pod.devices.android.settings import ALLOW_CONTROL, Settings
 from agent_pod.devices.android.stock import DUMP_FILE, StockDriver
 from agent_pod.devices.android.u2 import NoFastPath, Server
+from agent_pod.devices.finishing import to_the_end
 from protocol.device import Device, DeviceInfo, Setup
 from protocol.errors import BadInput, DeviceError
 

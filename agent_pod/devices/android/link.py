@@ -85,20 +85,6 @@ def line(*words: object) -> str:
     return shlex.join(map(str, words))
 
 
-async def to_the_end(work: Awaitable[T]) -> T:
-    """Sees the work through, however often the caller is cancelled, and only then passes that on."""
-    task = asyncio.ensure_future(work)
-    cancelled = None
-    while not task.done():
-        try:
-            await asyncio.wait([task])
-        except asyncio.CancelledError as error:
-            cancelled = error
-    if cancelled:
-        raise cancelled
-    return task.result()
-
-
 def maybe_delivered() -> DeviceError:
     return DeviceError(
         "The connection to the device broke in the middle of an action, which may or may not have arrived.",

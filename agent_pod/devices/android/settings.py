@@ -5,7 +5,8 @@ import logging
 import re
 
 from agent_pod.devices.android.dumpsys import Panel, read_complaint
-from agent_pod.devices.android.link import Link, line, to_the_end
+from agent_pod.devices.android.link import Link, line
+from agent_pod.devices.finishing import to_the_end
 from protocol.device import Display
 from protocol.errors import DeviceError
 

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import assert_never
 
-from playwright.async_api import Browser, Dialog, Error, Frame
+from playwright.async_api import Dialog, Error, Frame
 
 from agent_pod.devices.browser import fingers, screencast
+from agent_pod.devices.browser.aiming import aiming
 from agent_pod.devices.browser.reading import Entry, Reading, read_frame
 from agent_pod.devices.browser.script import call
 from agent_pod.devices.browser.sheet import Row, Sheet
@@ -36,11 +37,9 @@ _NAVIGATED = (
 
 
 class BrowserDevice:
-    def __init__(
-        self, browser: Browser, tabs: Tabs, traffic: Traffic, url: str | None, info: DeviceInfo, blank: Screen
-    ) -> None:
+    def __init__(self, tabs: Tabs, traffic: Traffic, url: str | None, info: DeviceInfo, blank: Screen) -> None:
         self.info = info
-        self._browser, self._tabs, self._traffic, self._url = browser, tabs, traffic, url
+        self._tabs, self._traffic, self._url = tabs, traffic, url
         self._screen, self._reading = blank, Reading()
         self._sheet: Sheet | None = None
         self._unseen: Action | None = None  # The last action, until a look has followed it.
@@ -54,9 +53,12 @@ class BrowserDevice:
                 assert self._tabs.dialog
                 self._sheet = self._dialog_sheet(self._tabs.dialog)
             except TimeoutError:
-                self._hung()
+                await self._hung()
             except Error as error:
-                self._broke(error)
+                await self._broke(error)
+        # A sheet is drawn without the browser, and a dying browser's pages may be the first to go.
+        if self._sheet or any(notice.kind == "crash" for notice in self._traffic.notices):
+            await self._tabs.check_alive()
         self._unseen = None
         screen = self._sheet.screen() if self._sheet else self._screen
         return replace(screen, notices=self._take_notices())
@@ -66,6 +68,8 @@ class BrowserDevice:
             self._sheet = self._dialog_sheet(self._tabs.dialog)
         if self._glimpsed and self._glimpsed[0] is self._unseen and not isinstance(action, actions.TypeText):
             self._sheet = self._sheet or self._glimpsed[1]  # A person acts on the picker that they were shown.
+        if self._sheet and isinstance(action, actions.Aimed) and action.on:
+            raise actions.Moved  # It has come up over the page since the look.
         if not isinstance(action, actions.Scroll | actions.Reveal | actions.DismissKeyboard):
             self._traffic.mark_action()  # Looking around does not end the wait for an answer.
         after_tap, self._unseen = isinstance(self._unseen, actions.Tap), action
@@ -79,9 +83,9 @@ class BrowserDevice:
         except DialogOpened:
             pass  # The action has arrived, and the next look shows what it opened.
         except TimeoutError:
-            self._hung()
+            await self._hung()
         except Error as error:
-            self._broke(error)
+            await self._broke(error)
 
     async def drain(self) -> Drained:
         # The page's answer comes after all that it has reported so far.
@@ -113,15 +117,15 @@ class BrowserDevice:
         notices, self._traffic.notices = tuple(self._traffic.notices), []
         return notices
 
-    def _hung(self) -> None:
+    async def _hung(self) -> None:
+        await self._tabs.check_alive()
         if self._traffic.busy:  # While a page waits for the next one, Chromium answers nothing about it.
             raise AppFault(f"The page did not load: {self._traffic.busy}.", cause="load_failed")
         self._traffic.notices.append(Notice("anr", f"the page did not answer for {HANG_SECONDS} s"))
         self._screen = replace(self._screen, elements=(), regions=(), image=None, unreadable="the page hangs")
 
-    def _broke(self, error: Error) -> None:
-        if not self._browser.is_connected():
-            raise DeviceError("The browser was closed or died.", cause="device_lost") from None
+    async def _broke(self, error: Error) -> None:
+        await self._tabs.check_alive()
         if "crash" in error.message:
             self._traffic.notices.append(Notice("crash", "the page's process died"))
         elif not any(sign in error.message for sign in _NAVIGATED):
@@ -149,7 +153,7 @@ class BrowserDevice:
             read_frame(tab.page.main_frame, cdp=tab.cdp), tab.photograph() if self._unseen else None
         )
         self._traffic.notices += [Notice("toast", text) for text in reading.toasts]
-        if may_wait and reading.busy == "the page is loading":  # Its buttons do nothing until its scripts have run.
+        if may_wait and reading.loading:  # Its buttons do nothing until its scripts have run.
             with suppress(Error):
                 await tab.page.wait_for_load_state("domcontentloaded", timeout=ANSWER_SECONDS * 1000)
             return False
@@ -195,6 +199,11 @@ class BrowserDevice:
 
     async def _act(self, action: Action, after_tap: bool) -> None:
         tab = await self._tabs.front()
+        aim = aiming(tab, self._reading, action) if isinstance(action, actions.Aimed) and action.on else nullcontext()
+        async with aim:
+            await self._send(tab, action, after_tap)
+
+    async def _send(self, tab: Tab, action: Action, after_tap: bool) -> None:
         match action:
             case actions.Tap(point):
                 await fingers.tap(tab, point)
@@ -209,7 +218,7 @@ class BrowserDevice:
             case actions.Scroll(direction, area):
                 await fingers.scroll(tab, direction, area)
             case actions.Reveal(element):
-                if frame := self._reading.frames.get(element.ref.lstrip("#").partition(".")[0]):
+                if frame := self._reading.frame_of(element.ref):
                     await call(frame, "reveal", element.ref)
             case actions.PullToRefresh(area):
                 await fingers.pull_to_refresh(tab, area)
@@ -252,8 +261,9 @@ class BrowserDevice:
         except Error as error:
             if "net::ERR_ABORTED" in error.message or "interrupted by another navigation" in error.message:
                 return  # The page went on to another by itself.
-            if not self._browser.is_connected():
-                raise
+            await self._tabs.check_alive()
+            if "has been closed" in error.message:
+                raise  # The tab has gone, which says nothing about the address.
             why = next((word for word in error.message.split() if word.startswith("net::")), "it did not load in time")
             raise DeviceError(
                 f"Could not open {url}: {why}.", "Is the app running there?", cause="unreachable"

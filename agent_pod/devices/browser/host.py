@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
-from agent_pod.devices.browser import switches
+from agent_pod.devices.browser import script, switches
 from agent_pod.devices.browser.device import BrowserDevice
 from agent_pod.devices.browser.discovery import find_browser
 from agent_pod.devices.browser.profiles import find_profile
@@ -20,6 +20,7 @@ from protocol.screen import Screen
 class BrowserHost:
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._environ = environ
+        self._script = script.source()
         self._playwright: Playwright | None = None
         self._starting: asyncio.Task[Browser] | None = None
 
@@ -54,13 +55,14 @@ class BrowserHost:
         browser, traffic = await self.browser(), Traffic()
         name = f"{profile.name} (Chromium {browser.version.partition('.')[0]})"
         info = DeviceInfo("web", name, sees_pending_work=True, guards_typing=True)
-        tabs = Tabs(browser, profile, setup, traffic)
+        tabs = Tabs(browser, profile, setup, traffic, self._script)
         try:
             try:
                 await tabs.open()
             except Error as error:
+                await tabs.check_alive()
                 raise DeviceError(f"The browser could not open a page: {error.message.splitlines()[0]}") from None
-            yield BrowserDevice(browser, tabs, traffic, setup.url, info, Screen(*profile.size, ()))
+            yield BrowserDevice(tabs, traffic, setup.url, info, Screen(*profile.size, ()))
         finally:
             with suppress(Error):  # The browser died, and took the context with it.
                 await asyncio.shield(tabs.close())

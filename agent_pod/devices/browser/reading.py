@@ -27,8 +27,12 @@ class Reading:
     picker: tuple[Frame, list[Entry]] | None = None
     version: str = ""
     busy: str = ""
+    loading: bool = False  # Its document or its styles have not all come.
     unreadable: str = ""
     lively: bool = False  # Its picture can change while its elements do not.
+
+    def frame_of(self, ref: str) -> Frame | None:
+        return self.frames.get(ref.lstrip("#").partition(".")[0])
 
     def elements(self, entries: list[Entry]) -> tuple[Element, ...]:
         left, top = self.viewport[:2]
@@ -78,7 +82,8 @@ async def read_frame(frame: Frame, view: list[float] | None = None, cdp: CDPSess
         frames={data["version"].partition(".")[0]: frame},
         picker=data["picker"] and (frame, data["picker"]["options"]),
         version=data["version"],
-        busy=data["busy"],
+        busy="the page is loading" if data["loading"] else data["busy"],
+        loading=data["loading"],
         unreadable="the page has too many elements" if data["cut"] else "",
         lively=data["lively"],
     )
@@ -128,5 +133,6 @@ async def _graft(reading: Reading, parent: Frame, child: Frame, box: Entry) -> N
     reading.frames |= inner.frames
     reading.picker = reading.picker or inner.picker
     if in_view:
+        reading.loading |= inner.loading
         reading.busy = reading.busy or inner.busy
         reading.unreadable = reading.unreadable or inner.unreadable

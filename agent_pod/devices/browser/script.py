@@ -7,7 +7,7 @@ from typing import Any
 from playwright.async_api import CDPSession, Error, Frame
 
 # The parts share one scope. Each may call into a later one, but only once the page is running.
-_PARTS = ("watch", "toasts", "sight", "controls", "walk", "words", "read", "hands")
+_PARTS = ("aim", "watch", "toasts", "sight", "controls", "walk", "words", "read", "hands")
 
 
 def source() -> str:
@@ -24,7 +24,9 @@ async def call(where: Frame | CDPSession, function: str, *arguments: object) -> 
     expression = f"window.__tapproof?.{function}(...{json.dumps(arguments)})"
     if isinstance(where, Frame):
         return await where.evaluate(expression)
-    answer = await where.send("Runtime.evaluate", {"expression": expression, "returnByValue": True})
+    answer = await where.send(
+        "Runtime.evaluate", {"expression": expression, "returnByValue": True, "awaitPromise": True}
+    )
     if "exceptionDetails" in answer:
         raise Error(answer["result"].get("description", "The page's reader failed."))
     return answer["result"].get("value")

@@ -3,20 +3,22 @@
 import asyncio
 import base64
 from collections.abc import Coroutine
+from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
 from typing import Any, TypeVar
 
-from playwright.async_api import Browser, CDPSession, Dialog, Page
+from playwright.async_api import Browser, CDPSession, Dialog, Error, Page
 
-from agent_pod.devices.browser import script
 from agent_pod.devices.browser.profiles import Profile
 from agent_pod.devices.browser.traffic import Traffic
 from protocol.device import Setup
+from protocol.errors import DeviceError
 from protocol.screen import Notice
 
 NEW_TAB_SECONDS = 2
 CAPTURE_SECONDS = 4
+ALIVE_SECONDS = 20
 JPEG_QUALITY = 80
 DEFAULT_FONT_SIZE = 16
 
@@ -44,13 +46,15 @@ class Tab:
 
 
 class Tabs:
-    def __init__(self, browser: Browser, profile: Profile, setup: Setup, traffic: Traffic) -> None:
+    def __init__(self, browser: Browser, profile: Profile, setup: Setup, traffic: Traffic, script: str) -> None:
         self.dialog: Dialog | None = None
         self._browser, self._profile, self._setup, self._traffic = browser, profile, setup, traffic
+        self._script = script
         self._tabs: dict[Page, Tab] = {}
         self._dialog_opened = asyncio.Event()
         self._unfinished: set[asyncio.Task[Any]] = set()
         self._tab_due = 0.0
+        self._opened = False
 
     async def open(self) -> None:
         display, (width, height) = self._setup.display, self._profile.size
@@ -67,10 +71,11 @@ class Tabs:
             accept_downloads=False,
             proxy={"server": self._setup.proxy, "bypass": "<-loopback>"} if self._setup.proxy else None,
         )
+        self._opened = True
         self._traffic.listen(self.context)
         self.context.on("dialog", self._on_dialog)
         self.context.on("page", self._on_page)
-        await self.context.add_init_script(script.source())
+        await self.context.add_init_script(self._script)
         await self.front()
 
     async def close(self) -> None:
@@ -83,8 +88,21 @@ class Tabs:
 
     async def renew(self) -> None:
         """Only a new context is sure to hold nothing: no cookie, cache, database or worker."""
+        self._opened = False
         await self.context.close()
         await self.open()
+
+    async def check_alive(self) -> None:
+        """By asking: a dying browser fails its calls, in many ways, before it is known to be disconnected."""
+        try:
+            async with asyncio.timeout(ALIVE_SECONDS):
+                await (await self._browser.new_browser_cdp_session()).detach()
+                if self._opened:  # One that is closing drops its contexts first.
+                    await self.context.cookies()
+        except (Error, TimeoutError):
+            with suppress(Error):
+                await self._browser.close()  # So that the next run is not given it.
+            raise DeviceError("The browser was closed or died.", cause="device_lost") from None
 
     @property
     def opening(self) -> bool:

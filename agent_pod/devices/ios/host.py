@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
+from agent_pod.devices.finishing import to_the_end
 from agent_pod.devices.ios.device import IosDevice
 from agent_pod.devices.ios.wda import Method, Refused, Wda, part
 from protocol.device import Device, DeviceInfo, Setup
@@ -47,7 +48,7 @@ class IosHost:
             finally:
                 if device and device.moved:
                     undo.append(("DELETE", "/wda/simulatedLocation", None))
-                await _to_its_end(asyncio.ensure_future(self._restore(undo)))
+                await to_the_end(self._restore(undo))
 
     async def _unlock(self) -> None:
         if await self._wda.call("GET", "/wda/locked"):
@@ -84,14 +85,6 @@ class IosHost:
                 with suppress(Refused):
                     await self._wda.call(method, route, body, patience=RESTORE_SECONDS)
             await self._wda.close_session(RESTORE_SECONDS)
-
-
-async def _to_its_end(task: asyncio.Future[None]) -> None:
-    try:
-        await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await task
-        raise
 
 
 def _left_undone(setup: Setup, about: dict[str, Any]) -> list[str]:

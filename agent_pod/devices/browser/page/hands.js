@@ -64,7 +64,7 @@ listen.call(window, "touchmove", (event) => (state.pullTaken = event.defaultPrev
 
 Object.defineProperty(window, "__tapproof", {
   value: {
-    read, version, frameCover, refOf, reveal, scrollAt, readyField, setPicked, pick, pickerEntry, pullReloads,
+    read, version, frameCover, refOf, reveal, scrollAt, readyField, setPicked, pick, pickerEntry, pullReloads, aim, endAim, isUnder,
     blur: () => isEditable(deepActive()) && deepActive().blur(),
     isDraggable: (point) => Boolean(topmost(point)?.closest("[draggable=true]")),
     hasModal: () => Boolean(document.querySelector("dialog:modal")),

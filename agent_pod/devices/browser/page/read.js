@@ -56,6 +56,7 @@ function textEntries(group, controls, touchables, listed) {
     clickable: Boolean(isButton),
     ...(isButton ? statesOf(custom.element, "button") : {}),
   };
+  marks.set(entry.ref, { elements: own.map((piece) => piece.element), controls });
   return asSeen(entry, [group], first.flow);
 }
 
@@ -79,6 +80,7 @@ function thingEntries(thing, pieces, controls, active) {
     value: valueOf(element, role), ...identity(element), ref: refOf(element),
     focused: element === active, scrollable: role === "list", ...(clickable ? statesOf(element, role) : {}),
   };
+  marks.set(entry.ref, { elements: [element], controls });
   const groups = sentences(pieces);
   if (role === "select" && groups.length) entry.value = wording(groups, "text");
   else if (groups.length) {
@@ -100,7 +102,9 @@ function regionEntries(region, found) {
   const entry = { role: "text", bounds: region.box, ...identity(region.element), path: region.path, stale: region.stale, ref: `#${refOf(region.element)}` };
   const shows = region.opacity >= FAINTEST && region.style.visibility === "visible" && area(clip(region.box, region.flow.range)) > SLIVER * SLIVER;
   if (!groups.length && (!shows || !pieces.every(isSpoken))) return [];
-  entry.point = pointOn(region, region.element, [region.box], new Set());
+  const controls = new Set();
+  entry.point = pointOn(region, region.element, [region.box], controls);
+  marks.set(entry.ref, { elements: [region.element], controls });
   return groups.length ? asSeen(entry, groups, region.flow).slice(0, 1) : [{ ...entry, text: "", sight: sightOf(region) }];
 }
 
@@ -123,7 +127,6 @@ function pickerEntry() {
 function busyReason(found, motion, elements) {
   const seen = elements.filter((entry) => entry.sight === "visible");
   const waiting = found.things.some((t) => t.role === "progress" && !t.element.matches("[value],[aria-valuenow]") && sightOf(t) === "visible");
-  if (document.readyState === "loading") return "the page is loading";
   if (found.busy || waiting) return "a progress indicator is showing";
   const says = seen.find((entry) => entry.role !== "field" && entry.role !== "select" && SAYS_BUSY.test(entry.text));
   if (says) return `the screen says "${says.text}"`;
@@ -137,13 +140,14 @@ function read(view) {
   const own = viewport();
   view = view ? clip(view, own) : own;
   byRef.clear();
+  marks.clear();
   const toasts = takeToasts();
   // Every document begins with no root. Nor is it drawn before its styles come, which may hide what the DOM holds.
   const unstyled = document.readyState !== "complete" && [...document.querySelectorAll("head > link[rel=stylesheet][href]")]
     .some((link) => !link.sheet && !link.disabled && matchMedia(link.media).matches);
   if (!document.documentElement || unstyled) {
-    const busy = document.readyState === "complete" ? "" : "the page is loading";
-    return JSON.stringify({ viewport: own, version: version(), toasts, picker: null, busy, lively: false, elements: [], cut: false, regions: [] });
+    const loading = document.readyState !== "complete";
+    return JSON.stringify({ viewport: own, version: version(), toasts, picker: null, loading, busy: "", lively: false, elements: [], cut: false, regions: [] });
   }
   const motion = animated(knownRoots);
   const found = survey(document.documentElement, view, motion, staleToasts());
@@ -179,6 +183,7 @@ function read(view) {
   const regions = found.regions.filter((region) => !taken.has(region.element));
   return JSON.stringify({
     viewport: own, version: version(), toasts, picker: pickerEntry(), busy: busyReason(found, motion, entries),
+    loading: document.readyState === "loading",
     lively: document.getAnimations().length > 0 || found.things.some((thing) => thing.element.matches("canvas,video,iframe")),
     elements: entries.slice(0, MOST_ELEMENTS), cut: entries.length > MOST_ELEMENTS,
     regions: regions.flatMap((region) => regionEntries(region, found)),

@@ -21,6 +21,7 @@ function holds(outer, inner) {
 
 const mutations = new MutationObserver((records) => {
   state.version++;
+  noteAnswer();
   noteToasts(records);
 });
 const watch = (root) => mutations.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
@@ -79,8 +80,9 @@ function deepActive() {
 }
 
 function deepTarget(event) {
-  const target = event.composedPath()[0];
-  return closedRoots.get(target)?.elementFromPoint(event.clientX, event.clientY) ?? target;
+  let target = event.composedPath()[0];
+  for (let inner; (inner = rootOf(target)?.elementFromPoint(event.clientX, event.clientY)) && inner !== target && holds(target, inner); ) target = inner;
+  return target;
 }
 
 on(["scroll", "input", "change", "resize", "focusout", "hashchange"], () => state.version++);

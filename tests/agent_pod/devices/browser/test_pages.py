@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import socket
 import threading
 
@@ -9,8 +10,11 @@ import pytest
 
 from agent_pod.devices.browser import device
 from agent_pod.devices.browser.host import BrowserHost
-from protocol.device import Display
+from protocol.actions import Launch
+from protocol.device import Display, Setup
+from protocol.errors import DeviceError
 from tests.runs import assert_passed, finish, spec_of, verdict
+from tests.waiting import until
 
 DONE = 'onclick="this.textContent = `Done`"'
 
@@ -68,7 +72,7 @@ async def test_a_new_tab_comes_to_the_front_and_back_closes_it(run_page, site):
     assert_passed(
         await run_page(html, 'Tap "Read"', 'Verify "Terms" is visible', "Press Back", 'Verify "Read" is visible')
     )
-    assert verdict(await run_page(html, 'Tap "Read"', 'Verify "Terms" is not visible', wait=1)) == (
+    assert verdict(await run_page(html, 'Tap "Read"', 'Verify "Terms" is not visible', wait=4)) == (
         "failed",
         "check_failed",
     )
@@ -155,18 +159,42 @@ async def test_a_long_poll_does_not_keep_the_screen_from_resting(run_page, site)
         over.set()
 
 
-async def test_a_browser_that_dies_is_an_error_and_is_started_again(make_runner, site):
-    host = BrowserHost(os.environ)
-    runner, url = make_runner(host=host), site.page("<p>Here</p>")
+async def close(browser):
+    await browser.close()
+
+
+async def begin_to_close(browser):
+    """Its pages have gone, and it is still connected."""
+    await browser.contexts[0].close()
+
+
+async def kill(browser):
+    processes = (await (await browser.new_browser_cdp_session()).send("SystemInfo.getProcessInfo"))["processInfo"]
+    os.kill(next(process["id"] for process in processes if process["type"] == "browser"), signal.SIGKILL)
+
+
+@pytest.mark.parametrize("end", [begin_to_close, close, kill])
+async def test_a_browser_that_dies_is_an_error_and_is_started_again(make_runner, site, end):
+    host, asked, over = BrowserHost(os.environ), threading.Event(), threading.Event()
+    runner = make_runner(host=host)
+    held = site.route(lambda _: (asked.set(), over.wait(200), (200, "text/html", ""))[2])
+    loading, waiting = held, site.page(f"<p>Here</p><script>setTimeout(() => fetch('{held}'), 500)</script>")
     try:
-        running = asyncio.create_task(finish(runner, spec_of(url, 'Wait for "Never"', step_timeout=60)))
-        browser = await host.browser()
-        while not any(request[1] in url for request in site.requests[-3:] if "page" in request[1]):  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
-        await browser.close()
-        assert verdict(await running) == ("error", "device_lost")
-        assert_passed(await finish(runner, spec_of(url, 'Verify "Here" is visible')))
+        for url in (loading, waiting):
+            asked.clear()
+            running = asyncio.create_task(finish(runner, spec_of(url, 'Wait for "Never"', step_timeout=60)))
+            await until(asked.is_set)
+            await end(await host.browser())
+            assert verdict(await running) == ("error", "device_lost")
+        async with host.prepare(Setup(url=site.page("<script>alert('Hello')</script>"))) as asking:
+            await asking.perform(Launch())
+            assert (await asking.observe()).elements[0].text == "Hello"
+            await end(await host.browser())
+            with pytest.raises(DeviceError, match="closed or died"):
+                await asking.observe()
+        assert_passed(await finish(runner, spec_of(site.page("<p>Here</p>"), 'Verify "Here" is visible')))
     finally:
+        over.set()
         await host.aclose()
 
 

@@ -262,6 +262,6 @@ async def test_settings_hold_for_the_run_and_are_restored_even_on_cancellation(h
     await ready.wait()
     assert (phone.appearance, phone.size[0], phone.location) == ("dark", 844, (51.5, -0.1))
     assert phone.arguments[APP] == ["-demo", "true", "-AppleLanguages", "(fr-CA)", "-AppleLocale", "fr_CA"]
-    running.cancel()
-    await asyncio.wait([running])
+    while running.cancel():  # Again and again, as an impatient person does.
+        await asyncio.wait([running], timeout=0.001)
     assert (phone.appearance, phone.size[0], phone.location, agent.session) == ("light", 390, None, None)
