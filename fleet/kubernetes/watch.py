@@ -55,7 +55,7 @@ class Watch:
                     async with asyncio.timeout(RENEW_SECONDS):
                         await self._follow()
             except Exception as error:  # noqa: BLE001 - This loop must last as long as the gateway.
-                if isinstance(error, ApiError) and error.status.code == 410:
+                if isinstance(error, ApiError) and error.status.code == 410:  # It comes as an event of the watch.
                     log.info("The watch on Pods has expired, and starts again.")
                 else:
                     log.warning("The watch on Pods broke, and starts again: %r", error)
