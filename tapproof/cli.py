@@ -182,6 +182,17 @@ def pod(
 
 
 @app.command()
+def serve(
+    port: Annotated[int, Option(help="0 takes a free one.", min=0, max=65535)] = 8700,
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+) -> None:
+    """Serve the gateway: a queue over a warm pool of pods, with its API and its dashboard."""
+    from tapproof.commands.serve import serve as command
+
+    raise typer.Exit(command({"port": port, "host": host}, _settings()))
+
+
+@app.command()
 def doctor(
     device: Annotated[str | None, Option(help="Try every ability on this phone, in its Settings app.")] = None,
     only: Annotated[Literal["browser", "android", "model", "docker"] | None, Option(help="Check only this.")] = None,

@@ -14,7 +14,7 @@ from tapproof.shop.server import serve_shop
 from tests.runs import finish, spec_of
 from tests.site import serve_site
 
-pytest_plugins = ["tests.phone.fixtures", "tests.pods"]
+pytest_plugins = ["tests.phone.fixtures", "tests.pods", "tests.services", "tests.gateways"]
 
 # The stand-ins and the commands under test then use the same browser as the product finds.
 with suppress(DeviceError):

@@ -1,0 +1,9 @@
+from contextlib import AbstractAsyncContextManager, nullcontext
+
+from fastapi import FastAPI
+
+from gateway.farm import Farm
+
+
+def add_devices(app: FastAPI, farm: Farm) -> AbstractAsyncContextManager[None]:
+    return nullcontext()

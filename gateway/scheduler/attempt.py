@@ -1,0 +1,187 @@
+"""One session on one pod. A replica that takes it over goes on from what is stored, with the same code."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing, suppress
+from time import monotonic
+from typing import Any, NoReturn, Self, TypeVar, cast
+
+from fleet.pod_client import ClaimLost, PodUnreachable
+from fronts.intake import Asked
+from gateway.ids import SESSION
+from gateway.loops import first_of
+from gateway.scheduler.evidence import Evidence
+from gateway.scheduler.hold import Hold
+from gateway.scheduler.outcome import Ending, Opened, Settlement
+from gateway.scheduler.tenancy import tell_pod
+from gateway.sessions.asked import unseal
+from gateway.sessions.journal import record
+from gateway.store.database import Tx
+from gateway.store.files import blob_file
+from gateway.store.tables.devices import DeviceRow
+from gateway.store.tables.sessions import AttemptRow, BodyRow, SessionRow
+from protocol.errors import AppFault, BadInput, Busy, DeviceError, LeaseExpired
+from protocol.events import Event, Finished, PhaseChanged
+
+RETRY_SECONDS = 0.5
+RENEWALS_TO_A_LEASE = 5
+T = TypeVar("T")
+
+
+class Attempt:
+    def __init__(self, hold: Hold, row: SessionRow, attempt: AttemptRow, device: DeviceRow, asked: Asked) -> None:
+        self._hold, self._farm, self._row, self._attempt, self._asked = hold, hold.farm, row, attempt, asked
+        self._pod = hold.farm.pod(device, attempt.device_fence)
+        self._evidence = Evidence(hold.farm, self._pod, row.id, attempt.number)
+        self._claimed, self._accepted, self._arrived = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._stopping = asyncio.Event()
+        self._heard = monotonic()
+        self._unstored: list[Event] = []
+
+    @classmethod
+    async def load(cls, hold: Hold, tx: Tx, row: SessionRow) -> Self:
+        attempt = await tx.get_one(AttemptRow, (row.id, row.attempts))
+        device = await tx.get_one(DeviceRow, attempt.device_id)
+        return cls(hold, row, attempt, device, unseal(hold.farm, await tx.get_one(BodyRow, row.id)))
+
+    async def run(self) -> None:
+        ending: Ending
+        try:
+            ending = await first_of(self._work(), self._beat(), self._renew(), self._mind_silence(), self._stop())
+        except (DeviceError, BadInput, Busy, AppFault, LeaseExpired) as error:
+            ending = error
+        async with self._hold.write() as (tx, row):
+            # What arrived counts even if its pictures are lost: it may be a failure.
+            attempt = await self._store(tx, row, self._unstored)
+            if self._unstored and isinstance(last := self._evidence.named(self._unstored[-1]).what, Finished):
+                ending = last.result
+            device = await tx.get_one(DeviceRow, attempt.device_id, with_for_update=True)
+            lacking = len(self._evidence.missing(self._unstored))
+            settlement = Settlement(self._farm, tx, row, attempt, device, self._asked.spec)
+            await settlement.settle(ending, self._evidence.app_log, lacking)
+        await tell_pod(self._farm, device)
+
+    async def _work(self) -> Ending:
+        attempt, lease = self._attempt, self._farm.settings.lease_seconds
+        if attempt.run_id is None:
+            if self._row.stop_asked and not attempt.sent:
+                return None
+            if attempt.sent or attempt.follows_up:  # A pod that has restarted would take a claim, and begin again.
+                await self._patiently(lambda: self._pod.renew(lease))
+            else:
+                await self._pod.claim(lease)
+        self._heard = monotonic()
+        self._claimed.set()
+        if attempt.run_id is None:
+            await self._send_blobs()
+            if self._row.mode == "device":
+                return await self._open()
+            attempt.run_id = await self._submit()
+        self._accepted.set()
+        await first_of(self._listen(attempt.run_id), self._keep_up(attempt.run_id))
+        return None
+
+    async def _send_blobs(self) -> None:
+        for blob in self._asked.spec.blobs:
+            if not await self._pod.has_blob(blob):
+                await self._pod.put_blob(blob, self._farm.files.chunks(blob_file(blob.sha256)))
+
+    async def _mark_sent(self) -> Asked:
+        """Gives the request as a pod takes it: the choice of device has been made."""
+        async with self._hold.write() as (tx, _):
+            (await tx.get_one(AttemptRow, (self._row.id, self._attempt.number))).sent = True
+        spec = self._asked.spec
+        profile = spec.profile if spec.platform == "web" else None
+        return Asked(
+            spec.model_copy(update={"device": None, "profile": profile, "explained": False}), self._asked.secrets
+        )
+
+    async def _submit(self) -> str:
+        asked, key = await self._mark_sent(), f"{self._farm.id} {SESSION(self._row.id)} {self._attempt.device_fence}"
+        return await self._patiently(lambda: self._pod.submit(asked.spec, key, asked.secrets))
+
+    async def _open(self) -> Opened:
+        if self._attempt.sent:
+            raise DeviceError("The gateway that was opening it has stopped.", cause="device_lost")
+        asked = await self._mark_sent()
+        lease = await self._pod.open_lease(asked.spec, asked.secrets)
+        return Opened(lease.id, lease.idle_seconds)
+
+    async def _patiently(self, ask: Callable[[], Awaitable[T]]) -> T:
+        """`_mind_silence` puts an end to it."""
+        while True:
+            with suppress(PodUnreachable):
+                return await ask()
+            await asyncio.sleep(RETRY_SECONDS)
+
+    async def _listen(self, run_id: str) -> None:
+        seen = self._attempt.cursor
+
+        async def listen() -> None:
+            nonlocal seen
+            async with aclosing(cast(Any, self._pod.events(run_id, seen))) as events:
+                async for event in events:
+                    self._unstored.append(event)
+                    self._arrived.set()
+                    seen = event.number
+
+        await self._patiently(listen)
+        await asyncio.Future()
+
+    async def _keep_up(self, run_id: str) -> None:
+        """Stores all that has arrived in one transaction, so a busy replica writes fewer and larger ones."""
+        while await self._arrived.wait():
+            self._arrived.clear()
+            events = [*self._unstored]
+            await self._patiently(lambda: self._evidence.copy(run_id, events))  # noqa: B023
+            if isinstance(events[-1].what, Finished):
+                return
+            async with self._hold.write() as (tx, row):
+                await self._store(tx, row, events)
+            del self._unstored[: len(events)]
+
+    async def _store(self, tx: Tx, row: SessionRow, events: list[Event]) -> AttemptRow:
+        attempt = await tx.get_one(AttemptRow, (row.id, self._attempt.number))
+        news = [self._evidence.named(event) for event in events if event.number > attempt.cursor]
+        attempt.run_id, attempt.cursor = self._attempt.run_id, news[-1].number if news else attempt.cursor
+        told = (event for event in news if event.what != PhaseChanged(phase="queued"))
+        await record(tx, row, [(event.at, event.what) for event in told if not isinstance(event.what, Finished)])
+        return attempt
+
+    async def _beat(self) -> NoReturn:
+        async for stop_asked in self._hold.beats(at_once=self._attempt.sent or self._row.stop_asked):
+            if stop_asked:
+                self._stopping.set()
+            async with self._farm.db.read() as tx:
+                device = await tx.get_one(DeviceRow, self._attempt.device_id)
+            if device.state in ("gone", "stopped"):
+                raise DeviceError(device.fault or "The pod was stopped.", cause="device_lost")
+        raise AssertionError
+
+    async def _renew(self) -> NoReturn:
+        """A pod whose claim is lost ends the run by itself. It may still have a verdict to tell, so we listen on."""
+        lease = self._farm.settings.lease_seconds
+        await self._claimed.wait()
+        await asyncio.sleep(0 if self._attempt.sent else lease / RENEWALS_TO_A_LEASE)
+        while True:
+            with suppress(PodUnreachable, ClaimLost):
+                await self._pod.renew(lease)
+                self._heard = monotonic()
+            await asyncio.sleep(lease / RENEWALS_TO_A_LEASE)
+
+    async def _mind_silence(self) -> NoReturn:
+        """By then its claim has lapsed, so it acts no more and another attempt may begin."""
+        lease = self._farm.settings.lease_seconds
+        if not (self._attempt.sent or self._attempt.follows_up):
+            await self._claimed.wait()  # It may be wiping the last holder's app. That call has its own deadline.
+        while (left := self._heard + lease - monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(left)
+        raise DeviceError(f"The pod did not answer for {lease:g} s.", cause="device_lost")
+
+    async def _stop(self) -> None:
+        await self._stopping.wait()
+        if self._attempt.run_id is None:  # It may be sent at this moment. Letting go of the pod then stops it.
+            return
+        await self._accepted.wait()
+        await self._patiently(lambda: self._pod.cancel(self._attempt.run_id or ""))
+        await asyncio.Future()

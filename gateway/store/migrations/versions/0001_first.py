@@ -1,0 +1,182 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "blobs",
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("used_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("sha256", name=op.f("pk_blobs")),
+    )
+    op.create_index(op.f("ix_blobs_used_at"), "blobs", ["used_at"], unique=False)
+    op.create_table(
+        "devices",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=True),
+        sa.Column("serial", sa.Text(), nullable=True),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("profile", sa.Text(), nullable=True),
+        sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("stream_secret", sa.Text(), nullable=True),
+        sa.Column("has_model", sa.Boolean(), nullable=False),
+        sa.Column("single_use", sa.Boolean(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("maintenance", sa.Boolean(), nullable=False),
+        sa.Column("fault", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("fence", sa.Integer(), nullable=False),
+        sa.Column("session_id", sa.Integer(), nullable=True),
+        sa.Column("conversation", sa.Text(), nullable=True),
+        sa.Column("kept_seconds", sa.Double(), nullable=False),
+        sa.Column("yields", sa.Boolean(), nullable=False),
+        sa.Column("idle_since", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_devices")),
+        sa.UniqueConstraint("conversation", name=op.f("uq_devices_conversation")),
+        sa.UniqueConstraint("label", name=op.f("uq_devices_label")),
+        sa.UniqueConstraint("serial", name=op.f("uq_devices_serial")),
+        sa.UniqueConstraint("session_id", name=op.f("uq_devices_session_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "farm",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_farm")),
+    )
+    op.create_table(
+        "leaders",
+        sa.Column("job", sa.Text(), nullable=False),
+        sa.Column("replica", sa.Text(), nullable=False),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("job", name=op.f("pk_leaders")),
+    )
+    op.create_table(
+        "suites",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("owner_id", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_suites")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "sessions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("owner_id", sa.Integer(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("fingerprint", sa.Text(), nullable=True),
+        sa.Column("mode", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=True),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("profile", sa.Text(), nullable=True),
+        sa.Column("build", sa.Text(), nullable=True),
+        sa.Column("suite_id", sa.Integer(), nullable=True),
+        sa.Column("conversation", sa.Text(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("device_id", sa.Integer(), nullable=True),
+        sa.Column("steps", sa.Integer(), nullable=False),
+        sa.Column("screenshot", sa.Text(), nullable=True),
+        sa.Column("events", sa.Integer(), nullable=False),
+        sa.Column("logs", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("duration_ms", sa.Integer(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("need", sa.Text(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("chore", sa.Text(), nullable=True),
+        sa.Column("held_until", sa.Double(), nullable=True),
+        sa.Column("fence", sa.Integer(), nullable=False),
+        sa.Column("stop_asked", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["suite_id"], ["suites.id"], name=op.f("fk_sessions_suite_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sessions")),
+        sa.UniqueConstraint("owner_id", "key", name=op.f("uq_sessions_owner_id_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_sessions_build", "sessions", ["build", "id"], unique=False)
+    op.create_index("ix_sessions_conversation", "sessions", ["conversation", "id"], unique=False)
+    op.create_index("ix_sessions_device", "sessions", ["device_id", "id"], unique=False)
+    op.create_index(op.f("ix_sessions_finished_at"), "sessions", ["finished_at"], unique=False)
+    op.create_index(op.f("ix_sessions_held_until"), "sessions", ["held_until"], unique=False)
+    op.create_index("ix_sessions_queue", "sessions", ["stage", "need", "owner_id", "rank", "id"], unique=False)
+    op.create_index("ix_sessions_status", "sessions", ["status", "id"], unique=False)
+    op.create_index(op.f("ix_sessions_suite_id"), "sessions", ["suite_id"], unique=False)
+    op.create_table(
+        "attempts",
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("owner_id", sa.Integer(), nullable=False),
+        sa.Column("device_id", sa.Integer(), nullable=False),
+        sa.Column("device_fence", sa.Integer(), nullable=False),
+        sa.Column("follows_up", sa.Boolean(), nullable=False),
+        sa.Column("sent", sa.Boolean(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("cursor", sa.Integer(), nullable=False),
+        sa.Column("began_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("lost", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_attempts_session_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_id", "number", name=op.f("pk_attempts")),
+    )
+    op.create_index("ix_attempts_turns", "attempts", ["owner_id", "began_at"], unique=False)
+    op.create_table(
+        "events",
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=True),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["session_id"], ["sessions.id"], name=op.f("fk_events_session_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("session_id", "number", name=op.f("pk_events")),
+    )
+    op.create_table(
+        "logs",
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("level", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["session_id"], ["sessions.id"], name=op.f("fk_logs_session_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("session_id", "number", name=op.f("pk_logs")),
+    )
+    op.create_table(
+        "session_blobs",
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_session_blobs_session_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["sha256"], ["blobs.sha256"], name=op.f("fk_session_blobs_sha256")),
+        sa.PrimaryKeyConstraint("session_id", "sha256", name=op.f("pk_session_blobs")),
+    )
+    op.create_index(op.f("ix_session_blobs_sha256"), "session_blobs", ["sha256"], unique=False)
+    op.create_table(
+        "session_bodies",
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("asked", sa.Text(), nullable=False),
+        sa.Column("request", sa.Text(), nullable=False),
+        sa.Column("review", sa.Text(), nullable=True),
+        sa.Column("result", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_session_bodies_session_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_id", name=op.f("pk_session_bodies")),
+    )

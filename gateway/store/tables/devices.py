@@ -1,0 +1,41 @@
+"""The fleet's devices."""
+
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from gateway.store.columns import NEVER_REUSED, Row, Words, clock, now
+from protocol.device import Platform
+
+# The scheduler gives work only to a `ready` one. It sets `unhealthy` when it loses a pod, and `spent` when it lets go
+# of one that serves a single holder. `gone` tells it that the pod has certainly stopped. All else is the fleet's.
+State = Literal["booting", "ready", "unhealthy", "spent", "gone", "stopped"]
+
+
+class DeviceRow(Row):
+    __tablename__ = "devices"
+    __table_args__ = NEVER_REUSED
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    label: Mapped[str | None] = mapped_column(unique=True)  # By which a run spec may ask for it, beside its id.
+    serial: Mapped[str | None] = mapped_column(unique=True)  # Likewise.
+    platform: Mapped[Platform] = mapped_column(Words)
+    profile: Mapped[str | None]  # None for a browser, which takes on any.
+    url: Mapped[str | None]
+    key: Mapped[str]  # Sealed.
+    stream_secret: Mapped[str | None]  # Sealed.
+    has_model: Mapped[bool] = mapped_column(default=False)
+    single_use: Mapped[bool] = mapped_column(default=False)
+    state: Mapped[State] = mapped_column(Words)
+    maintenance: Mapped[bool] = mapped_column(default=False)  # It finishes what it has, and is given no more.
+    fault: Mapped[str] = mapped_column(default="")
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    # The scheduler's. It is free when it has neither a session nor a conversation.
+    fence: Mapped[int] = mapped_column(default=0)  # Raised for each holder. The pod refuses a lower one.
+    session_id: Mapped[int | None] = mapped_column(unique=True)
+    conversation: Mapped[str | None] = mapped_column(unique=True)
+    kept_seconds: Mapped[float] = mapped_column(default=0)  # How long its conversation may idle.
+    yields: Mapped[bool] = mapped_column(default=False)  # Whether that is cut short when other work waits.
+    idle_since: Mapped[float] = mapped_column(default=clock())

@@ -1,0 +1,1 @@
+"""What the fronts must find again on any replica."""

@@ -1,0 +1,1 @@
+"""Counts and a word index, so that stats and search need not read every session."""
