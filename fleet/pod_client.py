@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import httpx
 
-from fleet.pod_line import ANSWER_SECONDS, NotThere, PodLine, PodUnreachable, read
+from fleet.pod_line import NotThere, PodLine, PodUnreachable, read
 from fleet.remote_lease import RemoteLease
 from protocol.claim import ORDER_TYPE, About, Claim, ClaimLost, Order, Term
 from protocol.errors import BadInput
@@ -59,12 +59,15 @@ class PodClient:
     async def submit(self, spec: RunSpec, key: str, secrets: Mapping[str, str]) -> str:
         """Gives the run's id at once. The same key gives the same run."""
         # As a file, since A2A's data parts turn integers into floats, and cannot nest as deep as a journey.
-        order = Order(spec=spec, secrets=dict(secrets)).model_dump_json().encode()
+        try:
+            order = Order(spec=spec, secrets=dict(secrets)).model_dump_json().encode()
+        except ValueError:
+            raise BadInput("The run nests too deeply to be sent, or holds what is not text.") from None
         part = {"raw": b64encode(order).decode(), "mediaType": ORDER_TYPE, "filename": "order.json"}
         message = {"messageId": sha256(key.encode()).hexdigest(), "role": "ROLE_USER", "parts": [part]}
         params = {"message": message, "configuration": {"returnImmediately": True, "historyLength": 0}}
         call = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": params}).encode()
-        answer = await self._line.ask("POST", "/", call, seconds=ANSWER_SECONDS, headers={"A2A-Version": "1.0"})
+        answer = await self._line.ask("POST", "/", call, headers={"A2A-Version": "1.0"})
         try:
             if error := (reply := json.loads(answer)).get("error"):
                 raise (BadInput if error["code"] == _INVALID_PARAMS else PodUnreachable)(error["message"])

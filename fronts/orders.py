@@ -1,5 +1,8 @@
 """What a gateway sends is whole already, so it is only read and held to the limits."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -14,16 +17,26 @@ D = TypeVar("D", bound=Data)
 
 
 def read_data(model: type[D], content: bytes) -> D:
-    try:
+    with _worded():
         return model.model_validate_json(content)
+
+
+@contextmanager
+def _worded() -> Iterator[None]:
+    try:
+        yield
     except ValidationError as error:  # Its own text would quote the input, secrets and all.
         problem = error.errors()[0]
         where = one_line(".".join(map(str, problem["loc"])), 200) or "The request"
         raise BadInput(f"{where}: {problem['msg']}.") from None
+    except (ValueError, RecursionError):
+        raise BadInput("The request is not JSON, holds what is not text, or nests too deeply.") from None
 
 
 def read_order(content: bytes) -> Order:
-    order = read_data(Order, content)
+    with _worded():
+        order = Order.model_validate(json.loads(content))  # Pydantic writes deeper JSON than it reads.
+        order.model_dump_json()  # It has to be written again, in events.
     check_variables(order.spec.env, order.secrets)
     check_limits(order.spec)
     return order

@@ -1,6 +1,10 @@
 """A lease's state and answers, as they cross HTTP."""
 
-from pydantic import ConfigDict
+from dataclasses import fields
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, GetPydanticSchema, create_model
+from pydantic_core import core_schema
 
 from protocol.data import Data
 from protocol.device import DeviceInfo
@@ -9,11 +13,22 @@ from protocol.result import Finding, StepResult
 from protocol.screen import Screen
 from protocol.spec import RunSpec
 
+# All of a screen but its source, which is not redacted, and is of no use away from the device.
+_FIELDS: dict[str, Any] = {field.name: (field.type, ...) for field in fields(Screen) if field.name != "source"}
+_CONFIG = ConfigDict(defer_build=True, from_attributes=True, ser_json_bytes="base64", val_json_bytes="base64")
+_Sent = create_model("SentScreen", __config__=_CONFIG, **_FIELDS)
+
+_SCHEMA = core_schema.no_info_plain_validator_function(
+    lambda given: Screen(**dict(_Sent.model_validate(given))),
+    serialization=core_schema.plain_serializer_function_ser_schema(
+        lambda screen: _Sent.model_validate(screen).model_dump(mode="json")
+    ),
+)
+SentScreen = Annotated[Screen, GetPydanticSchema(lambda *_: _SCHEMA)]
+
 
 class Sighting(Data):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    screen: Screen
+    screen: SentScreen
 
 
 class StepAnswer(Sighting):
@@ -29,7 +44,7 @@ class LeaseState(Data):
     spec: RunSpec
     idle_seconds: float
     history: tuple[Step, ...] = ()
-    shown: Screen | None = None  # With no image.
+    shown: SentScreen | None = None  # With no image.
 
 
 class Texts(Data):

@@ -92,7 +92,7 @@ class Lease:
             await self._walker().walk([step])
 
     async def show(self, screen: Screen) -> None:
-        self.shown = replace(screen, image=None)
+        self.shown = replace(screen, image=None, source=None)
 
     async def mask(self, texts: Sequence[str]) -> tuple[str, ...]:
         return tuple(map(self._holder.redact.secrets.mask, texts))

@@ -146,6 +146,8 @@ class Pod:
                     await asyncio.wait(ending)
                 await place.reached.wait()
                 await self.stage.vacate()
+                if not self.claims.in_force and not self.stage.closing:
+                    self._premises.rooms.look_ahead()
             finally:
                 place.leave()
 
@@ -266,6 +268,7 @@ class Pod:
             await self._lease.close()
         await self.stage.line.emptied()
         await self.stage.vacate()
+        await self._premises.rooms.drop_spare()
         await asyncio.gather(*(run.seen_out for run in self._unfinished.values()))
 
     def _stop_opening(self) -> None:

@@ -3,11 +3,10 @@
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import replace
 from typing import Protocol, runtime_checkable
 
 from agent_pod.server.claims import Claims
-from agent_pod.server.gate import Gate
+from agent_pod.server.rooms import Rooms
 from agent_pod.server.settings import PodSettings
 from agent_pod.server.shared_device import SharedDevice
 from protocol.actions import PressKey, StopApp
@@ -29,26 +28,26 @@ class Premises:
         self.fault: str | None = "The device is starting."
         self.device_name = ""
         self._host, self._settings, self.claims = host, settings, claims
+        self.rooms = Rooms(host, settings.policy)
         self._wiped = False
         self._last: SharedDevice | None = None
 
     @asynccontextmanager
     async def let(self, setup: Setup) -> AsyncIterator[SharedDevice]:
-        policy, gate = self._settings.policy, Gate(self._settings.policy)
-        guard = self.claims.guard()
+        policy, guard = self._settings.policy, self.claims.guard()
         async with AsyncExitStack() as stack:
-            if setup.platform == "web":
-                setup = replace(setup, proxy=await stack.enter_async_context(gate.open()))
             if not self._wiped:  # If it fails again, so does this caller, who must not see what the last one left.
                 await self._wipe()
             guard()
             self._wiped = False
             stack.push_async_callback(self._wipe_after)
-            device = await stack.enter_async_context(self._host.prepare(setup))
+            room = await self.rooms.take(setup)
+            device = room.device
+            stack.push_async_exit(room.exit)
             self.fault, self.device_name = None, device.info.name
             if setup.platform == "ios":
                 stack.push_async_callback(_leave_iphone, device)
-            shared = self._last = SharedDevice(device, policy, setup.url, gate.refusals, guard)
+            shared = self._last = SharedDevice(device, policy, setup.url, room.gate.refusals, guard)
             stack.push_async_callback(shared.end)
             yield shared
 

@@ -22,7 +22,7 @@ from a2a.types import (
 from a2a.utils.constants import TERMINAL_TASK_STATES
 from a2a.utils.errors import UnsupportedOperationError
 
-from fronts.a2a.message import contents_of, for_history
+from fronts.a2a.message import contents_of, for_history, order_in
 from fronts.a2a.outcome import artifacts_of, final_state
 from fronts.backend import Backend
 from fronts.wording import progress_text, verdict_text
@@ -56,6 +56,7 @@ class RunTask:
         self.status = TaskStatus(state=TaskState.TASK_STATE_SUBMITTED, timestamp=datetime.now(UTC))
         self.replies: set[str] = set()  # The fingerprints of those that were acted on.
         self._backend, self._secrets = backend, secrets
+        self._ordered = order_in(request) is not None
         self._request = for_history(request, run_id, context_id, secrets)
         self._history: deque[Message] = deque(maxlen=MOST_HISTORY - 1)
         self._artifacts: list[Artifact] = []
@@ -146,7 +147,8 @@ class RunTask:
                     self._announce(WORKING, "Running.", metadata)
 
     async def _finish(self, result: RunResult) -> None:
-        self._artifacts = await artifacts_of(self._backend, result)
+        # A gateway reads the events and makes its own report, and the next run should not wait for ours.
+        self._artifacts = [] if self._ordered else await artifacts_of(self._backend, result)
         for artifact in self._artifacts:
             self._publish(
                 TaskArtifactUpdateEvent(task_id=self.id, context_id=self.context_id, artifact=artifact, last_chunk=True)

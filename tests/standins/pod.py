@@ -1,6 +1,7 @@
 """One stand-in pod. Its claims, key check and routes for runs are the real pod's own code."""
 
 import asyncio
+import json
 from base64 import b64decode
 from hashlib import sha256
 from secrets import token_hex
@@ -183,7 +184,7 @@ class StandIn:
     async def _send_message(self, request: Request):
         call = await request.json()
         message, reply = call["params"]["message"], {"jsonrpc": "2.0", "id": call["id"]}
-        order = Order.model_validate_json(b64decode(message["parts"][0]["raw"]))
+        order = Order.model_validate(json.loads(b64decode(message["parts"][0]["raw"])))
         try:
             task = {"id": self._submit(message["messageId"], order), "status": {"state": "TASK_STATE_SUBMITTED"}}
         except BadInput as error:
