@@ -56,7 +56,7 @@ class Launch:
         try:
             if phone:
                 self.client.networks.create(self.parts.name, labels=self.parts.labels("network")).connect(agent)
-                self._redroid(phone).start()
+                self._start_on_a_free_port(self._redroid(phone))
             agent.start()
         except BaseException as error:
             remove(self.client, self.parts)
@@ -77,6 +77,16 @@ class Launch:
                     raise DeviceError(f"The devices of binder slot {slot} are missing.", DOCTOR) from error
                 raise
         raise Busy("Every binder slot is taken.", RETRY_SECONDS)
+
+    def _start_on_a_free_port(self, redroid: Container) -> None:
+        """An older engine gives up at a port that another program holds, but offers the next one when asked again."""
+        for _ in self.settings.ports[1:]:
+            try:
+                return redroid.start()
+            except APIError as error:
+                if "address already in use" not in explanation(error):
+                    raise
+        return redroid.start()
 
     def _claim(self, options: Mapping[str, Any]) -> Container | None:
         """None if the name is taken."""

@@ -66,7 +66,7 @@ class Parts:
             # Unlike a volume's, a bind mount's missing source is an error, not a new folder.
             "mounts": [Mount(own, node, type="bind") for node, own in mounts.items()],
             "healthcheck": {"test": ["CMD", *BOOTED], "interval": 2 * _SECOND, "start_period": 600 * _SECOND},
-            "privileged": True,
+            "privileged": settings.privileged,
             "stdin_open": True,
             "tty": True,
             "pids_limit": 16384,

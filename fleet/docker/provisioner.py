@@ -1,6 +1,8 @@
 """A browser pod is one container. An Android pod is redroid and an agent, on a network of their own."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from fleet.docker.engine import Changes, Engine
 from fleet.docker.kernel import Kernel
@@ -22,9 +24,10 @@ class DockerProvisioner:
     single_use = True
     boot_seconds = 300.0
 
-    def __init__(self, farm: str, environ: Mapping[str, str], kernel: Kernel | None = None) -> None:
+    def __init__(self, farm: str, environ: Mapping[str, str], kernel: Kernel | None = None, **fields: Any) -> None:
+        """`fields` are those of `DockerSettings`, and beat the environment."""
         self._farm, self._kernel = farm, kernel or Kernel()
-        self._settings = DockerSettings.from_env(environ)
+        self._settings = replace(DockerSettings.from_env(environ), **fields)
         self._engine = Engine(environ)
         self._changes = Changes(self._engine, f"{FARM}={farm}")
 

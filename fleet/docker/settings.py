@@ -28,6 +28,7 @@ class DockerSettings:
     network: str | None  # One that the gateway's own container is on.
     pod: Limits
     redroid: Limits
+    privileged: bool = True  # Redroid always is. Its stand-in in the tests need not be, so no variable sets this.
 
     @classmethod
     def from_env(cls, environ: Mapping[str, str]) -> Self:

@@ -73,7 +73,8 @@ async def provide(engine, tmp_path):
 
     def provide(farm="farm", host=None, **env):
         environ = {**os.environ, "REDROID_IMAGE": "tapproof-test-redroid", **env}
-        made.append(DockerProvisioner(farm, environ, host or kernel(tmp_path / "usual", binderfs=True)))
+        host = host or kernel(tmp_path / "usual", binderfs=True)
+        made.append(DockerProvisioner(farm, environ, host, privileged=False))  # Sandboxed hosts refuse it.
         return made[-1]
 
     yield provide
@@ -107,7 +108,8 @@ async def test_an_android_pair_boots_runs_a_test_and_loses_its_phone_in_the_midd
     assert {"androidboot.redroid_width=1080", "ro.product.model=Pixel_6"} <= set(redroid.attrs["Args"])
     assert redroid.attrs["Mounts"] == []  # The host has binderfs.
     assert redroid.exec_run("cat /data/disabled").output == b"com.android.inputmethod.latin\n"
-    assert redroid.ports["5555/tcp"] == [{"HostIp": "127.0.0.1", "HostPort": "5600"}]
+    (adb,) = redroid.ports["5555/tcp"]
+    assert (adb["HostIp"], 5600 <= int(adb["HostPort"]) <= 5623) == ("127.0.0.1", True)
     (network,) = redroid.attrs["NetworkSettings"]["Networks"]
     assert len(engine.networks.get(network).containers) == 2
     assert await used(provisioner) == {"adb ports": (1, 24)}

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from fleet.docker.parts import Parts
 from fleet.docker.provisioner import DockerProvisioner
 from fleet.docker.settings import DockerSettings, Limits
 from fleet.provisioner import WEB, Kind
@@ -36,6 +37,12 @@ def test_settings_are_read_as_people_type_them():
     typed = {"POD_MEMORY": "1.5 GiB", "POD_CPUS": " 0.5", "REDROID_PORT_START": "65530", "BINDER_SLOTS": ""}
     settings = DockerSettings.from_env(typed)
     assert (settings.pod, settings.ports, settings.binder_slots) == (Limits(3 << 29, 0.5), range(65530, 65536), None)
+
+
+def test_redroid_is_privileged_and_no_agent_is():
+    settings, parts = DockerSettings.from_env({}), Parts("farm", "pod")
+    assert parts.redroid(settings.phones["tv"], settings, None, {})["privileged"] is True
+    assert "privileged" not in parts.agent(order(Kind("android-tv", "tv")), settings)
 
 
 async def test_with_no_engine_it_says_what_it_could_start_and_why_it_cannot(tmp_path):

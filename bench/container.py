@@ -1,0 +1,72 @@
+"""The memory of a browser pod's container, idle and while it runs the shop's checkout.
+
+    sh scripts/setup-full.sh && sh scripts/with-engine.sh .venv/bin/python -m bench.container
+
+The figure is the one that `docker stats` shows: the cgroup's use, less the files that it could drop at once. It
+leaves out programs that the host had cached, which the proportional set size counts. The shop has its own container.
+"""
+
+import asyncio
+import json
+import os
+import statistics
+from contextlib import AsyncExitStack, aclosing
+from importlib.resources import files
+
+import docker
+import httpx
+from docker.models.containers import Container
+
+from fleet.docker.parts import Parts
+from fleet.docker.provisioner import DockerProvisioner
+from tests.fleet.contract import KEY, answers, is_running, order, sighting
+
+PODS = 5
+CHECKOUT = (files("tapproof.shop") / "journeys/checkout.journey.yaml").read_text()
+SPEC = {"journey": CHECKOUT, "env": {"SHOP_URL": "http://127.0.0.1:8000/"}, "secrets": {"PASSWORD": "correct-horse-42"}}
+# Each process's share of the pages that it maps, whoever was charged for them.
+SHARES = ["sh", "-c", "cat /proc/[0-9]*/smaps_rollup 2>/dev/null | awk '/^Pss:/ {kb += $2} END {print kb}'"]
+
+
+def megabytes(pod: Container) -> tuple[float, float]:
+    memory = pod.stats(stream=False, one_shot=True)["memory_stats"]
+    spare = memory["stats"].get("total_inactive_file", memory["stats"].get("inactive_file"))
+    return (memory["usage"] - spare) / 2**20, int(pod.exec_run(SHARES).output) / 2**10
+
+
+async def measure(engine: docker.DockerClient) -> dict[str, tuple[float, ...]]:
+    async with AsyncExitStack() as stack:
+        provisioner = await stack.enter_async_context(aclosing(DockerProvisioner("bench", os.environ)))
+        await provisioner.start(wanted := order())
+        stack.push_async_callback(provisioner.end, wanted.name)
+        url = (await sighting(provisioner, wanted.name, is_running)).url
+        pod = engine.containers.get(Parts("bench", wanted.name).name)
+        serve = ["tapproof", "demo", "--serve"]
+        shop = engine.containers.run("tapproof-agent", entrypoint=serve, network=f"container:{pod.id}", detach=True)
+        stack.callback(shop.remove, force=True)
+        await answers(f"{url}/readyz")
+        await asyncio.sleep(5)
+        idle = megabytes(pod)
+
+        http = await stack.enter_async_context(httpx.AsyncClient(timeout=300, trust_env=False))
+        request = {"model": "android-agent", "messages": [{"role": "user", "content": json.dumps(SPEC)}]}
+        headers = {"Authorization": f"Bearer {KEY}"}
+        run = asyncio.create_task(http.post(f"{url}/v1/chat/completions", json=request, headers=headers))
+        samples = []
+        while not run.done():
+            samples.append(await asyncio.to_thread(megabytes, pod))
+        verdict = run.result().json()["choices"][0]["message"]["content"]
+        assert verdict.startswith("PASSED"), verdict
+        return {"Idle": idle, "Most in a run": tuple(map(max, zip(*samples, strict=True)))}
+
+
+async def main() -> None:
+    pods = [await measure(docker.from_env()) for _ in range(PODS)]
+    print(f"MB, median (least to most) of {PODS} pods: by docker stats; as proportional set size")
+    for state in pods[0]:
+        columns = zip(*(pod[state] for pod in pods), strict=True)
+        print(state, *(f"{statistics.median(c):.0f} ({min(c):.0f} to {max(c):.0f})" for c in columns), sep="; ")
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
