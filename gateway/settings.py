@@ -35,6 +35,7 @@ class GatewaySettings(Data):
     browser_profiles: tuple[str, ...] = ()  # Only a pod knows them, so whoever starts the gateway passes them in.
     poll_seconds: float = 5  # The net under wake-ups.
     crowded_seconds: float = 10  # A conversation's idle time while other work waits for its device.
+    overtime_seconds: float = 900  # Beyond a run's budget, for installing and tearing down.
     most_attempts: int = 3
     most_waiting: int = 50_000
 

@@ -1,10 +1,12 @@
 """One session on one pod. A replica that takes it over goes on from what is stored, with the same code."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing, suppress
+from contextlib import suppress
+from functools import partial
 from time import monotonic
-from typing import Any, NoReturn, Self, TypeVar, cast
+from typing import NoReturn, Self, TypeVar
 
 from fleet.pod_client import ClaimLost, PodUnreachable
 from fronts.intake import Asked
@@ -16,8 +18,9 @@ from gateway.scheduler.outcome import Ending, Opened, Settlement
 from gateway.scheduler.tenancy import tell_pod
 from gateway.sessions.asked import unseal
 from gateway.sessions.journal import record
+from gateway.store.columns import now
 from gateway.store.database import Tx
-from gateway.store.files import blob_file
+from gateway.store.files import StorageDown, blob_file
 from gateway.store.tables.devices import DeviceRow
 from gateway.store.tables.sessions import AttemptRow, BodyRow, SessionRow
 from protocol.errors import AppFault, BadInput, Busy, DeviceError, LeaseExpired
@@ -47,7 +50,8 @@ class Attempt:
     async def run(self) -> None:
         ending: Ending
         try:
-            ending = await first_of(self._work(), self._beat(), self._renew(), self._mind_silence(), self._stop())
+            watches = self._beat(), self._renew(), self._mind_silence(), self._mind_budget(), self._stop()
+            ending = await first_of(self._work(), *watches)
         except (DeviceError, BadInput, Busy, AppFault, LeaseExpired) as error:
             ending = error
         async with self._hold.write() as (tx, row):
@@ -73,7 +77,7 @@ class Attempt:
         self._heard = monotonic()
         self._claimed.set()
         if attempt.run_id is None:
-            await self._send_blobs()
+            await self._patiently(self._send_blobs)
             if self._row.mode == "device":
                 return await self._open()
             attempt.run_id = await self._submit()
@@ -108,22 +112,25 @@ class Attempt:
         return Opened(lease.id, lease.idle_seconds)
 
     async def _patiently(self, ask: Callable[[], Awaitable[T]]) -> T:
-        """`_mind_silence` puts an end to it."""
+        """The watches put an end to it."""
         while True:
-            with suppress(PodUnreachable):
+            try:
                 return await ask()
-            await asyncio.sleep(RETRY_SECONDS)
+            except PodUnreachable:
+                await asyncio.sleep(RETRY_SECONDS)
+            except StorageDown as error:
+                logging.getLogger(__name__).warning("%s", error)
+                await asyncio.sleep(self._farm.settings.poll_seconds)
 
     async def _listen(self, run_id: str) -> None:
         seen = self._attempt.cursor
 
         async def listen() -> None:
             nonlocal seen
-            async with aclosing(cast(Any, self._pod.events(run_id, seen))) as events:
-                async for event in events:
-                    self._unstored.append(event)
-                    self._arrived.set()
-                    seen = event.number
+            async for event in self._pod.events(run_id, seen):
+                self._unstored.append(event)
+                self._arrived.set()
+                seen = event.number
 
         await self._patiently(listen)
         await asyncio.Future()
@@ -133,7 +140,7 @@ class Attempt:
         while await self._arrived.wait():
             self._arrived.clear()
             events = [*self._unstored]
-            await self._patiently(lambda: self._evidence.copy(run_id, events))  # noqa: B023
+            await self._patiently(partial(self._evidence.copy, run_id, events))
             if isinstance(events[-1].what, Finished):
                 return
             async with self._hold.write() as (tx, row):
@@ -178,10 +185,17 @@ class Attempt:
             await asyncio.sleep(left)
         raise DeviceError(f"The pod did not answer for {lease:g} s.", cause="device_lost")
 
+    async def _mind_budget(self) -> NoReturn:
+        """For a pod that answers, and never ends its run."""
+        spent = (now() - self._attempt.began_at).total_seconds()
+        await asyncio.sleep(max(0, self._asked.spec.budgets.seconds - spent) + self._farm.settings.overtime_seconds)
+        raise DeviceError("The pod gave no result, long after the run's time was up.", cause="device_lost")
+
     async def _stop(self) -> None:
         await self._stopping.wait()
         if self._attempt.run_id is None:  # It may be sent at this moment. Letting go of the pod then stops it.
             return
         await self._accepted.wait()
         await self._patiently(lambda: self._pod.cancel(self._attempt.run_id or ""))
-        await asyncio.Future()
+        await asyncio.sleep(self._farm.settings.lease_seconds)
+        raise DeviceError("The pod did not stop when it was told to.", cause="device_lost")
