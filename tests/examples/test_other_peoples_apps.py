@@ -19,16 +19,19 @@ def answers(port):
 
 @contextmanager
 def serving(app, *flags):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with subprocess.Popen([sys.executable, "-m", "tests.examples.apps", app, str(port), *flags], cwd=ROOT) as server:
-        try:
-            while not answers(port):
-                assert server.poll() is None
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.terminate()
+    with socket.socket() as held:  # Bound but not listening: the app can have the port, and no other test is given it.
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind(("127.0.0.1", 0))
+        port = held.getsockname()[1]
+        command = [sys.executable, "-m", "tests.examples.apps", app, str(port), *flags]
+        with subprocess.Popen(command, cwd=ROOT) as server:
+            try:
+                while not answers(port):
+                    assert server.poll() is None
+                    time.sleep(0.1)
+                yield f"http://127.0.0.1:{port}"
+            finally:
+                server.terminate()
 
 
 @pytest.mark.parametrize(

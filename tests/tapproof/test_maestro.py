@@ -146,7 +146,6 @@ async def test_the_innermost_env_wins_and_ends_with_its_flow(run_flow):
         "- runFlow: {file: sub.yaml, env: {A: passed, B: passed}}\n- assertVisible: ${A} ${B} ${C} $${D}",
         header="env: {A: flow, B: \"${B || 'x'}\", C: \"${C || 'default'}\", D: 5}",
         files={"sub.yaml": sub},
-        wait=5,
         A="given",
         B="given",
     )

@@ -69,7 +69,7 @@ class DeviceContract:
         assert_passed(await run('Tap "Count"', 'Tap "Count"', 'Verify "Tapped 2" is visible'))
 
     async def test_what_is_not_there_fails(self, run):
-        result = await run('Tap "Count"', 'Verify "Tapped 2" is visible', wait=1)
+        result = await run('Tap "Count"', {"text": 'Verify "Tapped 2" is visible', "timeout": 3})
         assert verdict(result) == ("failed", "check_failed")
         assert "Tapped 1" in result.summary
 
@@ -124,7 +124,7 @@ class DeviceContract:
         assert verdict(result) == (("passed", None) if self.sees_toasts else ("error", "unproven"))
 
     async def test_a_toast_does_not_count_after_the_next_action(self, run):
-        result = await run('Tap "Save"', 'Tap "Count"', 'Verify the toast says "Saved"', wait=1)
+        result = await run('Tap "Save"', 'Tap "Count"', {"text": 'Verify the toast says "Saved"', "timeout": 1})
         assert verdict(result) == (("failed", "check_failed") if self.sees_toasts else ("error", "unproven"))
 
     async def test_hiding_a_keyboard_that_is_not_up_stays_on_the_screen(self, run):
@@ -132,5 +132,5 @@ class DeviceContract:
 
     async def test_data_outlives_a_relaunch_but_not_the_run(self, run):
         assert_passed(await run('Tap "Keep"', "Launch the app", 'Verify "Remembered" is visible'))
-        result = await run('Verify "Nothing yet" is visible', wait=3)
+        result = await run('Verify "Nothing yet" is visible', wait=20 if self.clears_data else 3)
         assert result.status == "passed" if self.clears_data else "device" in [f.kind for f in result.findings]

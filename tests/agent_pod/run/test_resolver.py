@@ -59,7 +59,7 @@ async def test_the_very_words_beat_a_recording(studio):  # noqa: F811
 @pytest.mark.parametrize(("label", "way"), [("Basket", "plain"), ("Cart", "model")])
 async def test_a_screen_that_rests_before_it_is_ready_is_still_waited_for(climb, label, way):
     late = "<script>b = document.querySelector('button'); b.hidden = true; setTimeout(() => b.hidden = false, 4000)</script>"
-    result, _ = await climb(PAGE.format(label) + late, "Tap the basket", OPENED, wait=6)
+    result, _ = await climb(PAGE.format(label) + late, "Tap the basket", OPENED, wait=10)
     assert (result.status, result.steps[1].resolved_by) == ("passed", way)
 
 

@@ -92,7 +92,7 @@ async def test_an_error_that_comes_late_is_still_seen(run_page, site, late):
     slow = site.route(lambda _: (time.sleep(1.8), (200, "text/plain", ""))[1])
     html = f"""<p id=p>Fine</p><button onclick="{late.replace("SLOW", slow)}">Pay</button>
         <script>const fail = () => p.textContent = "Error"</script>"""
-    assert verdict(await run_page(html, 'Tap "Pay"', 'Verify "Error" is not visible', wait=2)) == FAILED
+    assert verdict(await run_page(html, 'Tap "Pay"', 'Verify "Error" is not visible', wait=5)) == FAILED
 
 
 async def test_scrolling_does_not_end_the_wait_for_an_answer(run_page, site):

@@ -27,10 +27,13 @@ CAUGHT_BY = {
 }
 
 
-async def run(runner, name, url, **spec):
+async def run(runner, name, url, hurried=None, **spec):
+    """Only the step that is meant to fail is `hurried`."""
     path = JOURNEYS / f"{name}.journey.yaml"
     (job,) = Planner(Flags(spec, variables={"SHOP_URL": url, "PASSWORD": PASSWORD}), {}).jobs(load(path).file, path)
-    return await finish(runner, job.spec, job.secrets)
+    steps = [s.model_copy(update={"timeout": 4}) if s.text == hurried else s for s in job.spec.journey.steps]
+    journey = job.spec.journey.model_copy(update={"steps": tuple(steps)})
+    return await finish(runner, job.spec.model_copy(update={"journey": journey}), job.secrets)
 
 
 @pytest.mark.parametrize("name", sorted({name for name, _ in CAUGHT_BY.values()}))
@@ -42,17 +45,20 @@ async def test_the_sound_shop_passes(make_runner, shop, name):
 async def test_each_defect_fails_at_its_step(make_runner, defect):
     name, step = CAUGHT_BY[defect]
     with serve_shop([defect]) as url:
-        result = await run(make_runner(), name, url, step_timeout=3)
+        result = await run(make_runner(), name, url, step, step_timeout=15)
     assert result.status == "failed", result.summary
     assert next(done.text for done in result.steps if done.status == "failed") == step
 
 
 @pytest.mark.parametrize(("defects", "status"), [([], "passed"), (["wrong-total"], "failed")])
 async def test_the_same_journey_runs_on_a_phone(make_runner, adb_server, start_phone, defects, status):
+    hurried = CAUGHT_BY[defects[0]][1] if defects else None
     with serve_shop(defects) as url:
         host = AndroidHost(start_phone(apps=[shop_app(url)]).serial, adb_server.env)
         try:
-            result = await run(make_runner(host=host), "checkout", url, app="dev.tapproof.shop", step_timeout=8)
+            result = await run(
+                make_runner(host=host), "checkout", url, hurried, app="dev.tapproof.shop", step_timeout=30
+            )
         finally:
             await host.aclose()
     assert result.status == status, result.summary

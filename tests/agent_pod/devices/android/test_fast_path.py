@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from agent_pod.devices.android import observer
 from protocol.actions import Launch, OpenUrl, PressKey, Tap
 from protocol.device import Setup
 from protocol.errors import DeviceError
@@ -30,8 +31,11 @@ async def test_a_tap_that_settles_at_once_takes_four_round_trips_and_no_process(
     assert named(await device.observe(), f"Count {len(trips)}")
 
 
-async def test_an_app_that_is_slow_to_react_is_waited_for(phone, launch):
+async def test_an_app_that_is_slow_to_react_is_waited_for(phone, launch, monkeypatch):
     device = await launch(phone)
+    assert observer.REACT_SECONDS > 0.25  # The app's delay, which a loaded machine stretches.
+    monkeypatch.setattr(observer, "REACT_SECONDS", 20)
+    monkeypatch.setattr(observer, "SETTLE_SECONDS", 20)
     await tap(device, "Slow")
     assert named(await device.observe(), "Late")
 
