@@ -8,7 +8,7 @@ from protocol.journey import Group, Loop, Retry, SetVariable, Step
 from protocol.lock import slot_of, slots
 from protocol.recording import Recording
 from protocol.spec import RunSpec
-from protocol.steps import Claim, Errand
+from protocol.steps import Claim, Errand, IsAccessible
 from protocol.urls import check_link, check_web_address
 from protocol.variables import fill_url, names_in
 
@@ -74,6 +74,10 @@ def check_values(spec: RunSpec, secrets: Mapping[str, str]) -> None:
 
 def admit(spec: RunSpec, *, has_model: bool, secrets: Mapping[str, str]) -> None:
     check_values(spec, secrets)
+    if spec.platform == "ios":
+        steps = spec.journey.every_step() if spec.journey else ()
+        if spec.audit or any(isinstance(step.command, IsAccessible) for step in steps):
+            raise BadInput("Accessibility is audited on the web and on Android, and not on iOS.")
     if has_model:
         return
     if spec.journey is None:

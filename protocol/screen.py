@@ -66,6 +66,10 @@ class Rect(NamedTuple):
             min(self.bottom, other.bottom),
         )
 
+    def within(self, other: "Rect") -> "Rect":
+        """Measured from the other's corner."""
+        return Rect(self.left - other.left, self.top - other.top, self.right - other.left, self.bottom - other.top)
+
     def join(self, other: "Rect") -> "Rect":
         return Rect(
             min(self.left, other.left),

@@ -14,6 +14,7 @@ class Hierarchy:
     xml: bytes = field(repr=False)
     dpi: Callable[[], Awaitable[int]]
     photograph: Callable[[], Awaitable[bytes | None]]  # The screen now, without loss.
+    keyboard: Rect | None = None  # Where it is, if the dump leaves it out.
     foreign: bool = False  # Another app is in front of the one under test.
 
 

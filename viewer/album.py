@@ -21,6 +21,9 @@ def _pictures(result: RunResult) -> Iterator[Picture | None]:
     for step in result.steps:
         yield step.screenshot
         yield from (move.screenshot for move in step.moves)
+        if (comparison := step.comparison) and comparison.outcome != "same":
+            yield from (comparison.expected, comparison.actual, comparison.diff)
+    yield from (finding.picture for finding in result.findings)
     yield result.last_screenshot
 
 

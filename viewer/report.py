@@ -52,8 +52,8 @@ def render_report(result: RunResult, read_file: Callable[[str], bytes]) -> str:
     prints = collect_prints(result, read_file)
     return render_page(
         "report.html",
-        styles=("base.css", "picture.css", "report.css"),
-        scripts=("report.js",),
+        styles=("base.css", "picture.css", "report.css", "audit.css"),
+        scripts=("report.js", "slider.js"),
         run=result,
         prints=prints,
         ends_on_last_step=_ends_on_last_step(result, prints),

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from agent_pod.replay.book import Book
 from agent_pod.replay.recorder import script_of
 from agent_pod.replay.wording import Wording
+from agent_pod.run.inspections import Inspections
 from agent_pod.run.journey import Walker
 from agent_pod.run.record import RunRecord
 from agent_pod.run.resolver import Resolver
@@ -70,6 +71,7 @@ class Execution:
         self._spec, self._secrets, self._record, self._workplace = spec, secrets, record, workplace
         self._pilot: Pilot | None = None
         self._agent: Agent | None = None
+        self._inspections: Inspections | None = None
         self._book = Book(spec)
         self._device_name = ""
         self._began, self._started_at = monotonic(), datetime.now(UTC)
@@ -130,7 +132,8 @@ class Execution:
     async def _drive(self, pilot: Pilot) -> None:
         spec, journey = self._spec, self._spec.journey
         agent = self._hire if self._workplace.models else None
-        resolver = Resolver(pilot, self._record, self._book, agent, self._workplace.matcher, spec.frozen)
+        inspections = self._inspections = Inspections(pilot, self._record, spec, self._workplace.blob)
+        resolver = Resolver(pilot, self._record, self._book, agent, self._workplace.matcher, spec.frozen, inspections)
         walker = Walker(pilot, self._record, resolver, spec.step_timeout)
         steps = (*journey.setup, *journey.steps) if journey else ()
         has_target = bool(spec.url or spec.app or spec.apk) and (journey is None or journey.launch)
@@ -138,7 +141,7 @@ class Execution:
         budget = asyncio.timeout(spec.budgets.seconds)
         try:
             try:
-                async with budget:
+                async with budget, inspections.auditing():
                     await walker.walk((*launch, *steps))
                     if journey is None:
                         await self._hire().run_task()
@@ -198,6 +201,8 @@ class Execution:
         spec, pilot = self._spec, self._pilot
         if result.status != "passed" or result.helped or spec.frozen or pilot is None:
             return result
+        if self._inspections:
+            result = result.model_copy(update=self._inspections.proposals())
         if spec.task is None:
             return result.model_copy(update={"recordings": tuple(self._book.proposals(pilot.secrets))})
         wording = Wording(spec.task, pilot.variables, pilot.secrets)

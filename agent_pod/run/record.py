@@ -1,6 +1,7 @@
 """Writes down a run as it happens. Everything that leaves a run passes through here, and is masked here."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -22,6 +23,7 @@ MOST_TOUCHES = 1000
 _UNMASKED = frozenset(
     {"kind", "phase", "status", "cause", "resolved_by", "proof", "severity", "written_by"}
     | {"id", "file", "log", "video", "source", "started_at"}
+    | {"baseline", "outcome", "rule", "wcag", "key"}
 )
 
 D = TypeVar("D", bound=Data)
@@ -55,7 +57,9 @@ class RunRecord:
         self.last_screen: Callable[[], Screen | None] = lambda: None
         self._folder, self._emit, self._commands = folder, emit, commands
         self._moves: list[Move] = []
-        self._keeps_pictures, self._pictures, self._touches = pictures, 0, 0
+        self.keeps_pictures = pictures
+        self._pictures: Counter[str] = Counter()
+        self._touches = self._notices = 0
         self._last_picture: tuple[bytes, Picture] | None = None
         self._current: int | None = None
 
@@ -82,9 +86,17 @@ class RunRecord:
     def found(self, notice: Notice) -> None:
         finding = self.masked(Finding(kind=notice.kind, text=notice.text, detail=notice.detail, step=self._current))
         known = any((other.kind, other.text) == (finding.kind, finding.text) for other in self.findings)
-        if not known and (len(self.findings) < MOST_FINDINGS or finding.kind in ("crash", "anr")):
-            self.findings.append(finding)
-            self._emit(Found(finding=finding))
+        if not known and (self._notices < MOST_FINDINGS or finding.kind in ("crash", "anr")):
+            self._notices += 1
+            self._add(finding)
+
+    def audited(self, finding: Finding) -> None:
+        if not any(other.key == finding.key for other in self.findings):
+            self._add(self.masked(finding.model_copy(update={"step": self._current})))
+
+    def _add(self, finding: Finding) -> None:
+        self.findings.append(finding)
+        self._emit(Found(finding=finding))
 
     def store_text(self, name: str, text: str) -> str:
         (self._folder / name).write_text(self.redact.secrets.mask(text), encoding="utf-8", errors="replace")
@@ -96,15 +108,19 @@ class RunRecord:
 
     def picture(self, screen: Screen | None) -> Picture | None:
         """Steps that saw the same image share one file."""
-        if screen is None or not self._keeps_pictures or (image := self.redact(screen).image) is None:
+        if screen is None or not self.keeps_pictures or (image := self.redact(screen).image) is None:
             return None
         if self._last_picture is None or self._last_picture[0] != image:
-            self._pictures += 1
-            name = f"screens/{self._pictures:04}.{'png' if image[1:4] == b'PNG' else 'jpg'}"
-            (self._folder / "screens").mkdir(exist_ok=True)
-            (self._folder / name).write_bytes(image)
-            self._last_picture = image, Picture(file=name, width=screen.width, height=screen.height)
+            self._last_picture = image, self.store_picture("screens", image, (screen.width, screen.height))
         return self._last_picture[1]
+
+    def store_picture(self, folder: str, image: bytes, size: tuple[int, int]) -> Picture:
+        """Its secrets must have been blanked."""
+        self._pictures[folder] += 1
+        name = f"{folder}/{self._pictures[folder]:04}.{'png' if image[1:4] == b'PNG' else 'jpg'}"
+        (self._folder / folder).mkdir(exist_ok=True)
+        (self._folder / name).write_bytes(image)
+        return Picture(file=name, width=size[0], height=size[1])
 
     async def move(self, text: str, reason: str, trace: Trace) -> None:
         """One action inside the current step."""
@@ -153,6 +169,7 @@ class RunRecord:
                     evidence=trace.evidence,
                     healed=bool(trace.heals),
                     heals=trace.heals,
+                    comparison=trace.comparison,
                     duration_ms=round((monotonic() - began) * 1000),
                     message=trace.message,
                     screenshot=self.picture(trace.screen or self.last_screen()),

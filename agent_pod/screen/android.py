@@ -9,7 +9,7 @@ from agent_pod.screen.android_fields import read_field
 from agent_pod.screen.android_windows import stack
 from agent_pod.screen.elements import ROW_AREA, screen_of
 from agent_pod.screen.markup import AGAIN, MAX_SIDE, Tag, parse
-from agent_pod.screen.tree import Node
+from agent_pod.screen.tree import Node, Window
 from protocol.errors import BadInput
 from protocol.screen import Element, Rect, Role, Screen
 
@@ -41,7 +41,7 @@ def read_android(xml: bytes, size: tuple[int, int] | None = None, typed: Collect
     return android_screen(parse(xml), size, typed)
 
 
-def android_screen(top: Tag, size: tuple[int, int] | None = None, typed: Collection[str] | None = None) -> Screen:
+def _window_tags(top: Tag) -> list[Tag]:
     if top.name != "hierarchy":
         raise BadInput(f"Line {top.line} of the dump opens neither an Android <hierarchy> nor an iOS source.", AGAIN)
     # Appium lists a toast as a window, and a second display is not the one that is touched.
@@ -49,13 +49,26 @@ def android_screen(top: Tag, size: tuple[int, int] | None = None, typed: Collect
     tags = [tag for tag in tags if tag.get("display-id") in ("", "0")] or tags
     if not tags:
         raise BadInput("The dump is empty: it holds no window.", AGAIN)
+    return tags
+
+
+def android_windows(
+    top: Tag, size: tuple[int, int] | None, typed: Collection[str] | None = None
+) -> tuple[list[Window], Rect]:
+    """The windows, lowest first, and the screen."""
+    tags = _window_tags(top)
     screen = _extent(top, tags, size)
     reader = _Reader(screen, top.get("height"), _floor(tags, screen), typed)
     roots = [(tag, reader.node(tag, (at,), top, web=False)) for at, tag in enumerate(tags)]
-    windows, keyboard = stack(roots, screen)
+    return stack(roots, screen), screen
+
+
+def android_screen(top: Tag, size: tuple[int, int] | None = None, typed: Collection[str] | None = None) -> Screen:
+    windows, screen = android_windows(top, size, typed)
+    keyboard = any(window.chrome and window.root.covers for window in windows)
     read = screen_of(windows, screen)
     # uiautomator2, which alone writes both of these, gives a figure for every bar that has an end.
-    figures = {"visible-to-user", "drawing-order"} <= tags[0].attributes.keys()
+    figures = {"visible-to-user", "drawing-order"} <= _window_tags(top)[0].attributes.keys()
     busy = "a progress indicator is showing" if any(_is_spinning(e, figures) for e in read.elements) else ""
     return replace(read, busy=busy, keyboard=keyboard, loses_emoji=True)
 
@@ -130,6 +143,7 @@ class _Reader:
             selected=tag.has("selected"),
             focused=tag.has("focused"),
             password=tag.has("password"),
+            web=web,
             hidden=tag.denies("visible-to-user") or tag.denies("displayed"),
         )
         web = web or kind.endswith("WebView")

@@ -11,8 +11,8 @@ _KEYBOARD_IDS = {"keyboard_holder", "keyboard_view"}
 _BAR_IDS = {"status_bar", "status_bar_container", "navigation_bar_frame", "navigation_bar_view", "taskbar_container"}
 
 
-def stack(roots: list[tuple[Tag, Node]], screen: Rect) -> tuple[list[Window], bool]:
-    """The windows, lowest first, and whether a keyboard is among them."""
+def stack(roots: list[tuple[Tag, Node]], screen: Rect) -> list[Window]:
+    """The windows, lowest first. Of the chrome, only a keyboard covers anything."""
     bars = [root for tag, root in roots if _is_bar(tag, root, screen)]
     others = [(tag, root) for tag, root in roots if root not in bars]
     # A keyboard needs something to type into. Alone, it is the keyboard's own settings page.
@@ -35,8 +35,7 @@ def stack(roots: list[tuple[Tag, Node]], screen: Rect) -> tuple[list[Window], bo
     for root in bars:
         # Apps draw through the bars, so these hide nothing for sure.
         root.blocks = root.box
-    windows = [Window(root) for _, root in others] + [Window(root, chrome=True) for root in keyboards + bars]
-    return windows, any(root.covers for root in keyboards)
+    return [Window(root) for _, root in others] + [Window(root, chrome=True) for root in keyboards + bars]
 
 
 def _layer(tag: Tag) -> int:

@@ -43,25 +43,33 @@ class Redactor:
             self._last = screen, self._redact(screen)
         return self._last[1]
 
+    def places(self, screen: Screen) -> list[Rect] | None:
+        """Where it shows secrets. None if one has no bounds to blank, so that the whole image has to go."""
+        return self._masked(screen)[1]
+
     def _redact(self, screen: Screen) -> Screen:
+        masked, places = self._masked(screen)
+        return replace(masked, image=None if places is None else _blank(screen, places))
+
+    def _masked(self, screen: Screen) -> tuple[Screen, list[Rect] | None]:
         mask = self.secrets.mask
         elements = tuple(self._mask(element) for element in screen.elements)
         telling = [old.bounds for old, new in zip(screen.elements, elements, strict=True) if new is not old]
         notices = tuple(replace(n, text=mask(n.text), detail=mask(n.detail)) for n in screen.notices)
-        # With no bounds to blank, the whole image has to go.
         unplaced = (screen.unreadable and self._concealed) or any(
             old.kind == "toast" and old != new and not any(old.text in element.text for element in screen.elements)
             for old, new in zip(screen.notices, notices, strict=True)
         )
-        return replace(
+        masked = replace(
             screen,
             elements=elements,
             regions=tuple(self._mask(region) for region in screen.regions),
             notices=notices,
             foreground=mask(screen.foreground),
             busy=mask(screen.busy),
-            image=None if unplaced else _blank(screen, telling),
+            source=None,
         )
+        return masked, None if unplaced else telling
 
     def _mask(self, element: Element) -> Element:
         mask = self.secrets.mask

@@ -25,6 +25,7 @@ class Node:
     focused: bool = False
     password: bool = False
     scrollable: bool = False
+    web: bool = False  # It is part of a page in a WebView.
     hidden: bool = False  # The device says that it cannot be seen. That says nothing of its children.
     clips: Rect | None = None  # What lies outside this is scrolled away.
     covers: Rect | None = None  # It is surely opaque here.

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from protocol.result import Evidence, Heal, Proof, ResolvedBy
+from protocol.result import Comparison, Evidence, Heal, Proof, ResolvedBy
 from protocol.screen import Point, Screen
+
+ACCEPTED = "Accepted"  # Begins the message of a check that took what it found for its baseline.
 
 
 @dataclass
@@ -17,4 +19,5 @@ class Trace:
     resolved_by: ResolvedBy | None = None
     message: str = ""
     heals: tuple[Heal, ...] = ()
+    comparison: Comparison | None = None
     skipped: bool = False  # It did not apply, or was optional and could not be done.

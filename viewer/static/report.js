@@ -42,7 +42,7 @@
   });
 
   document.addEventListener("keydown", (event) => {
-    if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey || event.target.closest("pre")) return;
+    if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey || event.target.closest("pre, input")) return;
     const places = { ArrowLeft: current - 1, ArrowRight: current + 1 };
     // Once the steps are mostly scrolled away, up and down belong to the page again.
     const inSight = panels[current].getBoundingClientRect().bottom > innerHeight / 2;

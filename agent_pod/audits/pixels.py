@@ -1,0 +1,142 @@
+"""A screen's image, and what can be measured in a part of it."""
+
+import io
+import re
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import cast
+
+from PIL import Image, ImageChops, ImageDraw
+
+from protocol.screen import Rect, Screen
+from protocol.sources import Hierarchy
+
+Colour = tuple[int, int, int]
+
+_NOISE = 12  # What JPEG and dithering do to a flat colour.
+_LINEAR = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in (level / 255 for level in range(256))]
+_OUTLINE = "#e5222b"
+_CLOSE_UP = 640
+_BARS = 0.07
+
+
+def contrast(one: Colour, other: Colour) -> float:
+    """As WCAG defines it: from 1 to 21."""
+    dark, light = sorted(0.2126 * _LINEAR[r] + 0.7152 * _LINEAR[g] + 0.0722 * _LINEAR[b] for r, g, b in (one, other))
+    return (light + 0.05) / (dark + 0.05)
+
+
+def strongest(image: Image.Image) -> Image.Image:
+    """Each pixel's highest channel."""
+    return reduce(ImageChops.lighter, image.split())
+
+
+def above(grey: Image.Image, level: float) -> Image.Image:
+    return grey.point([255 * (value > level) for value in range(256)])
+
+
+def runs(flags: bytes | list[int]) -> list[int]:
+    """The length of each stretch that is not zero."""
+    return [len(run) for run in re.findall(rb"[^\0]+", bytes(flags))]
+
+
+def _colours(image: Image.Image) -> list[tuple[int, Colour]]:
+    return cast(list[tuple[int, Colour]], image.getcolors(image.width * image.height))
+
+
+@dataclass(frozen=True)
+class Ink:
+    """What is drawn on a plain ground."""
+
+    colour: Colour
+    ground: Colour
+    mask: Image.Image
+
+    @property
+    def contrast(self) -> float:
+        return contrast(self.colour, self.ground)
+
+    @property
+    def line_height(self) -> int:
+        """Of the tallest line, in pixels."""
+        return max(runs(self.mask.getprojection()[1]), default=0)
+
+
+def ink_of(part: Image.Image) -> Ink | None:
+    """None if nothing is drawn, or if the ground is a picture or a gradient, on which nothing can be measured."""
+    if not part.width * part.height:
+        return None
+    colours = _colours(part)
+    ground = max(colours)[1]
+
+    def distance(colour: Colour) -> int:
+        return max(abs(a - b) for a, b in zip(colour, ground, strict=True))
+
+    marks = sorted((contrast(colour, ground), count, colour) for count, colour in colours if distance(colour) > _NOISE)
+    drawn = sum(count for _, count, _ in marks)
+    if not 20 <= drawn <= part.width * part.height * 0.55:
+        return None
+    # The rim of a stroke is blended with the ground, and JPEG overshoots in a few pixels. The core lies between.
+    skipped = 0
+    while (skipped := skipped + marks[-1][1]) < drawn * 0.08:
+        marks.pop()
+    colour = marks[-1][2]
+    apart = strongest(ImageChops.difference(part, Image.new("RGB", part.size, ground)))
+    return Ink(colour, ground, above(apart, distance(colour) / 2))
+
+
+@dataclass(frozen=True)
+class Shot:
+    """An image, and the place that it shows in the screen's units."""
+
+    data: bytes
+    place: Rect
+
+    @staticmethod
+    def of(screen: Screen) -> "Shot | None":
+        return Shot(screen.image, screen.bounds) if screen.image else None
+
+    @cached_property
+    def image(self) -> Image.Image:
+        return Image.open(io.BytesIO(self.data)).convert("RGB")
+
+    @property
+    def scale(self) -> float:
+        return self.image.width / self.place.width
+
+    def pixels(self, box: Rect) -> Rect:
+        return Rect(*(round(edge * self.scale) for edge in box.within(self.place)))
+
+    def part(self, box: Rect) -> Image.Image:
+        left, top, _, _ = inside = self.pixels(box.clip(self.place))
+        return self.image.crop((left, top, left + inside.width, top + inside.height))
+
+    def close_up(self, box: Rect | None) -> Image.Image:
+        """The box outlined, amid enough to tell where it is. With none, the whole."""
+        if box is None:
+            picture = self.image.copy()
+        else:
+            room = min(self.place.width, _CLOSE_UP * 2) // 8
+            across = max(room, (self.place.width * 2 // 3 - box.width) // 2)
+            view = grown(box, across, room).clip(self.place)
+            picture, corner = self.part(view), self.pixels(view)
+            left, top, right, bottom = grown(self.pixels(box), line := max(2, picture.width // 200), line)
+            outline = (left - corner.left, top - corner.top, right - corner.left, bottom - corner.top)
+            ImageDraw.Draw(picture).rectangle(outline, outline=_OUTLINE, width=line)
+        picture.thumbnail((_CLOSE_UP, _CLOSE_UP))
+        return picture
+
+
+def grown(box: Rect, across: int, down: int) -> Rect:
+    return Rect(box.left - across, box.top - down, box.right + across, box.bottom + down)
+
+
+def is_blank(screen: Screen) -> bool:
+    """One colour all over, but for a phone's bars."""
+    if screen.image is None:
+        return False
+    image = Image.open(io.BytesIO(screen.image))
+    image.draft("L", (image.width // 2, image.height // 2))
+    bars = round(image.height * _BARS) if isinstance(screen.source, Hierarchy) else 0
+    low, high = cast(tuple[int, int], image.convert("L").crop((0, bars, image.width, image.height - bars)).getextrema())
+    return high - low <= _NOISE // 2

@@ -1,0 +1,79 @@
+"""`--audit`: each distinct screen is inspected as the run is about to leave it.
+
+Not as it arrives: that would hold up the check that follows, and a message may be gone in a second.
+"""
+
+import re
+from contextlib import suppress
+from time import monotonic
+
+from agent_pod.audits.auditor import Auditor, counted
+from agent_pod.audits.pixels import is_blank
+from agent_pod.run.record import RunRecord
+from agent_pod.steps.pilot import Pilot
+from protocol.errors import Undecided
+from protocol.screen import Screen
+from protocol.sources import Hierarchy, PageChanged
+
+LOADING_SECONDS = 2
+STEP = "Audit every screen"
+
+
+def _shape(screen: Screen) -> int:
+    """Typing, a ticking number and scrolling a page, which is inspected whole, do not make another screen."""
+    elements = screen.visible if isinstance(screen.source, Hierarchy) else screen.elements
+    parts = [(e.role, e.id, re.sub(r"\d+", "0", e.text), e.enabled, e.checked, e.selected, e.style) for e in elements]
+    return hash((screen.foreground, *parts))
+
+
+class Rounds:
+    def __init__(self, pilot: Pilot, record: RunRecord, auditor: Auditor) -> None:
+        self._pilot, self._record, self._auditor = pilot, record, auditor
+        self._inspected: set[int] = set()
+        self._missed: dict[int, str] = {}
+
+    def _is_due(self, screen: Screen) -> bool:
+        foreign = screen.away or (isinstance(screen.source, Hierarchy) and screen.source.foreign)
+        if foreign or screen.foreground.startswith(("about:", "chrome-error:")):
+            return False
+        return bool(screen.source or screen.unreadable) and _shape(screen) not in self._inspected
+
+    async def before_step(self, timeout: float) -> None:
+        """The screen is given time to load, and a blank one all of the step's time to draw."""
+        if self._pilot.last_screen is None:
+            return
+        began = monotonic()
+        async for screen in self._pilot.watch(max(timeout, LOADING_SECONDS)):
+            if not self._is_due(screen):
+                return
+            loading = screen.busy and monotonic() - began < LOADING_SECONDS
+            if not (loading or is_blank(screen)) and await self._inspect(screen):
+                return
+        if not await self._inspect(screen):
+            self._missed[_shape(screen)] = screen.unreadable or "the page is changing"
+
+    async def before_action(self) -> None:
+        """For a screen that came in the middle of a step. It must not look again: the action is aimed at this one."""
+        if (screen := self._pilot.last_screen) and self._is_due(screen) and not is_blank(screen):
+            await self._inspect(screen)
+
+    async def _inspect(self, screen: Screen) -> bool:
+        if screen.source:
+            with suppress(PageChanged):
+                await self._auditor.inspect(screen)
+                self._inspected.add(_shape(screen))
+                self._pilot.forget_screen()
+                return True
+        return False
+
+    async def conclude(self, timeout: float) -> None:
+        """A step of its own, so that every report shows it as the check that it is."""
+        async with self._record.step(STEP) as trace:
+            trace.resolved_by = "plain"
+            await self._pilot.screen()
+            await self.before_step(timeout)
+            self._auditor.judge(self._auditor.seen, trace, counted(len(self._inspected), "screen"))
+            if missed := [why for shape, why in self._missed.items() if shape not in self._inspected]:
+                raise Undecided(f"{counted(len(missed), 'screen')} could not be inspected: {missed[0]}.")
+            if not self._inspected:
+                raise Undecided("No screen of the app was seen, so nothing was audited.")

@@ -1,0 +1,21 @@
+// Wipes between a baseline and this run. It listens on the document, so that a slider may be added later.
+(() => {
+  function wipe(figure, percent) {
+    const input = figure.querySelector("input");
+    input.value = percent;
+    figure.querySelector(".before").setAttribute("width", `${input.value}%`);
+    for (const end of ["x1", "x2"]) figure.querySelector("line").setAttribute(end, `${input.value}%`);
+  }
+
+  document.addEventListener("input", ({ target }) => {
+    if (target.matches(".slider input")) wipe(target.closest(".slider"), target.value);
+  });
+  for (const type of ["pointerdown", "pointermove"]) {
+    document.addEventListener(type, (event) => {
+      const picture = event.buttons === 1 && event.target.closest?.(".slider .picture");
+      if (!picture) return;
+      const { left, width } = picture.getBoundingClientRect();
+      wipe(picture.closest(".slider"), (100 * (event.clientX - left)) / width);
+    });
+  }
+})();
