@@ -143,11 +143,11 @@ async def test_what_outlasts_the_grace_is_stopped_with_a_result(counting_pod):
     assert counting_pod.pod.stage.holder is None
 
 
-async def test_a_browser_that_dies_costs_one_run(start_pod, counting):
-    served = await start_pod(host=None, url=counting)
+async def test_a_browser_that_dies_costs_one_run(start_pod, counting, browser_host):
+    served = await start_pod(url=counting)
     waiting = 'Wait for "Never"'
     run_id = await reached(served, await submit(served, waiting, conversation="c"), waiting)
-    await served.pod.stage.holder.shared.inner._browser.close()
+    await (await browser_host.browser()).close()
     assert verdict(await result_of(served.pod, run_id)) == ("error", "device_lost")
     assert verdict(await run(served, MORE, conversation="c")) == ("error", "lease_expired")
     assert_passed(await run(served, count_is(0)))
