@@ -7,7 +7,6 @@ leaves out programs that the host had cached, which the proportional set size co
 """
 
 import asyncio
-import json
 import os
 import statistics
 from contextlib import AsyncExitStack, aclosing
@@ -23,7 +22,7 @@ from tests.fleet.contract import KEY, answers, is_running, order, sighting
 
 PODS = 5
 CHECKOUT = (files("tapproof.shop") / "journeys/checkout.journey.yaml").read_text()
-SPEC = {"journey": CHECKOUT, "env": {"SHOP_URL": "http://127.0.0.1:8000/"}, "secrets": {"PASSWORD": "correct-horse-42"}}
+SPEC = {"env": {"SHOP_URL": "http://127.0.0.1:8000/"}, "secrets": {"PASSWORD": "correct-horse-42"}}
 # Each process's share of the pages that it maps, whoever was charged for them.
 SHARES = ["sh", "-c", "cat /proc/[0-9]*/smaps_rollup 2>/dev/null | awk '/^Pss:/ {kb += $2} END {print kb}'"]
 
@@ -49,20 +48,20 @@ async def measure(engine: docker.DockerClient) -> dict[str, tuple[float, ...]]:
         idle = megabytes(pod)
 
         http = await stack.enter_async_context(httpx.AsyncClient(timeout=300, trust_env=False))
-        request = {"model": "android-agent", "messages": [{"role": "user", "content": json.dumps(SPEC)}]}
+        request = {"model": "android-agent", "messages": [{"role": "user", "content": CHECKOUT}], "tapproof": SPEC}
         headers = {"Authorization": f"Bearer {KEY}"}
         run = asyncio.create_task(http.post(f"{url}/v1/chat/completions", json=request, headers=headers))
         samples = []
         while not run.done():
             samples.append(await asyncio.to_thread(megabytes, pod))
-        verdict = run.result().json()["choices"][0]["message"]["content"]
-        assert verdict.startswith("PASSED"), verdict
+        answer = run.result().raise_for_status().json()["choices"][0]["message"]["content"]
+        assert answer.startswith("PASSED"), answer
         return {"Idle": idle, "Most in a run": tuple(map(max, zip(*samples, strict=True)))}
 
 
 async def main() -> None:
     pods = [await measure(docker.from_env()) for _ in range(PODS)]
-    print(f"MB, median (least to most) of {PODS} pods: by docker stats; as proportional set size")
+    print(f"MiB, median (least to most) of {PODS} pods: by docker stats; as proportional set size")
     for state in pods[0]:
         columns = zip(*(pod[state] for pod in pods), strict=True)
         print(state, *(f"{statistics.median(c):.0f} ({min(c):.0f} to {max(c):.0f})" for c in columns), sep="; ")
