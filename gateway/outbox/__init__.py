@@ -1,0 +1,1 @@
+"""HTTP calls that must be made even if the replica that owed them dies."""
