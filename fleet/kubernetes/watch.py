@@ -42,6 +42,7 @@ class Watch:
 
     def forget(self, name: str) -> None:
         self._remember(name, None)
+        self._news.set()
 
     async def aclose(self) -> None:
         if self._task:
