@@ -41,8 +41,9 @@ class Watch:
         return [seen for seen in self._departed.values() if seen]
 
     def forget(self, name: str) -> None:
+        if self._departed.get(name):  # No event will come for a Pod that Kubernetes no longer has.
+            self._news.set()
         self._remember(name, None)
-        self._news.set()
 
     async def aclose(self) -> None:
         if self._task:
