@@ -1,0 +1,26 @@
+"""Signatures as Standard Webhooks specifies them."""
+
+import base64
+import hmac
+from contextlib import suppress
+
+from protocol.errors import BadInput
+
+
+def signing_key(secret: str) -> bytes:
+    with suppress(ValueError):
+        if 24 <= len(key := base64.b64decode(secret.removeprefix("whsec_"), validate=True)) <= 64:
+            return key
+    raise BadInput(
+        "webhook.secret must be whsec_ and then 24 to 64 bytes in base64.",
+        "Make one with: echo whsec_$(openssl rand -base64 32)",
+    )
+
+
+def signed_headers(id: str, seconds: int, body: bytes, secret: str) -> dict[str, str]:
+    """With no secret there is no signature. Slack checks none."""
+    headers = {"webhook-id": id, "webhook-timestamp": str(seconds)}
+    if secret:
+        signature = hmac.digest(signing_key(secret), f"{id}.{seconds}.".encode() + body, "sha256")
+        headers["webhook-signature"] = f"v1,{base64.b64encode(signature).decode()}"
+    return headers
