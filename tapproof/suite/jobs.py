@@ -106,7 +106,7 @@ class Planner:
         job = partial(Job, secrets=secrets, path=path, sequence=file.sequence, stops_sequence=file.stops_sequence)
         specs = [
             spec.model_copy(update={"profile": profile, "name": f"{name} ({profile})" if len(profiles) > 1 else name})
-            for profile in [*profiles] or [None]
+            for profile in tuple(profiles) or (None,)
         ]
         return [job(with_baselines(spec, path, self._blob)) for spec in specs]
 
