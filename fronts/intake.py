@@ -3,12 +3,11 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import ValidationError
 
 from fronts import limits
-from fronts.backend import Backend
 from fronts.sent_journey import is_resolved, pasted_journey, read_sent, scalar_text
 from protocol.admission import check_values, unset_variables
 from protocol.device import Display
@@ -24,6 +23,13 @@ from protocol.yaml_source import LARGEST_FILE, suggestion
 TARGET = ("url", "app", "apk")
 
 
+class Defaulting(Protocol):
+    """All that is read of a `Backend`."""
+
+    @property
+    def defaults(self) -> Mapping[str, Any]: ...
+
+
 @dataclass(frozen=True)
 class Asked:
     spec: RunSpec
@@ -31,7 +37,7 @@ class Asked:
 
 
 def read_request(
-    backend: Backend,
+    backend: Defaulting,
     *,
     text: str | None = None,
     journey: str | None = None,
@@ -66,7 +72,7 @@ def read_request(
         raise _masked(error, secrets) from None
 
 
-def read_lease_request(backend: Backend, options: Mapping[str, Any] | None = None) -> Asked:
+def read_lease_request(backend: Defaulting, options: Mapping[str, Any] | None = None) -> Asked:
     """A spec with an empty journey."""
     limits.check_shape(options)
     given = _options(options)
@@ -168,7 +174,7 @@ def _need(missing: Sequence[str], kind: str, key: str) -> None:
         raise BadInput(f"The {kind} {name} has no value.", f'Send it in the run spec: "{key}": {{"{name}": "…"}}.')
 
 
-def _target(backend: Backend, file: JourneyFile, given: dict[str, Any], apks: Sequence[Blob]) -> dict[str, Any]:
+def _target(backend: Defaulting, file: JourneyFile, given: dict[str, Any], apks: Sequence[Blob]) -> dict[str, Any]:
     """The request's own, or else its journey's, or else the server's. Never a mixture."""
     target = {key: given[key] for key in TARGET if key in given} | ({"apk": tuple(apks)} if apks else {})
     if file.apks and not target:
@@ -180,7 +186,7 @@ def _target(backend: Backend, file: JourneyFile, given: dict[str, Any], apks: Se
 
 
 def _assemble(
-    backend: Backend, file: JourneyFile, given: dict[str, Any], apks: Sequence[Blob], notes: str, sent: _Variables
+    backend: Defaulting, file: JourneyFile, given: dict[str, Any], apks: Sequence[Blob], notes: str, sent: _Variables
 ) -> Asked:
     if file.context and "context" not in given:
         raise BadInput("The journey's context: is a path, and the server reads no files.", "Send its text as context.")

@@ -54,6 +54,12 @@ class SessionRow(Row):
         Index("ix_sessions_status", "status", "id"),
         Index("ix_sessions_device", "device_id", "id"),
         Index("ix_sessions_build", "build", "id"),
+        Index("ix_sessions_suite", "suite_id", "id"),
+        Index("ix_sessions_platform", "platform", "id"),
+        Index("ix_sessions_owner", "owner", "id"),
+        Index("ix_sessions_mode", "mode", "id"),
+        Index("ix_sessions_duration", "duration_ms", "id"),
+        Index("ix_sessions_name", "sort_name", "id"),
         NEVER_REUSED,
     )
 
@@ -64,12 +70,13 @@ class SessionRow(Row):
     fingerprint: Mapped[str | None]  # Of the request that first used the key.
     mode: Mapped[Mode] = mapped_column(Words)
     name: Mapped[str]
+    sort_name: Mapped[str] = mapped_column(default="")  # Its start, in lower case: short enough to index.
     source: Mapped[str | None]  # The journey's file.
     target: Mapped[str]
     platform: Mapped[str]
     profile: Mapped[str | None]
     build: Mapped[str | None]
-    suite_id: Mapped[int | None] = mapped_column(ForeignKey("suites.id"), index=True)
+    suite_id: Mapped[int | None] = mapped_column(ForeignKey("suites.id"))
     conversation: Mapped[str | None]  # With its owner's id in front.
 
     status: Mapped[Phase | Verdict] = mapped_column(Words)

@@ -1,0 +1,51 @@
+"""Files from the store, for a browser or for a report."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Callable
+from pathlib import PurePosixPath
+
+from fastapi.responses import Response, StreamingResponse
+
+from gateway.errors import NotFound
+from gateway.farm import Farm
+from gateway.store.files import session_file
+
+# What an app showed or logged is never run as a page of the gateway's.
+_INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox; default-src 'none'"}
+_TYPES = {".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".png": "image/png", ".webp": "image/webp", ".mp4": "video/mp4"}
+_TYPES |= {".log": "text/plain", ".txt": "text/plain", ".json": "application/json"}
+_NAME = re.compile(r"[0-9]{1,9}(/\w[\w@.-]{0,200}){1,4}")
+FOR_EVER = "private, max-age=31536000, immutable"
+
+
+def path_of(number: int, name: str) -> str:
+    if not _NAME.fullmatch(name) or any(len(part.encode()) > 255 for part in name.split("/")):
+        raise NotFound("The session has no such file.")
+    return session_file(number, name)
+
+
+async def stored_file(farm: Farm, path: str, caching: str = FOR_EVER) -> Response:
+    chunks = farm.files.chunks(path)
+    first = await anext(chunks, b"")  # A missing file is told before the answer begins.
+
+    async def whole() -> AsyncIterator[bytes]:
+        yield first
+        async for chunk in chunks:
+            yield chunk
+
+    kind = _TYPES.get(PurePosixPath(path).suffix, "application/octet-stream")
+    return StreamingResponse(whole(), 200, _INERT | {"Cache-Control": caching}, kind)
+
+
+def file_reader(farm: Farm, number: int) -> Callable[[str], bytes]:
+    """To be called in the thread that renders a report."""
+    loop = asyncio.get_running_loop()
+
+    def read(name: str) -> bytes:
+        try:
+            return asyncio.run_coroutine_threadsafe(farm.files.get(path_of(number, name)), loop).result()
+        except NotFound:
+            raise FileNotFoundError(name) from None
+
+    return read

@@ -1,0 +1,147 @@
+"""Many sessions with one verdict and one report."""
+
+import asyncio
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Path, Response
+from fastapi.responses import HTMLResponse
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+
+from gateway.api.exports import download, gives
+from gateway.api.models import Sent
+from gateway.api.refusals import refusing
+from gateway.caller import Member
+from gateway.errors import Conflict
+from gateway.farm import Farm
+from gateway.history import suites
+from gateway.ids import SUITE
+from gateway.store.database import Tx
+from gateway.store.tables.sessions import BodyRow, SessionRow
+from gateway.store.tables.suites import SuiteRow
+from protocol.data import Data
+from protocol.errors import Cause
+from protocol.result import RunResult, Verdict
+from viewer.index import render_index
+from viewer.junit import render_junit
+
+
+class NewSuite(Sent):
+    name: str = Field(default="Suite", max_length=200)
+    build: str | None = Field(default=None, max_length=200, description="Also for its sessions that name none.")
+    forgiving: bool = Field(default=False, description="Whether a retry that passes undoes a failure.")
+
+
+class Unrun(BaseModel):
+    """A job that the client refused or never began. A whole result may be sent: its other fields are passed over."""
+
+    name: str = Field(max_length=10_000)
+    source: str | None = Field(default=None, max_length=10_000)
+    attempt: int = Field(default=1, ge=1, le=1_000_000)
+    status: Literal["failed", "stopped", "error", "timed_out"] = "error"
+    cause: Cause | None = None
+    summary: str = Field(default="It was not run.", max_length=100_000)
+
+
+class Closing(Sent):
+    results: list[Unrun] = Field(default=[], max_length=suites.MOST_SESSIONS)
+    sessions: int | None = Field(
+        default=None, ge=0, le=1_000_000, description="How many the client submitted. With any other number it errs."
+    )
+
+
+class Suite(Data):
+    id: str = Field(examples=["T4"])
+    name: str
+    build: str | None
+    owner: str
+    forgiving: bool
+    status: Literal["open", "closed", Verdict] = Field(description="`closed` until its last session has ended.")
+    done: bool
+    summary: str
+    counts: dict[str, int] = Field(description="Of journeys by status, once it is done.")
+    sessions: int
+    ended: int
+    created_at: datetime
+    finished_at: datetime | None
+
+
+async def _number(id: Annotated[str, Path(examples=["T1"])], _: Member) -> int:
+    return SUITE.number(id)
+
+
+Number = Annotated[int, Depends(_number)]
+
+
+def _shown(row: SuiteRow) -> Suite:
+    status = row.status or ("closed" if row.closed else "open")
+    worded = {"id": SUITE(row.id), "status": status, "done": bool(row.status), "summary": row.fault, "counts": {}}
+    worded |= dict(row.ruling or {})
+    return Suite.model_validate({name: getattr(row, name) for name in Suite.model_fields.keys() - worded} | worded)
+
+
+async def _find(tx: Tx, number: int) -> SuiteRow:
+    if (row := await tx.get(SuiteRow, number)) is None:
+        raise SUITE.unknown(number)
+    return row
+
+
+async def _results(farm: Farm, number: int) -> tuple[list[RunResult], bool, set[str]]:
+    """Also whether it forgives, and the ids of those whose sessions are still kept."""
+    async with farm.db.read() as tx:
+        if not (suite := await _find(tx, number)).status:
+            raise Conflict(f"{SUITE(number)} has no verdict yet.", "Close it, and wait for its sessions to end.")
+        kept, runs = set(await tx.scalars(select(SessionRow.id).filter_by(suite_id=number))), []
+        for run in (stored := await suites.runs_of(tx, number)):
+            query = select(BodyRow.result).filter_by(session_id=run.session_id)
+            whole = await tx.scalar(query) if run.session_id in kept else None
+            own = {name: getattr(run.result, name) for name in ("name", "source", "attempt")}
+            runs.append(whole.model_copy(update=own) if whole else run.result)
+    return runs + suites.own_fault(suite), suite.forgiving, {run.result.id for run in stored if run.session_id in kept}
+
+
+def suite_routes(farm: Farm) -> APIRouter:
+    router = APIRouter(prefix="/api/suites", tags=["suites"], responses=refusing(400, 403, 404, 409))
+
+    @router.post("", summary="Open a suite", status_code=201)
+    async def open_suite(caller: Member, sent: NewSuite) -> Suite:
+        """A session joins it by naming it as `suite`."""
+        async with farm.db.write() as tx:
+            tx.add(row := SuiteRow(owner_id=caller.id, owner=caller.name, **sent.model_dump()))
+        return await get_suite(row.id)
+
+    @router.get("/{id}", summary="Read a suite")
+    async def get_suite(number: Number) -> Suite:
+        async with farm.db.read() as tx:
+            return _shown(await _find(tx, number))
+
+    @router.post("/{id}/close", summary="Say that a suite has all of its sessions")
+    async def close_suite(number: Number, caller: Member, sent: Closing | None = None) -> Suite:
+        """It has its verdict once they have all ended."""
+        sent = sent or Closing()
+        unrun = [RunResult(id=f"unrun-{place}", **dict(one)) for place, one in enumerate(sent.results, 1)]
+        await suites.close(farm, caller, number, unrun, sent.sessions)
+        return await get_suite(number)
+
+    @router.post("/{id}/cancel", summary="Close a suite, and end its sessions")
+    async def cancel_suite(number: Number, caller: Member) -> Suite:
+        await suites.cancel(farm, caller, number)
+        return await get_suite(number)
+
+    @router.get("/{id}/report.html", summary="An index of its journeys", **gives("text/html"))
+    async def suite_as_html(number: Number) -> Response:
+        results, forgiving, kept = await _results(farm, number)
+
+        def link(run: RunResult) -> str:
+            return f"/api/sessions/{run.id}/report.html" if run.id in kept else "#"
+
+        return HTMLResponse(await asyncio.to_thread(render_index, results, link, forgiving))
+
+    @router.get("/{id}/report.xml", summary="Its journeys as JUnit XML", **gives("application/xml"))
+    async def suite_as_junit(number: Number) -> Response:
+        results, forgiving, _ = await _results(farm, number)
+        content = await asyncio.to_thread(render_junit, results, forgiving)
+        return download(content, "application/xml", f"{SUITE(number)}.xml")
+
+    return router

@@ -1,0 +1,116 @@
+"""Counters that are kept as sessions end and are deleted, and the stats that are read from them."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from datetime import date, timedelta
+from itertools import pairwise
+from typing import get_args
+
+from pydantic import Field
+from sqlalchemy import func, select
+
+from gateway.ids import SESSION
+from gateway.store.columns import now
+from gateway.store.database import Tx
+from gateway.store.tables.history import StreakRow, TallyRow
+from gateway.store.tables.sessions import SessionRow, Stage
+from protocol.data import Data
+from protocol.result import Phase, RunResult, Verdict
+
+STREAK = 20
+FLAKIEST = 10
+UNFINISHED = tuple(stage for stage in get_args(Stage) if stage != "done")
+
+
+class Day(Data):
+    day: date
+    sessions: int
+    passed: int
+    pass_rate: float | None
+    mean_duration_ms: int | None
+
+
+class Flaky(Data):
+    name: str
+    source: str | None
+    runs: int = Field(description=f"Its latest, up to {STREAK}. Stopped ones are left out.")
+    passed: int
+    flips: int = Field(description="How often one of them passed and the next did not, or the other way.")
+    last_session: str
+
+
+class Stats(Data):
+    total: int
+    counts: dict[str, int] = Field(description="For every status.")
+    success_rate: float | None = Field(description="From 0 to 1, of those that ended and were not stopped.")
+    days: list[Day] = Field(description="In UTC, oldest first, ending today.")
+    flakiest: list[Flaky]
+
+
+async def count_in(tx: Tx, row: SessionRow, _: RunResult) -> None:
+    await _count(tx, row, 1)
+
+
+async def count_out(tx: Tx, row: SessionRow) -> None:
+    await _count(tx, row, -1)
+
+
+async def _count(tx: Tx, row: SessionRow, sign: int) -> None:
+    assert row.finished_at
+    took = sign * row.duration_ms
+    tally = tx.upsert(TallyRow).values(day=row.finished_at.date(), status=row.status, sessions=sign, duration_ms=took)
+    sums = {"sessions": TallyRow.sessions + sign, "duration_ms": TallyRow.duration_ms + took}
+    await tx.execute(tally.on_conflict_do_update(index_elements=["day", "status"], set_=sums))
+    if row.status == "stopped":
+        return
+    key = hashlib.sha256(json.dumps([row.name, row.source]).encode()).hexdigest()
+    fresh = tx.upsert(StreakRow).values(key=key, name=row.name, source=row.source, runs="", flips=0)
+    locked = fresh.on_conflict_do_update(index_elements=["key"], set_={"flips": StreakRow.flips}).returning(StreakRow)
+    streak = (await tx.scalars(locked, execution_options={"populate_existing": True})).one()
+    runs = [run for run in map(int, streak.runs.split()) if abs(run) != row.id]
+    if sign > 0:
+        runs = [*runs, row.id if row.status == "passed" else -row.id][-STREAK:]
+    streak.runs, streak.flips = " ".join(map(str, runs)), sum(one * other < 0 for one, other in pairwise(runs))
+    if not runs:
+        await tx.delete(streak)
+
+
+def _rate(counts: Counter[str]) -> float | None:
+    judged = sum(counts[status] for status in get_args(Verdict) if status != "stopped")
+    return counts["passed"] / judged if judged else None
+
+
+def _day(day: date, tallies: list[TallyRow]) -> Day:
+    counts: Counter[str] = Counter({tally.status: tally.sessions for tally in tallies})
+    ran = counts.total() - counts["stopped"]
+    mean = sum(tally.duration_ms for tally in tallies if tally.status != "stopped") // ran if ran else None
+    return Day(
+        day=day, sessions=counts.total(), passed=counts["passed"], pass_rate=_rate(counts), mean_duration_ms=mean
+    )
+
+
+def _flaky(streak: StreakRow) -> Flaky:
+    runs = list(map(int, streak.runs.split()))
+    figures = {"runs": len(runs), "passed": sum(run > 0 for run in runs), "flips": streak.flips}
+    return Flaky(name=streak.name, source=streak.source, last_session=SESSION(abs(runs[-1])), **figures)
+
+
+async def stats(tx: Tx, days: int) -> Stats:
+    counts: Counter[str] = Counter(dict.fromkeys((*get_args(Phase), *get_args(Verdict)), 0))
+    ended = select(TallyRow.status, func.sum(TallyRow.sessions)).group_by(TallyRow.status)
+    live = select(SessionRow.status, func.count()).where(SessionRow.status.in_(get_args(Phase)))
+    for query in (ended, live.where(SessionRow.mode != "device").group_by(SessionRow.status)):
+        for status, count in await tx.execute(query):
+            counts[status] = count
+    first, by_day = now().date() - timedelta(days - 1), defaultdict(list)
+    for tally in await tx.scalars(select(TallyRow).where(TallyRow.day >= first)):
+        by_day[tally.day].append(tally)
+    flakiest = select(StreakRow).where(StreakRow.flips > 0).order_by(StreakRow.flips.desc()).limit(FLAKIEST)
+    return Stats(
+        total=counts.total(),
+        counts=counts,
+        success_rate=_rate(counts),
+        days=[_day(day, by_day[day]) for day in (first + timedelta(n) for n in range(days))],
+        flakiest=[_flaky(streak) for streak in await tx.scalars(flakiest)],
+    )
