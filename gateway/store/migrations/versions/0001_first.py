@@ -17,6 +17,15 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_blobs_used_at"), "blobs", ["used_at"], unique=False)
     op.create_table(
+        "boot_faults",
+        sa.Column("what", sa.Text(), nullable=False),
+        sa.Column("fault", sa.Text(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("failed_at", sa.Double(), nullable=False),
+        sa.Column("retry_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("what", name=op.f("pk_boot_faults")),
+    )
+    op.create_table(
         "deliveries",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("parcel", sa.Text(), nullable=False),
@@ -57,6 +66,13 @@ def upgrade() -> None:
         sa.Column("kept_seconds", sa.Double(), nullable=False),
         sa.Column("yields", sa.Boolean(), nullable=False),
         sa.Column("idle_since", sa.Double(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("pod", sa.Text(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("warm", sa.Boolean(), nullable=False),
+        sa.Column("settings", sa.Text(), nullable=False),
+        sa.Column("launched_at", sa.Double(), nullable=False),
+        sa.Column("pending", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_devices")),
         sa.UniqueConstraint("conversation", name=op.f("uq_devices_conversation")),
         sa.UniqueConstraint("label", name=op.f("uq_devices_label")),
@@ -78,12 +94,52 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("job", name=op.f("pk_leaders")),
     )
     op.create_table(
+        "litter",
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("again", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("path", name=op.f("pk_litter")),
+    )
+    op.create_index(op.f("ix_litter_due_at"), "litter", ["due_at"], unique=False)
+    op.create_table(
+        "streaks",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=True),
+        sa.Column("runs", sa.Text(), nullable=False),
+        sa.Column("flips", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_streaks")),
+    )
+    op.create_index(op.f("ix_streaks_flips"), "streaks", ["flips"], unique=False)
+    op.create_table(
         "suites",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("owner_id", sa.Integer(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("build", sa.Text(), nullable=True),
+        sa.Column("forgiving", sa.Boolean(), nullable=False),
+        sa.Column("sessions", sa.Integer(), nullable=False),
+        sa.Column("ended", sa.Integer(), nullable=False),
+        sa.Column("closed", sa.Boolean(), nullable=False),
+        sa.Column("cancelled", sa.Boolean(), nullable=False),
+        sa.Column("fault", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=True),
+        sa.Column("ruling", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("active_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_suites")),
         sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_suites_finished_at"), "suites", ["finished_at"], unique=False)
+    op.create_table(
+        "tallies",
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("sessions", sa.Integer(), nullable=False),
+        sa.Column("duration_ms", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("day", "status", name=op.f("pk_tallies")),
     )
     op.create_table(
         "throttles",
@@ -138,6 +194,7 @@ def upgrade() -> None:
         sa.Column("fingerprint", sa.Text(), nullable=True),
         sa.Column("mode", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("sort_name", sa.Text(), nullable=False),
         sa.Column("source", sa.Text(), nullable=True),
         sa.Column("target", sa.Text(), nullable=False),
         sa.Column("platform", sa.Text(), nullable=False),
@@ -173,11 +230,16 @@ def upgrade() -> None:
     op.create_index("ix_sessions_build", "sessions", ["build", "id"], unique=False)
     op.create_index("ix_sessions_conversation", "sessions", ["conversation", "id"], unique=False)
     op.create_index("ix_sessions_device", "sessions", ["device_id", "id"], unique=False)
+    op.create_index("ix_sessions_duration", "sessions", ["duration_ms", "id"], unique=False)
     op.create_index(op.f("ix_sessions_finished_at"), "sessions", ["finished_at"], unique=False)
     op.create_index(op.f("ix_sessions_held_until"), "sessions", ["held_until"], unique=False)
+    op.create_index("ix_sessions_mode", "sessions", ["mode", "id"], unique=False)
+    op.create_index("ix_sessions_name", "sessions", ["sort_name", "id"], unique=False)
+    op.create_index("ix_sessions_owner", "sessions", ["owner", "id"], unique=False)
+    op.create_index("ix_sessions_platform", "sessions", ["platform", "id"], unique=False)
     op.create_index("ix_sessions_queue", "sessions", ["stage", "need", "owner_id", "rank", "id"], unique=False)
     op.create_index("ix_sessions_status", "sessions", ["status", "id"], unique=False)
-    op.create_index(op.f("ix_sessions_suite_id"), "sessions", ["suite_id"], unique=False)
+    op.create_index("ix_sessions_suite", "sessions", ["suite_id", "id"], unique=False)
     op.create_table(
         "sign_ins",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -190,6 +252,16 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_sign_ins_user_id"), "sign_ins", ["user_id"], unique=False)
+    op.create_table(
+        "suite_runs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("suite_id", sa.Integer(), nullable=False),
+        sa.Column("session_id", sa.Integer(), nullable=True),
+        sa.Column("result", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["suite_id"], ["suites.id"], name=op.f("fk_suite_runs_suite_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_suite_runs")),
+    )
+    op.create_index(op.f("ix_suite_runs_suite_id"), "suite_runs", ["suite_id"], unique=False)
     op.create_table(
         "attempts",
         sa.Column("session_id", sa.Integer(), nullable=False),
@@ -255,3 +327,11 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("session_id", name=op.f("pk_session_bodies")),
     )
+    op.create_table(
+        "words",
+        sa.Column("word", sa.Text(), nullable=False),
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["session_id"], ["sessions.id"], name=op.f("fk_words_session_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("word", "session_id", name=op.f("pk_words")),
+    )
+    op.create_index(op.f("ix_words_session_id"), "words", ["session_id"], unique=False)
