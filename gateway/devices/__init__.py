@@ -1,0 +1,1 @@
+"""The fleet in the database: its reconciler, its routes, and its screens."""

@@ -1,9 +1,43 @@
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 
 from fastapi import FastAPI
 
+from fleet.pool import parse_pool
+from fleet.process import ProcessProvisioner
+from gateway.devices.changes import bury_children
+from gateway.devices.reconciler import Reconciler
+from gateway.devices.survey import kinds_of
 from gateway.farm import Farm
+from gateway.loops import running, surviving, while_leading
+from protocol.errors import BadInput
 
 
 def add_devices(app: FastAPI, farm: Farm) -> AbstractAsyncContextManager[None]:
-    return nullcontext()
+    try:
+        parse_pool(farm.settings.warm_pool, kinds_of(farm))
+    except BadInput as error:
+        raise BadInput(f"WARM_POOL cannot be used. {error}") from None
+    return _minding(farm, _children(farm))
+
+
+def _children(farm: Farm) -> ProcessProvisioner | None:
+    """A child listens on loopback, where the replicas of a cluster could not reach it."""
+    if isinstance(farm.provisioner, ProcessProvisioner):
+        return farm.provisioner
+    if farm.settings.provisioner == "kubernetes" or not farm.settings.home.is_dir():
+        return None
+    return ProcessProvisioner(farm.id, farm.settings.home / "pods", farm.settings.environ)
+
+
+@asynccontextmanager
+async def _minding(farm: Farm, children: ProcessProvisioner | None) -> AsyncIterator[None]:
+    async def emptied() -> None:
+        with surviving("Noting that the pods have ended"):
+            await bury_children(farm, ["adb", "pool"] if children is farm.provisioner else ["adb"])
+
+    async with AsyncExitStack() as stack:
+        if children:
+            await stack.enter_async_context(children.shared(emptied))
+        await stack.enter_async_context(running(while_leading(farm, "fleet", lambda: Reconciler(farm, children).run())))
+        yield

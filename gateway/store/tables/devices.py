@@ -11,6 +11,9 @@ from protocol.device import Platform
 # The scheduler gives work only to a `ready` one. It sets `unhealthy` when it loses a pod, and `spent` when it lets go
 # of one that serves a single holder. `gone` tells it that the pod has certainly stopped. All else is the fleet's.
 State = Literal["booting", "ready", "unhealthy", "spent", "gone", "stopped"]
+# Who runs its pod: the provisioner, a child process for an adb serial, or whoever started it by hand.
+Origin = Literal["pool", "adb", "external"]
+Pending = Literal["start", "remove"]
 
 
 class DeviceRow(Row):
@@ -39,3 +42,33 @@ class DeviceRow(Row):
     kept_seconds: Mapped[float] = mapped_column(default=0)  # How long its conversation may idle.
     yields: Mapped[bool] = mapped_column(default=False)  # Whether that is cut short when other work waits.
     idle_since: Mapped[float] = mapped_column(default=clock())
+
+    # The fleet's. A pod that no row names is ended.
+    origin: Mapped[Origin] = mapped_column(Words, default="external")
+    pod: Mapped[str | None]  # Its name at the provisioner.
+    name: Mapped[str] = mapped_column(default="")  # What the device calls itself.
+    warm: Mapped[bool] = mapped_column(default=False)  # The pool never gives it up.
+    settings: Mapped[str] = mapped_column(default="")  # The digest of what its pod was told.
+    launched_at: Mapped[float] = mapped_column(default=0)
+    pending: Mapped[Pending | None] = mapped_column(Words)  # For a stopped one, once its holder has let go.
+
+    @property
+    def held(self) -> bool:
+        return self.session_id is not None or self.conversation is not None
+
+    @property
+    def kept(self) -> bool:
+        """Whether it outlasts its pod."""
+        return self.origin != "pool" or self.warm or self.maintenance
+
+
+class BootFaultRow(Row):
+    """A kind of pod, or an attached phone, that has not come up since it last failed to."""
+
+    __tablename__ = "boot_faults"
+
+    what: Mapped[str] = mapped_column(primary_key=True)
+    fault: Mapped[str]
+    failures: Mapped[int]
+    failed_at: Mapped[float]
+    retry_at: Mapped[float]
