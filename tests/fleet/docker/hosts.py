@@ -1,4 +1,4 @@
-"""Kernels, as /proc and /dev show them."""
+"""Made-up kernels, as /proc and /dev show them, and a probe of the engine's networks."""
 
 from fleet.docker.kernel import Kernel
 
@@ -18,3 +18,12 @@ def kernel(root, *, binderfs=False, nodes=0, files=None, **options):
             (root / name).write_text(text)
             (root / name).chmod(0o666)
     return Kernel(root, **{"page_bytes": 4096, **options})
+
+
+def reaches(engine, network, host, port):
+    """Whether a container on the network can connect there."""
+    probe = ["python", "-c", "import socket, sys; socket.create_connection(tuple(sys.argv[1:]), 5)", host, str(port)]
+    container = engine.containers.run("tapproof-agent", entrypoint=probe, network=network, detach=True)
+    code = container.wait()["StatusCode"]
+    container.remove()
+    return code == 0

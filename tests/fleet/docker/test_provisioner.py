@@ -16,7 +16,7 @@ from fleet.provisioner import Kind
 from protocol.errors import Busy, DeviceError
 from protocol.events import StepStarted
 from tests.fleet.contract import KEY, ProvisionerContract, answers, is_over, is_running, names, order, sighting
-from tests.fleet.docker.hosts import kernel
+from tests.fleet.docker.hosts import kernel, reaches
 from tests.runs import assert_passed, result_of, spec_of, verdict
 from tests.waiting import until
 
@@ -125,6 +125,21 @@ async def test_an_android_pair_boots_runs_a_test_and_loses_its_phone_in_the_midd
     assert (await sighting(provisioner, wanted.name, is_over)).fault == "Android's container was killed."
     await asyncio.gather(provisioner.end(wanted.name), provide().end(wanted.name))
     assert await used(provisioner) == {"adb ports": (0, 24)}
+
+
+async def test_the_gateways_network_reaches_an_android_pod_but_not_its_adb(provide, engine):
+    provisioner, shared = provide(POD_NETWORK="shared"), engine.networks.create("shared")
+    await provisioner.start(wanted := order(PIXEL))
+    url = httpx.URL((await sighting(provisioner, wanted.name, is_running)).url)
+    agent, redroid = (part(engine, wanted.name, kind) for kind in ("android-agent", "redroid"))
+    await until(lambda: b"is ready at" in agent.logs(), 180)
+    ((private, link),) = redroid.attrs["NetworkSettings"]["Networks"].items()
+    assert not any(agent.ports.values())
+    assert reaches(engine, "shared", url.host, url.port)
+    assert reaches(engine, private, link["IPAddress"], 5555)
+    assert not reaches(engine, "shared", link["IPAddress"], 5555)
+    await provisioner.end(wanted.name)
+    shared.remove()
 
 
 async def test_an_android_that_never_boots_gives_its_telling_line(provide, engine, tmp_path):
