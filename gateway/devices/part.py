@@ -7,6 +7,8 @@ from fleet.pool import parse_pool
 from fleet.process import ProcessProvisioner
 from gateway.devices.changes import bury_children
 from gateway.devices.reconciler import Reconciler
+from gateway.devices.routes import device_routes
+from gateway.devices.stream import stream_routes
 from gateway.devices.survey import kinds_of
 from gateway.farm import Farm
 from gateway.loops import running, surviving, while_leading
@@ -18,7 +20,10 @@ def add_devices(app: FastAPI, farm: Farm) -> AbstractAsyncContextManager[None]:
         parse_pool(farm.settings.warm_pool, kinds_of(farm))
     except BadInput as error:
         raise BadInput(f"WARM_POOL cannot be used. {error}") from None
-    return _minding(farm, _children(farm))
+    children = _children(farm)
+    app.include_router(device_routes(farm, has_children=children is not None))
+    app.include_router(stream_routes(farm))
+    return _minding(farm, children)
 
 
 def _children(farm: Farm) -> ProcessProvisioner | None:
