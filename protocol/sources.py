@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from protocol.screen import Rect
+from protocol.screen import Element, Rect
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,9 @@ class Page(Protocol):
 
     async def ask(self, library: str, expression: str) -> Sequence[Answer]:
         """Evaluated in every frame, where the page's scripts and policies cannot reach. `library` is loaded once."""
+
+    async def box_of(self, element: Element, named: str | None) -> Rect:
+        """All of it, with its padding and what is off the screen. `named` is the id that it was found by, if any."""
 
     async def photograph(self) -> bytes:
         """The screen now, without loss and without a caret."""

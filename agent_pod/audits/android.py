@@ -53,7 +53,8 @@ def _identity(node: Node) -> str:
 def _flaw(rule: Rule, severity: Severity, node: Node, problem: str, other: Node | None = None) -> Flaw:
     nodes, bounds = ((node, other), node.box.join(other.box)) if other else ((node,), node.box)
     identity, words = " ".join(map(_identity, nodes)), " ".join(_name(each) for each in nodes if not each.id)
-    return Flaw(rule, severity, _called(node), problem, identity, words, bounds)
+    called = _called(node)
+    return Flaw(rule, severity, called[0].upper() + called[1:], problem, identity, words, bounds)
 
 
 def _overlapping(nodes: list[Node]) -> Iterator[tuple[Node, Node, Rect]]:

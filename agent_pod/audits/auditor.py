@@ -77,7 +77,7 @@ class Auditor:
             flaws = await inspect_page(source, accessibility=accessibility, visual=visual)
         if visual and not screen.busy and is_blank(screen):
             where = screen.foreground.partition("?")[0].split("/", 3)[-1]  # The host changes from run to run.
-            flaws.append(Flaw(BLANK_SCREEN, "critical", "the screen", "is blank", "", where, detail=screen.foreground))
+            flaws.append(Flaw(BLANK_SCREEN, "critical", "The screen", "is blank", "", where, detail=screen.foreground))
         found: dict[str, Flaw] = {}
         for flaw in flaws:
             found.setdefault(self._key(flaw), flaw)
@@ -115,8 +115,7 @@ class Auditor:
 
     def _text(self, flaw: Flaw) -> str:
         mask = self._pilot.secrets.mask
-        text = f"{one_line(mask(flaw.subject), LONGEST_SUBJECT)} {one_line(mask(flaw.problem), LONGEST_PROBLEM)}"
-        return re.sub(r"^(the|a) ", lambda article: article[0].capitalize(), text)
+        return f"{one_line(mask(flaw.subject), LONGEST_SUBJECT)} {one_line(mask(flaw.problem), LONGEST_PROBLEM)}"
 
     async def _tell(self, flaws: dict[str, Flaw], screen: Screen) -> None:
         self.seen |= flaws
@@ -153,8 +152,8 @@ class Auditor:
             if part := await screen.source.photograph_part(grown(reduce(Rect.join, beyond), 0, screen.width // 8)):
                 image, place = part
                 moved = tuple(replace(e, bounds=e.bounds.within(place)) for e in screen.elements)
-                if image := redact(Screen(place.width, place.height, moved, image)).image:
-                    return [shot, Shot(image, place)]
+                if blanked := redact(Screen(place.width, place.height, moved, image)).image:
+                    return [shot, Shot(blanked, place)]
         return [shot]
 
     def _picture(self, bounds: Rect | None, shots: Sequence[Shot]) -> Picture | None:

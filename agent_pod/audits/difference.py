@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from PIL import Image, ImageChops, ImageDraw
+from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
 from agent_pod.audits.pixels import above, runs, strongest
 from protocol.screen import Rect
 
 TOLERANCE = 6  # Of 255 in any channel: dithering, and rounding in a gradient or a shadow.
-EDGE_SHARE = 0.25  # Of the contrast round a pixel: how much a smoothed edge may differ on top of that.
+# Shares of the contrast round a pixel, by which a smoothed edge may differ on top of that: as it is, and blurred.
+EDGE_SHARE, BLURRED_SHARE = 0.4, 0.2
 MASK = (52, 58, 70)
 _CHANGED = (230, 25, 138)
 
@@ -75,6 +76,13 @@ def _strays(one: Image.Image, other: Image.Image) -> Image.Image:
     return above(strongest(ImageChops.subtract(beyond, allowed)), TOLERANCE)
 
 
+def _ink_differs(one: Image.Image, other: Image.Image) -> Image.Image:
+    """Smoothing may spread a hairline over two pixels, but it leaves as much ink as there was."""
+    blurred = ImageChops.difference(*(image.filter(ImageFilter.GaussianBlur(1)) for image in (one, other)))
+    high, low = (_around(pick(one, other), pick) for pick in (ImageChops.lighter, ImageChops.darker))
+    return above(strongest(ImageChops.subtract(blurred, ImageChops.subtract(high, low, scale=1 / BLURRED_SHARE))), 2)
+
+
 def _forgive(marks: Image.Image, caret: Caret) -> None:
     inside = marks.crop(caret.field)
     across, down = map(runs, inside.getprojection())
@@ -83,18 +91,26 @@ def _forgive(marks: Image.Image, caret: Caret) -> None:
 
 
 def compare(
-    expected: Image.Image, actual: Image.Image, masks: Sequence[Rect], caret: Caret | None = None
+    expected: Image.Image,
+    actual: Image.Image,
+    masks: Sequence[Rect],
+    caret: Caret | None = None,
+    exact: Sequence[Rect] = (),
 ) -> Difference:
-    """An edge may move by one pixel, and so the sizes may differ by one. Beyond that, every pixel counts."""
+    """An edge may move by one pixel, and so the sizes may differ by one, except within `exact`."""
     common = min(expected.width, actual.width), min(expected.height, actual.height)
     whole = max(expected.width, actual.width), max(expected.height, actual.height)
     one, other = (painted(_on_canvas(image, common), masks) for image in (expected, actual))
     marks = Image.new("L", whole, 255 * (max(whole[0] - common[0], whole[1] - common[1]) > 1))
     marks.paste(0, (0, 0, *common))
-    if box := ImageChops.difference(one, other).getbbox():
-        near = Rect(box[0] - 2, box[1] - 2, box[2] + 2, box[3] + 2).clip(Rect(0, 0, *common))
+    apart = ImageChops.difference(one, other)
+    if box := apart.getbbox():
+        near = Rect(box[0] - 4, box[1] - 4, box[2] + 4, box[3] + 4).clip(Rect(0, 0, *common))
         one, other = one.crop(near), other.crop(near)
-        marks.paste(ImageChops.lighter(_strays(one, other), _strays(other, one)), near)
+        strays = ImageChops.lighter(_strays(one, other), _strays(other, one))
+        marks.paste(ImageChops.darker(strays, _ink_differs(one, other)), near)
+        for place in (place for place in exact if place.clip(near).area):
+            marks.paste(255, place, above(strongest(apart.crop(place)), TOLERANCE))
     if caret:
         _forgive(marks, caret)
     return Difference(marks)

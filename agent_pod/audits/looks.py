@@ -2,7 +2,9 @@
 
 import asyncio
 import io
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -11,20 +13,21 @@ from PIL import Image
 
 from agent_pod.audits.difference import MASK, Caret, Difference, painted
 from agent_pod.audits.pixels import Shot, grown, is_blank
-from agent_pod.audits.views import View, read_view, system_parts
+from agent_pod.audits.views import View, read_view, system_parts, texts_of
 from agent_pod.run.record import RunRecord
 from agent_pod.steps.matching import choose, matches
 from agent_pod.steps.pilot import Pilot
 from agent_pod.steps.reach import reach
 from agent_pod.steps.stillness import BLIND_QUIET_SECONDS, MOSTLY_QUIET_SECONDS
 from agent_pod.steps.trace import ACCEPTED, Trace
+from protocol.actions import Reveal
 from protocol.errors import AppFault, BadInput, Undecided
 from protocol.result import Comparison, Evidence, NewBaseline, Picture
-from protocol.screen import Rect, Screen
-from protocol.sources import PageChanged
+from protocol.screen import Element, Rect, Screen
+from protocol.sources import Hierarchy, PageChanged
 from protocol.spec import Blob, RunSpec
 from protocol.steps import LooksLike, baseline_name
-from protocol.targets import quote
+from protocol.targets import Target, quote
 from protocol.variables import fill_all
 
 MOST_MASKED = 0.9
@@ -36,6 +39,10 @@ class _Sighting:
     screen: Screen
     place: Rect
     view: View
+
+
+class _Unseen(Exception):
+    """Why there is nothing to compare just now."""
 
 
 class Looks:
@@ -51,7 +58,11 @@ class Looks:
         if check.name != written.name and pilot.secrets.mask(check.name) != check.name:
             raise BadInput("A baseline's name becomes a file's, so it cannot hold a secret.")
         if check.target:
-            await reach(pilot, check.target, trace, timeout, touch=False)
+            reached = await reach(pilot, check.target, trace, timeout, touch=False)
+            with suppress(PageChanged):
+                box, view = await _box(reached.element, check.target, reached.screen), reached.screen
+                if box.height <= view.height and not _fits(box, view):
+                    await pilot.act(Reveal(reached.element))
         screen = await pilot.screen()
         # A profile fixes a browser's size, but phones differ.
         name = baseline_name(check.name) + ("" if pilot.info.platform == "web" else f"@{screen.width}x{screen.height}")
@@ -93,56 +104,51 @@ class Looks:
         self, check: LooksLike, written: LooksLike, baseline: View | None, trace: Trace, timeout: float
     ) -> tuple[_Sighting, Difference | None, str]:
         """Until it looks like the baseline or, with none, has come to rest. The text says why it has not."""
-        seen, difference, unrest, since = None, None, "", monotonic()
+        seen: _Sighting | None = None
+        difference, unrest, began, moved_at = None, "", monotonic(), -math.inf
         patient = baseline is None or self._accepting  # Time enough to see that what is to be kept holds still.
         async for screen in self._pilot.watch(max(timeout, 2 * MOSTLY_QUIET_SECONDS) if patient else timeout):
             trace.screen, earlier = screen, seen
-            if isinstance(now := await self._sighting(check, written, screen), str):
-                seen, unrest = None, now
+            try:
+                seen = await self._sighting(check, written, screen)
+            except (_Unseen, PageChanged) as why:
+                seen, unrest, began = None, str(why) or "the page is changing", monotonic()
                 continue
-            seen = now
-            moved = earlier and (await asyncio.to_thread(now.view.against, earlier.view)).bounds
-            if moved or earlier is None or screen.busy:
-                since = monotonic()
-            unrest = screen.busy or ("it keeps changing" if monotonic() - since < BLIND_QUIET_SECONDS else "")
             if baseline:
-                difference = await asyncio.to_thread(now.view.against, baseline)
-                _refuse_overmasked(now.view, baseline)
+                difference = await asyncio.to_thread(seen.view.against, baseline)
                 if not difference.bounds:
                     break
-                unrest = unrest if moved or screen.busy or self._accepting else ""
-            elif not unrest:
-                _refuse_overmasked(now.view, now.view)
+            if screen.busy or (earlier and (await asyncio.to_thread(seen.view.against, earlier.view)).bounds):
+                moved_at = monotonic()
+            unrest = screen.busy or ("it keeps changing" if monotonic() - moved_at < BLIND_QUIET_SECONDS else "")
+            if not (baseline or unrest) and earlier and monotonic() - began >= BLIND_QUIET_SECONDS:
                 break
         if seen is None:
             raise Undecided(f"Could not compare {check.target or 'the screen'} with its baseline: {unrest}.")
+        _refuse_overmasked(seen.view, baseline or seen.view)
         return seen, difference, unrest
 
-    async def _sighting(self, check: LooksLike, written: LooksLike, screen: Screen) -> _Sighting | str:
-        """Or why there is none."""
+    async def _sighting(self, check: LooksLike, written: LooksLike, screen: Screen) -> _Sighting:
         pilot, place = self._pilot, screen.bounds
-        if screen.away or screen.image is None:
-            return screen.away or "the screen gives no image"
         if check.target:
-            found = [element for element in choose(check.target, screen) if element.sight == "visible"]
-            if len(found) != 1 or not (place := found[0].bounds.clip(screen.bounds)).area:
-                return "it did not stay in view"
-        try:
-            if (exact := await screen.source.photograph() if screen.source else screen.image) is None:
-                return "the screen gives no image"
-        except PageChanged:
-            return "the page is changing"
-        shot = Shot(exact, screen.bounds)
-        secrets: list[Rect] = []
+            if len(found := [e for e in choose(check.target, screen) if e.sight == "visible"]) != 1:
+                raise _Unseen("it did not stay in view")
+            if not _fits(place := await _box(found[0], check.target, screen), screen):
+                raise _Unseen("it does not fit on the screen, and only all of it can be proved the same")
+        masks = {"system": await system_parts(screen, pilot.info.platform), "secrets": []}
+        for said, target in zip(written.ignoring, check.ignoring, strict=True):
+            named = [element for element in matches(target, screen) if element.sight == "visible"]
+            masks[pilot.secrets.mask(str(said))] = [await _box(element, target, screen) for element in named]
+        exact = screen.image and (await screen.source.photograph() if screen.source else screen.image)
+        if screen.away or not exact:
+            raise _Unseen(screen.away or "the screen gives no image")
         # The picture is later than the reading, so a secret is blanked where it was before and where it is after.
         for read in (screen, await pilot.look()) if pilot.secrets else ():
             if read.image is None or (places := pilot.redact.places(read)) is None:
-                return "it may show a secret that cannot be blanked"
-            secrets += places
-        masks = {"system": await system_parts(screen, pilot.info.platform), "secrets": secrets} | {
-            pilot.secrets.mask(str(said)): [e.bounds for e in matches(target, screen) if e.sight == "visible"]
-            for said, target in zip(written.ignoring, check.ignoring, strict=True)
-        }
+                raise _Unseen("it may show a secret that cannot be blanked")
+            masks["secrets"] += places
+        shot = Shot(exact, screen.bounds)
+        place = place.clip(screen.bounds)
 
         def inside(box: Rect) -> Rect:
             return shot.pixels(box).within(shot.pixels(place))
@@ -156,7 +162,9 @@ class Looks:
             why: [cut for box in found if (cut := grown(inside(box), MASK_MARGIN, MASK_MARGIN).clip(whole)).area]
             for why, found in masks.items()
         }
-        return _Sighting(screen, place, View(image, boxes, caret))
+        texts = texts_of(pilot.redact(screen), place, [box for found in masks.values() for box in found])
+        placed = {digest: [inside(box).clip(whole) for box in found] for digest, found in texts.items()}
+        return _Sighting(screen, place, View(image, boxes, caret, placed))
 
     def _picture(self, png: bytes, size: tuple[int, int]) -> Picture:
         return self._record.store_picture("looks", png, size)
@@ -178,6 +186,16 @@ class Looks:
             raise Undecided(f"It is not accepted as a baseline, because {unrest}.", "Name what moves after `ignoring`.")
         if seen.place == seen.screen.bounds and is_blank(seen.screen):
             raise AppFault("The screen is blank, so it is not accepted as a baseline.")
+
+
+async def _box(element: Element, target: Target, screen: Screen) -> Rect:
+    if screen.source is None or isinstance(screen.source, Hierarchy):
+        return element.bounds
+    return await screen.source.box_of(element, target.id)
+
+
+def _fits(box: Rect, screen: Screen) -> bool:
+    return bool(box.area) and box.clip(grown(screen.bounds, 1, 1)) == box
 
 
 def _refuse_overmasked(view: View, baseline: View) -> None:

@@ -137,6 +137,6 @@ def is_blank(screen: Screen) -> bool:
         return False
     image = Image.open(io.BytesIO(screen.image))
     image.draft("L", (image.width // 2, image.height // 2))
-    bars = round(image.height * _BARS) if isinstance(screen.source, Hierarchy) else 0
+    bars = round(image.height * _BARS) if isinstance(screen.source, Hierarchy | None) else 0
     low, high = cast(tuple[int, int], image.convert("L").crop((0, bars, image.width, image.height - bars)).getextrema())
     return high - low <= _NOISE // 2

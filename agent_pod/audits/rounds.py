@@ -23,7 +23,7 @@ def _shape(screen: Screen) -> int:
     """Typing, a ticking number and scrolling a page, which is inspected whole, do not make another screen."""
     elements = screen.visible if isinstance(screen.source, Hierarchy) else screen.elements
     parts = [(e.role, e.id, re.sub(r"\d+", "0", e.text), e.enabled, e.checked, e.selected, e.style) for e in elements]
-    return hash((screen.foreground, *parts))
+    return hash((screen.foreground, bool(screen.visible), *parts))
 
 
 class Rounds:

@@ -1,8 +1,9 @@
 """What is compared with a baseline: a screen or a part of it, with what changes by itself masked."""
 
+import hashlib
 import io
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from PIL import Image, PngImagePlugin
 from pydantic import ValidationError
@@ -25,6 +26,7 @@ _NOTE = "tapproof"
 class _Note(Data):
     format: int = FORMAT
     masks: dict[str, list[Rect]]
+    texts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class View:
     image: Image.Image
     masks: Mapping[str, list[Rect]]  # In pixels, by the reason for each.
     caret: Caret | None = None
+    texts: Mapping[str, list[Rect]] = field(default_factory=dict)  # Where each is, by its digest.
 
     @property
     def masked(self) -> Image.Image:
@@ -42,14 +45,31 @@ class View:
         return [box for why, boxes in self.masks.items() for box in (*boxes, *baseline.masks.get(why, ()))]
 
     def against(self, baseline: "View") -> Difference:
-        return compare(baseline.image, self.image, self.masks_with(baseline), self.caret)
+        """A small 6 is all but a smoothed 8, so where the words are new, no smoothing is forgiven."""
+        new = [box for digest, boxes in self.texts.items() if digest not in baseline.texts for box in boxes]
+        return compare(baseline.image, self.image, self.masks_with(baseline), self.caret, new)
 
     def png(self) -> bytes:
-        """It says where its masks are, so that a baseline is one file."""
+        """It says where its masks are and which texts it has, so that a baseline is one file."""
         note, file = PngImagePlugin.PngInfo(), io.BytesIO()
-        note.add_text(_NOTE, _Note(masks={why: boxes for why, boxes in self.masks.items() if boxes}).model_dump_json())
+        masks = {why: boxes for why, boxes in self.masks.items() if boxes}
+        note.add_text(_NOTE, _Note(masks=masks, texts=tuple(sorted(self.texts))).model_dump_json())
         self.masked.save(file, "PNG", pnginfo=note)
         return file.getvalue()
+
+
+def texts_of(screen: Screen, place: Rect, masks: Sequence[Rect]) -> dict[str, list[Rect]]:
+    """Pass a redacted screen. A digest holds the text before it too, so that two prices cannot change places unseen."""
+    texts: dict[str, list[Rect]] = {}
+    before = ""
+    for element in screen.visible:
+        centre = element.bounds.centre
+        if element.role != "list" and place.holds(centre) and not any(mask.holds(centre) for mask in masks):
+            words = f"{element.text}\n{element.value or ''}"
+            digest = hashlib.sha256(ascii((before, words)).encode()).hexdigest()[:12]
+            texts.setdefault(digest, []).append(element.bounds)
+            before = words
+    return texts
 
 
 def read_view(png: bytes, name: str) -> View:
@@ -62,7 +82,8 @@ def read_view(png: bytes, name: str) -> View:
         if note.format > FORMAT:
             raise BadInput(f"This Tapproof reads baselines up to format {FORMAT}, and {name} is later.", "Upgrade it.")
         whole = Rect(0, 0, *image.size)
-        return View(image.convert("RGB"), {why: [b.clip(whole) for b in boxes] for why, boxes in note.masks.items()})
+        masks = {why: [box.clip(whole) for box in boxes] for why, boxes in note.masks.items()}
+        return View(image.convert("RGB"), masks, texts={digest: [] for digest in note.texts})
     except (OSError, SyntaxError, ValueError, ValidationError, Image.DecompressionBombError):
         raise BadInput(f"The baseline {name} is damaged.", remedy) from None
 

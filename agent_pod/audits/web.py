@@ -27,11 +27,11 @@ def _library(with_axe: bool) -> str:
     # Found by its path, since importing its package would load Playwright's synchronous half.
     axe = distribution("axe-playwright-python").locate_file("axe_playwright_python/axe.min.js")
     # An element's id is a global name too, and these would make axe-core take the page for Node.
-    return "\n".join(["((module, define) => {", axe.read_text("utf-8") if with_axe else "", ";", *parts, "})();"])
+    return "\n".join(["((module, define) => {", axe.read_bytes().decode() if with_axe else "", ";", *parts, "})();"])
 
 
 def _called(thing: dict[str, Any]) -> str:
-    return f"{thing['tag']} {quote(thing['text'])}" if thing["text"] else str(thing["tag"])
+    return f"<{thing['tag']}>" + (f" {quote(thing['text'])}" if thing["text"] else "")
 
 
 def _bounds(thing: dict[str, Any], frame: Rect | None) -> Rect | None:

@@ -1,7 +1,7 @@
 """A run's hold on its device: the current screen, what has happened since the last action, and the variables."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -33,6 +33,7 @@ class Pilot:
         self.last_screen: Screen | None = None
         self.log = ""
         self.transport: Callable[[], AsyncBaseTransport] | None = None  # For HTTP steps, where a policy holds.
+        self.before_action: Callable[[], Awaitable[None]] | None = None  # An audit's turn.
         self.acted_at = monotonic()
         self._device = device
         self._found = found
@@ -87,6 +88,8 @@ class Pilot:
         raise Undecided(f"The screen did not come to rest in {timeout:g} s: {unrest}.")
 
     async def act(self, action: Action) -> None:
+        if self.before_action:
+            await self.before_action()
         self._fresh_until = 0
         if not isinstance(action, Reveal):
             self.toasts = ()

@@ -2,6 +2,7 @@
 
 const WCAG_TAGS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
 const PAGE_RULES = ["document-title", "html-has-lang", "meta-viewport", "bypass"];
+const SMALLEST_TARGET = 24;
 const SETTLE_MS = 1500;
 const LONGEST_TEXT = 20000;
 
@@ -10,7 +11,8 @@ const isSteady = (name) => !/\d{3}|\d[a-z]+\d|[:«]|^(css|sc|jsx|svelte|ng)-/i.t
 const idOf = (element) => [element.getAttribute("data-testid"), element.getAttribute("id")].find((id) => id && isSteady(id));
 
 function wordsOf(element) {
-  const named = ["aria-label", "alt", "name", "placeholder"].map((name) => element.getAttribute(name)).find(Boolean);
+  const caption = element.matches("input[type=button], input[type=submit], input[type=reset]") && element.value;
+  const named = caption || ["aria-label", "alt", "name", "placeholder"].map((name) => element.getAttribute(name)).find(Boolean);
   // What was typed is not its name, and a page's whole text is not the page's.
   const typed = element.matches("html, body, textarea, select") || element.isContentEditable;
   const address = (element.getAttribute("src") ?? element.getAttribute("href") ?? "").replace(/^(data|blob):.*|[?#].*/s, "");
@@ -58,6 +60,15 @@ function settled() {
   return ending.length || document.fonts.status === "loading" ? Promise.race([all, new Promise((done) => setTimeout(done, SETTLE_MS))]) : null;
 }
 
+// axe-core calls a target small while it is scrolled partly under a bar that stays put. Scrolling on frees it.
+function isUnderBar(element) {
+  const { left, top, right, bottom } = element.getBoundingClientRect();
+  if (Math.min(right - left, bottom - top) < SMALLEST_TARGET) return false;
+  const own = new Set(lineage(element));
+  const isBar = (node) => !own.has(node) && ["fixed", "sticky"].includes(getComputedStyle(node).position);
+  return [top + 1, bottom - 1].some((y) => [...lineage(document.elementFromPoint((left + right) / 2, y))].some(isBar));
+}
+
 async function findViolations() {
   const framed = window !== window.top;
   const { violations } = await window.axe.run(document, {
@@ -70,7 +81,7 @@ async function findViolations() {
     selectors: false,
   });
   return violations.flatMap(({ id, tags, help, helpUrl, description, nodes }) =>
-    nodes.map(({ element, impact, failureSummary }) => ({
+    nodes.filter(({ element }) => id !== "target-size" || !isUnderBar(element)).map(({ element, impact, failureSummary }) => ({
       rule: id, tags, help, description, impact, url: helpUrl, thing: thingOf(element), detail: (failureSummary ?? "").toWellFormed(),
     })),
   );

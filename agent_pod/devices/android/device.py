@@ -21,6 +21,7 @@ from protocol import actions
 from protocol.device import DeviceInfo, Drained, LiveFrame
 from protocol.errors import DeviceError
 from protocol.screen import Element, Notice, Screen
+from protocol.sources import Hierarchy
 
 _DPAD: dict[actions.Direction, actions.KeyName] = {
     "up": "dpad_up",
@@ -75,6 +76,10 @@ class AndroidDevice:
             self._paths.remark("A window gave no image, as one with FLAG_SECURE does, so only its hierarchy is read.")
         if self._app_due and not self._shows_app(screen) and await self._apps.is_home(screen.foreground):
             screen = _without_app(screen)
+        # With no activity named, as under a dialog, nothing says that it is another app's.
+        foreign = self._subject.package and screen.foreground and not self._shows_app(screen)
+        if foreign and isinstance(screen.source, Hierarchy):
+            screen = replace(screen, source=replace(screen.source, foreign=True))
         return replace(screen, notices=await self._notices())
 
     async def perform(self, action: actions.Action) -> None:

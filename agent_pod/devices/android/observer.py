@@ -8,6 +8,7 @@ from functools import partial
 
 from agent_pod.devices.android import images
 from agent_pod.devices.android.apps import foreground
+from agent_pod.devices.android.details import Details
 from agent_pod.devices.android.driver import Capture, Driver
 from agent_pod.devices.android.dumpsys import Panel
 from agent_pod.devices.android.intents import package_of
@@ -18,6 +19,7 @@ from agent_pod.screen.android import read_android
 from agent_pod.screen.signature import signature
 from protocol.errors import BadInput
 from protocol.screen import Element, Notice, Rect, Screen
+from protocol.sources import Hierarchy
 
 REACT_SECONDS = 0.6  # A screen still unchanged after so long is taken not to react.
 SETTLE_SECONDS = 2.0  # A screen still changing after so long is given as it is.
@@ -33,6 +35,7 @@ class Observer:
         self._log = log
         self._panel = panel
         self._front = _Front(link, log)
+        self._details = Details(link, paths)
         self._acted = False
         self._reacts_until = 0.0
         self._signature = ""
@@ -114,6 +117,9 @@ class Observer:
         screen = self._parse(capture)
         if capture.keyboard:
             screen = replace(screen, keyboard=True)
+        if not screen.unreadable:
+            source = Hierarchy(capture.xml, self._details.dpi, self._details.photograph, capture.keyboard_area)
+            screen = replace(screen, source=source)
         if keys := capture.keyboard_area:
             elements, regions = (tuple(_under(keys, e) for e in each) for each in (screen.elements, screen.regions))
             screen = replace(screen, elements=elements, regions=regions)

@@ -10,6 +10,7 @@ from playwright.async_api import Dialog, Error, Frame
 
 from agent_pod.devices.browser import fingers, screencast
 from agent_pod.devices.browser.aiming import aiming
+from agent_pod.devices.browser.inspection import InspectedTab
 from agent_pod.devices.browser.reading import Entry, Reading, read_frame
 from agent_pod.devices.browser.script import call
 from agent_pod.devices.browser.sheet import Row, Sheet
@@ -60,7 +61,7 @@ class BrowserDevice:
         if self._sheet or any(notice.kind == "crash" for notice in self._traffic.notices):
             await self._tabs.check_alive()
         self._unseen = None
-        screen = self._sheet.screen() if self._sheet else self._screen
+        screen = replace(self._sheet.screen(), source=None) if self._sheet else self._screen
         return replace(screen, notices=self._take_notices())
 
     async def perform(self, action: Action) -> None:
@@ -175,6 +176,7 @@ class BrowserDevice:
             foreground=tab.page.url,
             busy=self._traffic.busy or reading.busy or ("a new tab is opening" if superseded else ""),
             unreadable=reading.unreadable,
+            source=InspectedTab(self._tabs, tab),
         )
         return steady and not (may_wait and self._traffic.busy)
 

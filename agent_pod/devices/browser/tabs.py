@@ -34,9 +34,9 @@ class Tab:
     page: Page
     cdp: CDPSession
 
-    async def photograph(self) -> bytes:
+    async def photograph(self, lossless: bool = False) -> bytes:
         # On a session of its own this skips Playwright's emulated pixel density, and is many times faster.
-        options = {"format": "jpeg", "quality": JPEG_QUALITY, "optimizeForSpeed": True}
+        options = {"format": "png" if lossless else "jpeg", "quality": JPEG_QUALITY, "optimizeForSpeed": True}
         # A capture that a navigation overtakes may never be answered, and that is no hang of the page.
         try:
             answer = await asyncio.wait_for(self.cdp.send("Page.captureScreenshot", options), CAPTURE_SECONDS)

@@ -62,9 +62,17 @@ function pullReloads() {
 
 listen.call(window, "touchmove", (event) => (state.pullTaken = event.defaultPrevented), { passive: true });
 
+// A text's bounds are those of its words, and all bounds end at the screen's edge. This is the whole box that has the id.
+function boxOf(ref, id) {
+  const node = byRef.get(ref.replace(/^#/, ""));
+  const element = node instanceof Text ? id && ancestorsOf(parentOf(node)).find((box) => idOf(box) === id || box.id === id) : node;
+  const [left, top] = viewport();
+  return element?.isConnected ? rectOf(element).map((edge, at) => edge - (at % 2 ? top : left)) : null;
+}
+
 Object.defineProperty(window, "__tapproof", {
   value: {
-    read, version, frameCover, refOf, reveal, scrollAt, readyField, setPicked, pick, pickerEntry, pullReloads, aim, endAim, isUnder,
+    read, version, frameCover, refOf, reveal, scrollAt, readyField, setPicked, pick, pickerEntry, pullReloads, aim, endAim, isUnder, boxOf,
     blur: () => isEditable(deepActive()) && deepActive().blur(),
     isDraggable: (point) => Boolean(topmost(point)?.closest("[draggable=true]")),
     hasModal: () => Boolean(document.querySelector("dialog:modal")),

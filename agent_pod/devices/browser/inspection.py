@@ -1,0 +1,149 @@
+"""A tab as an audit sees it. Scripts run in a world of their own, which shares the page's DOM and nothing else."""
+
+import hashlib
+from collections.abc import AsyncIterator, Coroutine, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from playwright.async_api import CDPSession, Error
+
+from agent_pod.devices.browser.script import call
+from agent_pod.devices.browser.tabs import DialogOpened, Tab, Tabs
+from protocol.errors import Undecided
+from protocol.screen import Element, Rect
+from protocol.sources import Answer, PageChanged
+
+ANSWER_SECONDS = 90
+TALLEST_PART = 12_000
+# An animation changes no attribute, so the page's observers see nothing, and no policy on styles applies.
+_HIDE_CARET = """{
+  let field = document.activeElement;
+  while (field?.shadowRoot?.activeElement) field = field.shadowRoot.activeElement;
+  globalThis.showCaret = Animation.prototype.cancel.bind(
+    field?.animate({ caretColor: ["transparent", "transparent"] }, 60000) ?? new Animation());
+}"""
+_EXTENT = """[visualViewport.pageLeft, visualViewport.pageTop,
+  document.documentElement.scrollWidth, document.documentElement.scrollHeight].map(Math.round)"""
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _World:
+    session: CDPSession
+    context: int
+    frame: Rect | None
+
+    async def evaluate(self, expression: str) -> Any:
+        options = {"expression": expression, "contextId": self.context, "returnByValue": True, "awaitPromise": True}
+        answer = await self.session.send("Runtime.evaluate", options)
+        if failure := answer.get("exceptionDetails"):
+            why = failure.get("exception", {}).get("description", failure["text"]).splitlines()[0]
+            raise Undecided(f"The page could not be inspected: {why}")
+        return answer["result"].get("value")
+
+
+def _descendants(tree: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for child in tree.get("childFrames", ()):
+        yield child["frame"]
+        yield from _descendants(child)
+
+
+async def _world(session: CDPSession, frame: dict[str, Any], place: Rect | None) -> _World:
+    made = await session.send("Page.createIsolatedWorld", {"frameId": frame["id"], "worldName": "tapproof"})
+    return _World(session, made["executionContextId"], place)
+
+
+async def _worlds_in(session: CDPSession, place: Rect | None) -> list[_World]:
+    """A session reaches the frames of one process."""
+    tree = (await session.send("Page.getFrameTree"))["frameTree"]
+    worlds, origin = [await _world(session, tree["frame"], place)], (place[:2] if place else (0, 0)) * 2
+    for frame in _descendants(tree):
+        with suppress(Error):  # A frame that is not drawn has no box.
+            owner = await session.send("DOM.getFrameOwner", {"frameId": frame["id"]})
+            quad = (await session.send("DOM.getBoxModel", {"backendNodeId": owner["backendNodeId"]}))["model"][
+                "content"
+            ]
+            box = Rect(*(round(edge + start) for edge, start in zip(quad[:2] + quad[4:6], origin, strict=True)))
+            if min(box.width, box.height) > 2 and not frame.get("unreachableUrl"):
+                worlds.append(await _world(session, frame, box))
+    return worlds
+
+
+@dataclass(frozen=True)
+class InspectedTab:
+    tabs: Tabs
+    tab: Tab
+
+    async def ask(self, library: str, expression: str) -> Sequence[Answer]:
+        return await self._guarded(self._ask(library, expression))
+
+    async def box_of(self, element: Element, named: str | None) -> Rect:
+        box = await self._guarded(call(self.tab.cdp, "boxOf", element.ref, named))
+        return Rect(*map(round, box)) if box and Rect(*box).area else element.bounds  # Such as one in a frame.
+
+    async def photograph(self) -> bytes:
+        return await self._guarded(self._photograph())
+
+    async def photograph_part(self, place: Rect) -> tuple[bytes, Rect] | None:
+        return await self._guarded(self._photograph_part(place))
+
+    async def _guarded(self, work: Coroutine[Any, Any, T]) -> T:
+        try:
+            return await self.tabs.unless_dialog(work, ANSWER_SECONDS)
+        except (Error, DialogOpened):
+            raise PageChanged from None  # If the browser has died, the next look says so.
+        except TimeoutError:
+            raise Undecided(f"The page could not be inspected in {ANSWER_SECONDS} s.") from None
+
+    @asynccontextmanager
+    async def _worlds(self) -> AsyncIterator[list[_World]]:
+        page, sessions = self.tab.page, []
+        try:
+            worlds = await _worlds_in(self.tab.cdp, None)
+            for frame in page.frames[1:]:
+                with suppress(Error):  # Only a frame in a process of its own has a session.
+                    sessions.append(session := await page.context.new_cdp_session(frame))
+                    box = await (await frame.frame_element()).bounding_box()
+                    if box and min(box["width"], box["height"]) > 2 and not frame.url.startswith("chrome-error:"):
+                        edges = (box["x"], box["y"], box["x"] + box["width"], box["y"] + box["height"])
+                        worlds += await _worlds_in(session, Rect(*map(round, edges)))
+            yield worlds
+        finally:
+            for session in sessions:
+                with suppress(Error):
+                    await session.detach()
+
+    async def _ask(self, library: str, expression: str) -> list[Answer]:
+        answers, mark = [], hashlib.sha256(library.encode()).hexdigest()
+        async with self._worlds() as worlds:
+            for world in worlds:
+                if not await world.evaluate(f"globalThis.library === '{mark}'"):
+                    await world.evaluate(f"{library}\nglobalThis.library = '{mark}'")
+                answers.append(Answer(await world.evaluate(expression), world.frame))
+        return answers
+
+    async def _photograph(self) -> bytes:
+        async with self._worlds() as worlds:
+            for world in worlds:
+                await world.evaluate(_HIDE_CARET)
+            image = await self.tab.photograph(lossless=True)
+            for world in worlds:
+                await world.evaluate("showCaret()")
+        return image
+
+    async def _photograph_part(self, place: Rect) -> tuple[bytes, Rect] | None:
+        """Scrolling there could load more of a list, or mark terms as read. This only tells the page of a resize."""
+        x, y, width, height = await (await _worlds_in(self.tab.cdp, None))[0].evaluate(_EXTENT)
+        part = Rect(-x, place.top, width - x, min(place.bottom, place.top + TALLEST_PART))
+        if not (part := part.clip(Rect(-x, -y, width - x, height - y))).area:
+            return None
+        image = await self.tab.page.screenshot(
+            full_page=True,
+            clip={"x": 0, "y": part.top + y, "width": part.width, "height": part.height},
+            type="jpeg",
+            scale="css",
+            caret="initial",
+        )
+        return image, part
