@@ -1,10 +1,13 @@
 """Checks a change of settings, and works out the workspace that it leads to."""
 
+import re
 from urllib.parse import urlsplit
 
 import httpx
 
+from fleet.pool import parse_pool
 from gateway.accounts.settings_shapes import ModelChange, SettingsChange, WebhookChange
+from gateway.api.refusals import at_field, blaming
 from gateway.farm import Farm
 from gateway.outbox.signing import signing_key
 from gateway.workspace import Model, Workspace
@@ -47,7 +50,8 @@ def with_model(farm: Farm, workspace: Workspace, change: ModelChange | None) -> 
         told = str(error).replace("; no other variable is read for it", "")
         for name, field in _FIELDS.items():
             told = told.replace(name, f"model.{field}")
-        raise BadInput(told) from None
+        named = re.search(r"model\.[a-z_]+", "model.api_key" if "needs a key" in told else told)
+        raise blaming(named[0] if named else "model", BadInput(told)) from None
     return changed
 
 
@@ -58,7 +62,8 @@ def with_webhook(workspace: Workspace, change: WebhookChange | None) -> Workspac
     if url != workspace.webhook_url and workspace.webhook_url and url == origin_of(workspace.webhook_url):
         raise BadInput("webhook.url is the present one without its path.", "Leave it out, or end it with a slash.")
     if change.secret:
-        signing_key(change.secret)
+        with at_field("webhook.secret"):
+            signing_key(change.secret)
         if not url:
             raise BadInput("webhook.secret needs a webhook.url.")
     secret = workspace.webhook_secret if change.secret is None else change.secret
@@ -70,13 +75,14 @@ def applied(farm: Farm, workspace: Workspace, change: SettingsChange) -> Workspa
     if change.warm_pool == "":
         given["warm_pool"] = None
     elif change.warm_pool and change.warm_pool != (workspace.warm_pool or farm.settings.warm_pool):
-        from fleet.pool import parse_pool
-
-        parse_pool(change.warm_pool, farm.provisioner.kinds() if farm.provisioner else ())
+        with at_field("warm_pool"):
+            parse_pool(change.warm_pool, farm.provisioner.kinds() if farm.provisioner else ())
     if "model" in change.model_fields_set:
-        workspace = with_model(farm, workspace, change.model)
+        with at_field("model"):
+            workspace = with_model(farm, workspace, change.model)
     if "webhook" in change.model_fields_set:
-        workspace = with_webhook(workspace, change.webhook)
+        with at_field("webhook.url"):
+            workspace = with_webhook(workspace, change.webhook)
     return Workspace(**{name: value for name, value in (dict(workspace) | given).items() if value is not None})
 
 
@@ -87,11 +93,9 @@ async def _check_url(policy: Policy, field: str, url: str) -> None:
     except (httpx.InvalidURL, ValueError):
         usable = False
     if not usable:
-        raise BadInput(f"{field} is not an http or https address.")
-    try:
+        raise blaming(field, BadInput(f"{field} is not an http or https address."))
+    with at_field(field):
         await policy.check(url)
-    except BadInput as error:
-        raise BadInput(f"{field}: {error}") from None
 
 
 async def check_addresses(farm: Farm, change: SettingsChange) -> None:

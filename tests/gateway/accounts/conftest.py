@@ -1,0 +1,3 @@
+from tests.people import visit
+
+__all__ = ["visit"]
