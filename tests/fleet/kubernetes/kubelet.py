@@ -65,10 +65,12 @@ class Kubelet:
     async def run(self, farm, name):
         await self.report(farm, name, **self._running(await self.placed(farm, name)))
 
-    async def run_all(self, farm):
+    async def run_all(self, farm, listen):
+        """`listen` is given each Pod's address, before anyone else hears of it."""
         for pod in await self.listed(farm):
             if pod["spec"].get("nodeName") and pod["status"]["phase"] == "Pending":
-                answer = await self._patch(pod["metadata"]["name"], self._running(pod))
+                await listen((status := self._running(pod))["podIP"])
+                answer = await self._patch(pod["metadata"]["name"], status)
                 assert answer.status_code in (200, 404), answer.text
 
     async def evict(self, farm, name):

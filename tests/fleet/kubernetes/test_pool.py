@@ -1,62 +1,85 @@
-"""A hundred Pods at once. The loop that keeps their number is the test's own, and acts only when the watch wakes it."""
+"""The gateway's own reconciler keeps a hundred Pods. In each agent's place, a listener says that it is ready."""
 
 import asyncio
-import itertools
+from contextlib import AsyncExitStack
 
 import pytest
+from sqlalchemy import select
 
-from fleet.provisioner import WEB, Kind
-from tests.fleet.contract import names, order
+from fleet.kubernetes.manifest import NAME_LABEL, PORT
+from gateway.devices.reconciler import Reconciler
+from gateway.farm import open_farm
+from gateway.loops import running
+from gateway.settings import GatewaySettings
+from gateway.store.tables.devices import DeviceRow
+from protocol.claim import About
 from tests.fleet.kubernetes.kubelet import SECRETS, eventually
 
 pytestmark = pytest.mark.full
+READY = About(status="ready", platform="web", device="Chromium", has_model=False, fault="", run_id="pod", claimed=False)
 
 
-async def test_a_pool_goes_from_0_to_100_to_0_while_pods_are_deleted(make, farm, kubelet):
-    provisioner, kinds, ordered = make(), itertools.cycle([WEB, Kind("android", "pixel-6")]), []
+async def say_ready(reader, writer):
+    body = READY.model_dump_json().encode()
+    await reader.read(65536)
+    writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%b" % (len(body), body))
+    writer.close()
 
-    async def settle(size):
-        while True:
-            pods = await provisioner.pods()
-            kept = [pod for pod in pods if pod.phase != "gone"][:size]
-            if len(pods) == size and all(pod.phase == "running" for pod in pods):
-                return pods
-            wanted = [order(next(kinds)) for _ in range(size - len(kept))]
-            ordered.extend(one.name for one in wanted)
-            await asyncio.gather(*(provisioner.end(pod.name) for pod in pods if pod not in kept))
-            await asyncio.gather(*map(provisioner.start, wanted))
-            await provisioner.changed()
+
+async def test_a_pool_goes_from_0_to_100_to_0_while_pods_are_deleted(environ, kubelet, tmp_path):
+    more = {"PROVISIONER": "kubernetes", "TAPPROOF_HOME": str(tmp_path), "WARM_POOL": "100", "MAX_DEVICES": "0"}
+    started, lost = [], set()
+
+    async def listen(address):
+        started.append(address)
+        await stack.enter_async_context(await asyncio.start_server(say_ready, address, PORT))
 
     async def run_pods():
         while True:
-            await kubelet.run_all(farm)
+            await kubelet.run_all(farm.id, listen)
             await asyncio.sleep(0.5)
 
-    async def take_away(pods):
-        """Outright, with grace, and as a drain does."""
-        for number, pod in enumerate(pods):
-            await (
-                kubelet.delete(farm, pod.name, grace=30 * (number % 2)) if number % 3 else kubelet.evict(farm, pod.name)
-            )
-        return {pod.name for pod in pods}
+    async def allow(size):
+        async with farm.db.write() as tx:
+            await farm.change_workspace(tx, lambda workspace: workspace.model_copy(update={"max_devices": size}))
 
-    async with asyncio.TaskGroup() as group:
-        running = group.create_task(run_pods())
-        half = await settle(50)
-        growing = group.create_task(settle(100))
-        lost = await take_away(half[:10])
-        await growing
-        lost |= await take_away((await settle(100))[:10])
-        full = await settle(100)
-        assert {pod.name for pod in full} == set(ordered) - lost
-        assert len(ordered) == 120  # One for each that was lost, and none for nothing.
-        assert len({pod.url for pod in full}) == len(await kubelet.listed(farm)) == 100
-        await settle(50)
-        await take_away((await provisioner.pods())[:6])
-        await settle(0)
-        running.cancel()
+    async def settled(size):
+        """The Pods' names, once the database and the cluster agree on that many."""
 
-    async def nothing_is_left():
-        return not (await kubelet.listed(farm) or await kubelet.listed(farm, SECRETS) or await names(provisioner))
+        async def agree():
+            async with farm.db.read() as tx:
+                rows = (await tx.execute(select(DeviceRow.pod, DeviceRow.state))).all()
+            if len(rows) == size and all(state == "ready" and pod not in lost for pod, state in rows):
+                pods = sorted(pod["metadata"]["labels"][NAME_LABEL] for pod in await kubelet.listed(farm.id))
+                return pods == sorted(pod for pod, _ in rows) and [pods]
+            return None
 
-    await eventually(nothing_is_left)
+        return (await eventually(agree, 240))[0]
+
+    async def take_away(names):
+        """As a drain does, outright, and with a grace that no kubelet ends."""
+        lost.update(names)
+        for name in names[0::3]:
+            await kubelet.evict(farm.id, name)
+        for grace, some in ((0, names[1::3]), (30, names[2::3])):
+            for name in some:
+                await kubelet.delete(farm.id, name, grace)
+
+    async def no_secret_is_left():
+        return not await kubelet.listed(farm.id, SECRETS)
+
+    async with AsyncExitStack() as stack:
+        farm = await stack.enter_async_context(open_farm(GatewaySettings.from_env(environ | more)))
+        stack.push_async_callback(kubelet.clear, farm.id)
+        async with running(Reconciler(farm, None).run(), run_pods()):
+            await allow(50)
+            half = await settled(50)
+            await allow(100)
+            await take_away(half[:10])
+            await take_away((await settled(100))[-10:])
+            full = await settled(100)
+            assert len(started) == 120  # One for each that was lost, and none for nothing.
+            await take_away(full[:6])
+            await allow(0)
+            await settled(0)
+        await eventually(no_secret_is_left)
