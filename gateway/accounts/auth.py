@@ -16,7 +16,6 @@ from gateway.store.tables.accounts import SignInRow, UserRow
 from protocol.errors import BadInput
 
 WRONG = "The email or the password is wrong."
-OPEN: dict[str, list[str]] = {"security": []}
 
 
 def _me(held: Pass) -> Me:
@@ -44,20 +43,20 @@ async def _unchanged(tx: Tx, checked: UserRow) -> UserRow:
 def door_routes(farm: Farm, passwords: Passwords) -> APIRouter:
     routes = router("auth", 404, 409, 429)
 
-    @routes.get("/state", summary="Whether set-up is needed, and sign-up open", openapi_extra=OPEN)
+    @routes.get("/state", summary="Whether set-up is needed, and sign-up open")
     async def auth_state() -> AuthState:
         async with farm.db.read() as tx:
             workspace, ready = await farm.workspace(tx), await people.has_admin(tx)
         return AuthState(workspace=workspace.name, setup_needed=not ready, signup_open=workspace.open_signup)
 
-    @routes.post("/link", summary="What a one-time link is for, without using it", openapi_extra=OPEN)
+    @routes.post("/link", summary="What a one-time link is for, without using it")
     async def read_link(form: LinkToken) -> LinkPurpose:
         async with farm.db.read() as tx:
             if (user := await people.follow_link(farm, tx, form.token)) is None:
                 return LinkPurpose(purpose="setup")
         return LinkPurpose(purpose="reset" if user.password else "invitation", email=user.email, name=user.name)
 
-    @routes.post("/setup", summary="Use a one-time link: choose a password, and sign in", openapi_extra=OPEN)
+    @routes.post("/setup", summary="Use a one-time link: choose a password, and sign in")
     async def use_link(form: Setup, request: Request, response: Response) -> Me:
         await read_link(form)  # No hashing for a stranger.
         hashed = await passwords.hash(form.password)
@@ -71,7 +70,7 @@ def door_routes(farm: Farm, passwords: Passwords) -> APIRouter:
             await people.set_password(tx, user, hashed)
             return await _sign_in(farm, tx, request, response, user)
 
-    @routes.post("/login", summary="Sign in", openapi_extra=OPEN)
+    @routes.post("/login", summary="Sign in")
     async def login(form: Login, request: Request, response: Response) -> Me:
         async with throttle.guessing(farm, throttle.login_limits(farm, request, form.email)):
             async with farm.db.read() as tx:
@@ -81,7 +80,7 @@ def door_routes(farm: Farm, passwords: Passwords) -> APIRouter:
         async with people.changing(farm) as tx:
             return await _sign_in(farm, tx, request, response, await _unchanged(tx, user))
 
-    @routes.post("/signup", status_code=201, summary="Join as a member, if sign-up is open", openapi_extra=OPEN)
+    @routes.post("/signup", status_code=201, summary="Join as a member, if sign-up is open")
     async def signup(form: Signup, request: Request, response: Response) -> Me:
         if not (await auth_state()).signup_open:
             raise Denied("Sign-up is closed.", "Ask an admin for an invitation.")

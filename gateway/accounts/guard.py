@@ -1,6 +1,7 @@
 """Finds the caller of every request and socket. It is shut by default: a new route needs a caller unless listed."""
 
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import quote
 
 from starlette.requests import HTTPConnection
@@ -82,6 +83,16 @@ class Guard:
         if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
             return refusal(path, 400, "bad_input", "Send JSON, with Content-Type: application/json.")
         return None
+
+
+def with_security(document: dict[str, Any]) -> dict[str, Any]:
+    """FastAPI knows nothing of middleware, so its OpenAPI document is told what the guard asks for."""
+    document.setdefault("components", {})["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    document["security"] = [{"key": []}]
+    for path in (*PUBLIC, *DOORS):
+        for operation in document["paths"].get(path, {}).values():
+            operation["security"] = []
+    return document
 
 
 def _foreign(path: str) -> Response:

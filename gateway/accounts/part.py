@@ -8,7 +8,7 @@ from fastapi import FastAPI
 
 from gateway.accounts.auth import door_routes, own_routes
 from gateway.accounts.credentials import ACCOUNTS
-from gateway.accounts.guard import Guard
+from gateway.accounts.guard import Guard, with_security
 from gateway.accounts.keys import key_routes
 from gateway.accounts.members import member_routes
 from gateway.accounts.passwords import Passwords
@@ -32,6 +32,8 @@ def add_accounts(app: FastAPI, farm: Farm) -> AbstractAsyncContextManager[None]:
     app.include_router(member_routes(farm))
     app.include_router(settings_routes(farm, courier))
     app.add_middleware(Guard, farm, streams)
+    describe = app.openapi
+    app.openapi = lambda: with_security(describe())  # type: ignore[method-assign]
     farm.on_finish.append(partial(announce_session, farm))
     return _working(farm, streams, courier)
 

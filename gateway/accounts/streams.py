@@ -58,5 +58,6 @@ class Streams:
             good.update((key.id, None, user.revision) for key, user in await tx.execute(keys))
             good.update((None, sign_in.id, user.revision) for sign_in, user in await tx.execute(sign_ins))
         for term, held in checked.items():
-            if (held.key_id, held.sign_in_id, held.revision) not in good and self._open.pop(term, None):
+            if (held.key_id, held.sign_in_id, held.revision) not in good and term in self._open:
+                del self._open[term]
                 term.reschedule(0)

@@ -66,6 +66,9 @@ async def test_every_route_but_the_listed_ones_needs_a_caller(start_gateway, vis
                 assert (answer.status_code, answer.json()["error"]["code"]) == (403, "forbidden"), route.path
     assert (await member.get("/api/settings")).status_code == 403
 
+    document = (await member.get("/api/openapi.json")).json()
+    assert document["security"] and document["paths"]["/api/auth/login"]["post"]["security"] == []
+
     html = {"Accept": "text/html,*/*"}
     for page, back in (("/", "%2F"), ("/history?q=a&b", "%2Fhistory%3Fq%3Da%26b"), ("//shop.test", "%2Fshop.test")):
         assert (await stranger.get(gateway.url + page, headers=html)).headers["location"] == f"/login?next={back}"
