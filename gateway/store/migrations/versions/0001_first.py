@@ -102,6 +102,26 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_litter_due_at"), "litter", ["due_at"], unique=False)
     op.create_table(
+        "mcp_cancellations",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_mcp_cancellations")),
+    )
+    op.create_table(
+        "openai_calls",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("owner_id", sa.Integer(), nullable=False),
+        sa.Column("session_key", sa.Text(), nullable=False),
+        sa.Column("retries", sa.Integer(), nullable=False),
+        sa.Column("connected", sa.Integer(), nullable=False),
+        sa.Column("touched_at", sa.Double(), nullable=False),
+        sa.Column("retry_due", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_openai_calls")),
+    )
+    op.create_index(op.f("ix_openai_calls_digest"), "openai_calls", ["digest"], unique=False)
+    op.create_index(op.f("ix_openai_calls_touched_at"), "openai_calls", ["touched_at"], unique=False)
+    op.create_table(
         "streaks",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -263,6 +283,40 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_suite_runs_suite_id"), "suite_runs", ["suite_id"], unique=False)
     op.create_table(
+        "a2a_replies",
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("asked", sa.Integer(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_a2a_replies_session_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_id", "fingerprint", name=op.f("pk_a2a_replies")),
+    )
+    op.create_table(
+        "a2a_tasks",
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("request", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_a2a_tasks_session_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_id", name=op.f("pk_a2a_tasks")),
+    )
+    op.create_table(
+        "a2a_webhooks",
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("config", sa.Text(), nullable=False),
+        sa.Column("legacy", sa.Boolean(), nullable=False),
+        sa.Column("told", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_a2a_webhooks_session_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_id", "name", name=op.f("pk_a2a_webhooks")),
+    )
+    op.create_table(
         "attempts",
         sa.Column("session_id", sa.Integer(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
@@ -282,6 +336,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("session_id", "number", name=op.f("pk_attempts")),
     )
     op.create_index("ix_attempts_turns", "attempts", ["owner_id", "began_at"], unique=False)
+    op.create_table(
+        "device_sessions",
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("idle_seconds", sa.Double(), nullable=False),
+        sa.Column("closed", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_device_sessions_session_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_id", name=op.f("pk_device_sessions")),
+    )
     op.create_table(
         "events",
         sa.Column("session_id", sa.Integer(), nullable=False),
