@@ -68,7 +68,7 @@ class ProcessProvisioner:
 
     async def changed(self) -> None:
         """An adopted pod is no child of ours, so nothing tells of its death."""
-        while (seen := self._look()) == self._told:
+        while (seen := self._look()) == self._told:  # noqa: ASYNC110
             await asyncio.sleep(BOOTING_LOOK_SECONDS if any(pod.phase == "starting" for pod in seen) else LOOK_SECONDS)
 
     async def last_words(self, name: str) -> str:

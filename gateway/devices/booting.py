@@ -39,7 +39,7 @@ async def welcome(farm: Farm, device: DeviceRow, url: str | None, about: About) 
         if row := await unchanged(tx, device):
             row.url, row.name, row.has_model = url, about.device, about.has_model
             if row.state == "booting":
-                row.idle_since = clock()  # type: ignore[assignment]
+                row.idle_since = clock()
                 await tx.execute(delete(BootFaultRow).filter_by(what=boots_as(row)))
             become(tx, row, "ready")
             log.info("%s is ready.", DEVICE(row.id))

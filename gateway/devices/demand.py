@@ -44,9 +44,8 @@ async def size_pool(survey: Survey, rooms: Sequence[Room]) -> None:
 
 
 def _leaving(device: DeviceRow) -> bool:
-    return not (device.kept or device.held) and (
-        device.state != "booting" and device.pod is None or device.state == "spent"
-    )
+    over = device.state == "spent" or (device.state != "booting" and device.pod is None)
+    return over and not (device.kept or device.held)
 
 
 def _ration(survey: Survey, kind: Kind) -> int:

@@ -51,7 +51,8 @@ class Health:
         while monotonic() - began < self._farm.settings.poll_seconds:
             about, fault = await _ask(pod, device)
             if about and not fault:
-                return await welcome(self._farm, device, url, about)
+                await welcome(self._farm, device, url, about)
+                return
             await asyncio.sleep(GREET_SECONDS)
 
     async def check(self, device: DeviceRow) -> None:

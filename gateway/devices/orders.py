@@ -58,9 +58,10 @@ def stop(tx: Tx, row: DeviceRow, force: bool, then: Pending | None = None) -> No
 async def restart(farm: Farm, tx: Tx, row: DeviceRow, force: bool) -> None:
     await forgive(tx, row)
     if row.state == "stopped":
-        return await start(farm, tx, row)
-    stop(tx, row, force)
-    _start_anew(tx, row)
+        await start(farm, tx, row)
+    else:
+        stop(tx, row, force)
+        _start_anew(tx, row)
 
 
 async def keep_warm(farm: Farm, tx: Tx, row: DeviceRow, warm: bool) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from time import monotonic
 from typing import NoReturn
@@ -71,7 +72,18 @@ class Reconciler:
                 self._send(f"Ending {name}", partial(self._end, lookout, name))
         for device in survey.devices:
             await self._mind(survey, device, wanted)
-        await size_pool(survey, self._rooms)
+        await size_pool(survey, self._rooms_promised(survey))
+
+    def _rooms_promised(self, survey: Survey) -> list[Room]:
+        """With the places of pods that the provisioner has not shown yet."""
+        pool = self._lookouts.get("pool")
+        unseen = [
+            one for one in survey.pooled if one.state == "booting" and not (pool and one.pod and pool.sighting(one.pod))
+        ]
+        return [
+            replace(room, used=room.used + sum(one.platform in room.platforms for one in unseen))
+            for room in self._rooms
+        ]
 
     async def _mind(self, survey: Survey, device: DeviceRow, wanted: set[str]) -> None:
         farm, lookout, seen = self._farm, self._lookouts.get(device.origin), None
@@ -118,14 +130,15 @@ class Reconciler:
 
     async def _launch(self, survey: Survey, device: DeviceRow, wanted: set[str]) -> None:
         if (lookout := self._lookouts.get(device.origin)) is None:
-            return await booting.fail(self._farm, device, _NO_PROVISIONER)
+            await booting.fail(self._farm, device, _NO_PROVISIONER)
+            return
         alike = {name for name in lookout.names if name.startswith(device.origin)}
         if device.origin == "adb":  # The phone's last pod may still be putting its settings back.
             crowded = bool(alike & lookout.strays(wanted))
         else:  # Pods that are being ended still take up room.
             full = any(device.platform in room.platforms and room.used >= room.total for room in self._rooms)
             crowded = len(alike) >= max(survey.most, sum(one.kept for one in survey.pooled))
-            crowded |= full and bool(lookout.strays(wanted))
+            crowded |= full and bool(lookout.strays(wanted) or any(one.state == "spent" for one in survey.pooled))
         if crowded or not lookout.asked:
             return
         if written := await booting.write_order(survey, device, single_use=lookout.provisioner.single_use):

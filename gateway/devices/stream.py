@@ -48,7 +48,8 @@ def stream_routes(farm: Farm) -> APIRouter:
                     raise Closing(TRY_LATER, f"The gateway has its {MOST_VIEWERS} viewers already.")
                 role, topic, find = await admit(caller)
                 relay = Relay(socket, role)
-                return await first_of(relay.listen(), _direct(farm, relay, topic, find))
+                await first_of(relay.listen(), _direct(farm, relay, topic, find))
+                return
             except Closing as error:
                 closing = error
             except Refused as error:

@@ -55,7 +55,7 @@ class Survey:
             # Postgres shows each query its own moment. A session that begins between these two is counted twice
             # if the queue is read first, which would start a pod for nothing.
             devices = (await tx.scalars(select(DeviceRow).order_by(DeviceRow.id))).all()
-            waiting = {need: length for need, length in await tx.execute(lines)}
+            waiting = dict((await tx.execute(lines)).all())
             faults = {row.what: row for row in await tx.scalars(select(BootFaultRow))}
             now = (await tx.scalars(select(clock()))).one()
             return cls(farm, now, await farm.workspace(tx), devices, waiting, faults)
