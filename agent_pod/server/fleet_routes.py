@@ -56,7 +56,9 @@ def add_leases(app: FastAPI, pod: Pod) -> None:
 
     @app.get("/leases/{lease_id}")
     async def state(lease_id: str) -> Response:
-        return _state(await pod.leased(lease_id))
+        lease = await pod.leased(lease_id)
+        lease.used()  # A gateway asks at each call of the holder's, and counts the idle time from then.
+        return _state(lease)
 
     @app.post("/leases/{lease_id}/observe")
     async def observe(lease_id: str) -> Response:

@@ -4,16 +4,16 @@ import asyncio
 import logging
 from uuid import uuid4
 
-from a2a.types import Message
+from a2a.server.context import ServerCallContext
+from a2a.server.tasks import InMemoryTaskStore
+from a2a.types import ListTasksRequest, ListTasksResponse, Message, Task, TaskPushNotificationConfig
 from a2a.utils.errors import TaskNotFoundError
+from a2a.utils.task import apply_history_length
 
-from fronts.a2a.message import check_envelope, contents_of, fingerprint, order_in
+from fronts.a2a.message import fingerprint, for_history, order_in, read_message
 from fronts.a2a.push import Webhooks, wind_down
 from fronts.a2a.task import RunTask
 from fronts.backend import Backend
-from fronts.intake import Asked, read_request
-from fronts.orders import read_order
-from protocol.errors import BadInput
 from protocol.secrets import Secrets
 
 MOST_FINISHED = 200
@@ -21,61 +21,65 @@ MOST_FINISHED_BYTES = 64 * 2**20
 CLOSING_SECONDS = 5
 
 
+async def _see_out(task: RunTask) -> None:
+    """However this ends, the task ends too."""
+    try:
+        await task.follow()
+    finally:
+        task.lose_sight()
+
+
 class Board:
-    """Live tasks need no limit here: the runner's line has one."""
+    """`Tasks` for a server with one key, and so one caller. Live tasks need no limit: the runner's line has one."""
 
     def __init__(self, backend: Backend) -> None:
-        self.webhooks = Webhooks(backend)
+        self._webhooks = Webhooks(backend)
         self._backend = backend
         self._tasks: dict[str, RunTask] = {}
         self._by_key: dict[str, RunTask] = {}
         self._finished: dict[str, int] = {}  # Sizes by key, the oldest first.
         self._following: set[asyncio.Task[None]] = set()
 
-    def find(self, task_id: str, owner: str) -> RunTask:
-        task = self._tasks.get(task_id)
-        if task is None or task.owner != owner:
+    async def find(self, task_id: str, *, artifacts: bool = False) -> RunTask:
+        if (task := self._tasks.get(task_id)) is None:
             raise TaskNotFoundError
         return task
 
-    def owned_by(self, owner: str) -> list[RunTask]:
-        return [task for task in self._tasks.values() if task.owner == owner]
+    async def page(self, params: ListTasksRequest, context: ServerCallContext) -> ListTasksResponse:
+        tasks = dict(self._tasks)
+        index = InMemoryTaskStore(use_copying=False)  # For its filters, order and page tokens.
+        for task in tasks.values():
+            await index.save(Task(id=task.id, context_id=task.context_id, status=task.status), context)
+        page = await index.list(params, context)
+        for entry in page.tasks:
+            entry.CopyFrom(apply_history_length(tasks[entry.id].snapshot(artifacts=params.include_artifacts), params))
+        return page
 
-    async def take(self, message: Message, owner: str) -> RunTask:
-        """The task that the message starts, answers, or started when it was first sent."""
-        check_envelope(message)
-        key = fingerprint(owner, message)
+    async def take(self, message: Message) -> RunTask:
+        key = fingerprint(message)
         if not message.task_id:
-            return self._by_key.get(key) or await self._start(message, owner, key)
-        task = self.find(message.task_id, owner)
-        if message.context_id not in ("", task.context_id):
-            raise BadInput("The task belongs to another context.", "Leave the contextId out, or give the task's own.")
+            return self._by_key.get(key) or await self._start(message, key)
+        task = await self.find(message.task_id)
         await task.hand_back(message, key)
         return task
 
-    async def _read(self, message: Message) -> tuple[Asked, str]:
-        """What is asked, and in which context."""
-        if self._backend.takes_orders and (content := order_in(message)) is not None:
-            order = read_order(content)
-            return Asked(order.spec, order.secrets), order.spec.conversation or str(uuid4())
-        contents = contents_of(message)
-        context_id = message.context_id or str(contents.options.get("conversation") or uuid4())
-        asked = read_request(
-            self._backend,
-            text=contents.text,
-            journey=contents.journey,
-            options={"attended": True} | contents.options | {"conversation": context_id},
-            apks=[await self._backend.keep_apk(name, content) for name, content in contents.apks],
-        )
-        return asked, context_id
+    async def add_webhook(self, task: RunTask, config: TaskPushNotificationConfig, *, legacy: bool) -> None:
+        self._webhooks.add(task, config, legacy=legacy)
 
-    async def _start(self, message: Message, owner: str, key: str) -> RunTask:
-        asked, context_id = await self._read(message)
+    async def webhooks(self, task: RunTask) -> list[TaskPushNotificationConfig]:
+        return self._webhooks.of(task.id)
+
+    async def remove_webhook(self, task: RunTask, config_id: str) -> None:
+        self._webhooks.remove(task.id, config_id)
+
+    async def _start(self, message: Message, key: str) -> RunTask:
+        asked, context_id = await read_message(self._backend, message, str(uuid4()))
         run_id = await self._backend.runner.submit(asked.spec, key, asked.secrets)
         if key not in self._by_key:  # A copy of the message may have overtaken this one.
-            task = RunTask(self._backend, run_id, context_id, owner, message, Secrets(asked.secrets))
+            task = RunTask(self._backend, for_history(message, run_id, context_id, Secrets(asked.secrets)))
+            task.secrets, task.ordered = Secrets(asked.secrets), order_in(message) is not None
             self._tasks[run_id] = self._by_key[key] = task
-            following = asyncio.create_task(task.follow())
+            following = asyncio.create_task(_see_out(task))
             self._following.add(following)
             following.add_done_callback(lambda _: self._retire(key, following))
         return self._by_key[key]
@@ -93,9 +97,9 @@ class Board:
             del self._finished[oldest]
             forgotten = self._by_key.pop(oldest)
             del self._tasks[forgotten.id]
-            self.webhooks.forget(forgotten.id)
+            self._webhooks.forget(forgotten.id)
 
     async def aclose(self) -> None:
         """Stops no run. Those that have just ended get a moment to tell their listeners."""
         await wind_down(self._following, CLOSING_SECONDS)
-        await self.webhooks.aclose(CLOSING_SECONDS)
+        await self._webhooks.aclose(CLOSING_SECONDS)

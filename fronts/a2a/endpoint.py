@@ -33,10 +33,15 @@ Chunk = dict[str, str]
 class Exchange:
     """What the handler tells the endpoint about one request, past the SDK that stands between them."""
 
+    request: Request
     legacy: bool = False  # It is in 0.3.
     understood: bool = False  # It reached the handler, so any fault from here on is ours.
     busy: Busy | None = None
     lost: ClaimLost | None = None
+
+    async def hung_up(self) -> None:
+        while (await self.request.receive())["type"] != "http.disconnect":
+            pass
 
     @staticmethod
     def of(context: ServerCallContext) -> "Exchange":
@@ -105,7 +110,7 @@ class Endpoint:
         if not kind.endswith(("/json", "+json")):
             return JSONResponse(_error(None, WRONG_CONTENT_TYPE, "Send Content-Type: application/json."), 415)
         legacy = not request.headers.get("a2a-version", "").startswith("1")
-        exchange = request.state.a2a = Exchange(legacy)
+        exchange = request.state.a2a = Exchange(request, legacy)
         response = await self._dispatcher.handle_requests(request)
         if isinstance(response, JSONResponse):
             reply = load_whole(bytes(response.body))

@@ -15,12 +15,13 @@ from fronts.a2a.board import Board
 from fronts.a2a.card import ADDRESS_HEADERS, address_of, agent_card
 from fronts.a2a.endpoint import Endpoint
 from fronts.a2a.handler import Handler
+from fronts.a2a.tasks import Tasks
 from fronts.backend import Backend
 
 
-def add_a2a(app: FastAPI, backend: Backend) -> AbstractAsyncContextManager[None]:
+def add_a2a(app: FastAPI, backend: Backend, tasks: Tasks | None = None) -> AbstractAsyncContextManager[None]:
     """Adds the routes at once. Enter what it returns in the app's lifespan, and check keys in middleware."""
-    board, started = Board(backend), formatdate(usegmt=True)
+    board, started = tasks or Board(backend), formatdate(usegmt=True)
 
     async def card(request: Request) -> Response:
         address = f"{backend.public_url}/" if backend.public_url else address_of(request)
@@ -32,7 +33,7 @@ def add_a2a(app: FastAPI, backend: Backend) -> AbstractAsyncContextManager[None]
     add_a2a_routes_to_fastapi(
         app,
         agent_card_routes=[Route(AGENT_CARD_WELL_KNOWN_PATH, card, methods=["GET"])],
-        jsonrpc_routes=[Route("/", Endpoint(Handler(board, backend.runner)).answer, methods=["POST"])],
+        jsonrpc_routes=[Route("/", Endpoint(Handler(backend, board)).answer, methods=["POST"])],
     )
 
     @asynccontextmanager

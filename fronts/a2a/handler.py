@@ -7,30 +7,32 @@ from contextlib import contextmanager, suppress
 from a2a import types as a2a
 from a2a.server.context import ServerCallContext
 from a2a.server.request_handlers import RequestHandler
-from a2a.server.tasks import InMemoryTaskStore
+from a2a.server.tasks.push_notification_config_store import normalize_push_notification_config
 from a2a.utils.errors import InvalidParamsError, TaskNotCancelableError, TaskNotFoundError, UnsupportedOperationError
 from a2a.utils.proto_utils import validate_proto_required_fields
 from a2a.utils.task import apply_history_length, validate_history_length, validate_page_size
 from google.protobuf.message import Message as Params
 
-from fronts.a2a.board import Board
 from fronts.a2a.endpoint import Exchange
+from fronts.a2a.message import check_envelope
+from fronts.a2a.push import check_webhook
 from fronts.a2a.task import RunTask, Update, ends_task, ends_turn
+from fronts.a2a.tasks import Tasks
+from fronts.backend import Backend
 from protocol.claim import ClaimLost
 from protocol.errors import BadInput, Busy, LeaseExpired
-from protocol.runner import Runner
 
 CANCEL_SECONDS = 60
 
 
 @contextmanager
-def _serving(params: Params, context: ServerCallContext) -> Iterator[str]:
-    """Gives the caller's name, and turns our refusals into A2A's."""
+def _serving(params: Params, context: ServerCallContext) -> Iterator[None]:
+    """Turns our refusals into A2A's."""
     exchange = Exchange.of(context)
     exchange.understood = True
     validate_proto_required_fields(params)
     try:
-        yield context.user.user_name
+        yield
     except (BadInput, LeaseExpired) as error:
         raise InvalidParamsError(str(error)) from None
     except ClaimLost as lost:
@@ -41,30 +43,48 @@ def _serving(params: Params, context: ServerCallContext) -> Iterator[str]:
         raise UnsupportedOperationError(str(busy)) from None
 
 
-class Handler(RequestHandler):
-    def __init__(self, board: Board, runner: Runner) -> None:
-        self._board, self._webhooks, self._runner = board, board.webhooks, runner
+async def _settled_or_left(task: RunTask, context: ServerCallContext) -> None:
+    """A run is not followed for a caller who has hung up."""
+    waits = [asyncio.create_task(wait) for wait in (task.settled(or_waiting=True), Exchange.of(context).hung_up())]
+    try:
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()
 
-    def _task(self, task_id: str, params: Params, context: ServerCallContext) -> RunTask:
-        with _serving(params, context) as owner:
-            return self._board.find(task_id, owner)
+
+class Handler(RequestHandler):
+    def __init__(self, backend: Backend, tasks: Tasks) -> None:
+        self._backend, self._tasks = backend, tasks
+
+    async def _task(self, task_id: str, params: Params, context: ServerCallContext, artifacts: bool = False) -> RunTask:
+        with _serving(params, context):
+            return await self._tasks.find(task_id, artifacts=artifacts)
+
+    async def _add_webhook(
+        self, task: RunTask, config: a2a.TaskPushNotificationConfig, context: ServerCallContext
+    ) -> a2a.TaskPushNotificationConfig:
+        config = normalize_push_notification_config(task.id, config)
+        await self._tasks.add_webhook(task, config, legacy=Exchange.of(context).legacy)
+        return config
 
     async def _take(self, params: a2a.SendMessageRequest, context: ServerCallContext) -> RunTask:
-        with _serving(params, context) as owner:
+        with _serving(params, context):
             validate_history_length(params.configuration)
             pushed = params.configuration.HasField("task_push_notification_config")
             webhook = params.configuration.task_push_notification_config
             if pushed:  # First, so that a refusal leaves no run behind.
-                await self._webhooks.check(webhook)
-            task = await self._board.take(params.message, owner)
+                await check_webhook(self._backend, webhook)
+            check_envelope(params.message)
+            task = await self._tasks.take(params.message)
             if pushed:
-                self._webhooks.add(task, webhook, legacy=Exchange.of(context).legacy)
+                await self._add_webhook(task, webhook, context)
             return task
 
     async def on_message_send(self, params: a2a.SendMessageRequest, context: ServerCallContext) -> a2a.Task:
         task = await self._take(params, context)
         if not params.configuration.return_immediately:
-            await task.settled(or_waiting=True)
+            await _settled_or_left(task, context)
         return apply_history_length(task.snapshot(), params.configuration)
 
     async def on_message_send_stream(
@@ -81,7 +101,7 @@ class Handler(RequestHandler):
         self, params: a2a.SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[a2a.Task | Update]:
         """Goes on through `input-required`, which is how a caller learns of a hand-back in the viewer."""
-        task = self._task(params.id, params, context)
+        task = await self._task(params.id, params, context)
         if task.over:
             raise UnsupportedOperationError("The task is over. Get it to read its verdict.")
         with task.updates() as updates:
@@ -92,28 +112,22 @@ class Handler(RequestHandler):
 
     async def on_get_task(self, params: a2a.GetTaskRequest, context: ServerCallContext) -> a2a.Task:
         validate_history_length(params)
-        return apply_history_length(self._task(params.id, params, context).snapshot(), params)
+        task = await self._task(params.id, params, context, artifacts=True)
+        return apply_history_length(task.snapshot(), params)
 
     async def on_list_tasks(self, params: a2a.ListTasksRequest, context: ServerCallContext) -> a2a.ListTasksResponse:
-        with _serving(params, context) as owner:
+        with _serving(params, context):
             validate_history_length(params)
             if params.HasField("page_size"):
                 validate_page_size(params.page_size)
-            tasks = {task.id: task for task in self._board.owned_by(owner)}
-        index = InMemoryTaskStore(use_copying=False)  # For its filters, order and page tokens.
-        for task in tasks.values():
-            await index.save(a2a.Task(id=task.id, context_id=task.context_id, status=task.status), context)
-        page = await index.list(params, context)
-        for entry in page.tasks:
-            entry.CopyFrom(apply_history_length(tasks[entry.id].snapshot(artifacts=params.include_artifacts), params))
-        return page
+            return await self._tasks.page(params, context)
 
     async def on_cancel_task(self, params: a2a.CancelTaskRequest, context: ServerCallContext) -> a2a.Task:
         """Answers once the run has stopped. A verdict that was reached first stands."""
-        task = self._task(params.id, params, context)
+        task = await self._task(params.id, params, context)
         if task.over:
             raise TaskNotCancelableError("The task is over.")
-        await self._runner.cancel(task.id)
+        await self._backend.runner.cancel(task.id)
         with suppress(TimeoutError):
             async with asyncio.timeout(CANCEL_SECONDS):
                 await task.settled(or_waiting=False)
@@ -124,16 +138,16 @@ class Handler(RequestHandler):
     async def on_create_task_push_notification_config(
         self, params: a2a.TaskPushNotificationConfig, context: ServerCallContext
     ) -> a2a.TaskPushNotificationConfig:
-        with _serving(params, context) as owner:
-            self._board.find(params.task_id, owner)
-            await self._webhooks.check(params)
-            task = self._board.find(params.task_id, owner)  # It may have been forgotten meanwhile.
-            return self._webhooks.add(task, params, legacy=Exchange.of(context).legacy)
+        with _serving(params, context):
+            await self._tasks.find(params.task_id)
+            await check_webhook(self._backend, params)
+            task = await self._tasks.find(params.task_id)  # It may have been forgotten meanwhile.
+            return await self._add_webhook(task, params, context)
 
     async def on_get_task_push_notification_config(
         self, params: a2a.GetTaskPushNotificationConfigRequest, context: ServerCallContext
     ) -> a2a.TaskPushNotificationConfig:
-        for config in self._webhooks.of(self._task(params.task_id, params, context).id):
+        for config in await self._tasks.webhooks(await self._task(params.task_id, params, context)):
             if config.id == params.id:
                 return config
         raise TaskNotFoundError("The task has no such webhook.")
@@ -141,13 +155,13 @@ class Handler(RequestHandler):
     async def on_list_task_push_notification_configs(
         self, params: a2a.ListTaskPushNotificationConfigsRequest, context: ServerCallContext
     ) -> a2a.ListTaskPushNotificationConfigsResponse:
-        task = self._task(params.task_id, params, context)
-        return a2a.ListTaskPushNotificationConfigsResponse(configs=self._webhooks.of(task.id))
+        task = await self._task(params.task_id, params, context)
+        return a2a.ListTaskPushNotificationConfigsResponse(configs=await self._tasks.webhooks(task))
 
     async def on_delete_task_push_notification_config(
         self, params: a2a.DeleteTaskPushNotificationConfigRequest, context: ServerCallContext
     ) -> None:
-        self._webhooks.remove(self._task(params.task_id, params, context).id, params.id)
+        await self._tasks.remove_webhook(await self._task(params.task_id, params, context), params.id)
 
     async def on_get_extended_agent_card(
         self, params: a2a.GetExtendedAgentCardRequest, context: ServerCallContext

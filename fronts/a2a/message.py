@@ -8,6 +8,9 @@ from a2a.types import Message, Part, Role
 from a2a.utils.errors import ContentTypeNotSupportedError
 from google.protobuf.json_format import MessageToDict
 
+from fronts.backend import Backend
+from fronts.intake import Asked, read_request
+from fronts.orders import read_order
 from protocol.claim import ORDER_TYPE
 from protocol.errors import BadInput
 from protocol.secrets import Secrets
@@ -40,9 +43,9 @@ def check_envelope(message: Message) -> None:
         raise BadInput(f"A message has at most {MOST_PARTS} parts.")
 
 
-def fingerprint(owner: str, message: Message) -> str:
+def fingerprint(message: Message) -> str:
     """The same for a resent message. One that reuses an id to ask for something else must not get an old verdict."""
-    digest = sha256(repr((owner, message.message_id, message.context_id, message.task_id)).encode())
+    digest = sha256(repr((message.message_id, message.context_id, message.task_id)).encode())
     for part in message.parts if order_in(message) is None else ():  # An order's id is its idempotency key.
         digest.update(sha256(part.SerializeToString(deterministic=True)).digest())
     return f"a2a-{digest.hexdigest()}"
@@ -95,6 +98,23 @@ def _add_file(contents: Contents, part: Part) -> None:
         raise ContentTypeNotSupportedError(
             f"A file must be a journey (.yaml, or {JOURNEY_TYPE}) or an APK (.apk, or {APK_TYPE})."
         )
+
+
+async def read_message(backend: Backend, message: Message, new_context: str) -> tuple[Asked, str]:
+    """What is asked, and in which context: `new_context` if the message names none."""
+    if backend.takes_orders and (content := order_in(message)) is not None:
+        order = read_order(content)
+        return Asked(order.spec, order.secrets), order.spec.conversation or new_context
+    contents = contents_of(message)
+    context_id = message.context_id or str(contents.options.get("conversation") or new_context)
+    asked = read_request(
+        backend,
+        text=contents.text,
+        journey=contents.journey,
+        options={"attended": True} | contents.options | {"conversation": context_id},
+        apks=[await backend.keep_apk(name, content) for name, content in contents.apks],
+    )
+    return asked, context_id
 
 
 def for_history(message: Message, task_id: str, context_id: str, secrets: Secrets) -> Message:

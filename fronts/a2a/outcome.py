@@ -48,11 +48,15 @@ async def _report(backend: Backend, result: RunResult) -> Artifact:
     return _artifact("report", Part(raw=page, filename="report.html", media_type="text/html"))
 
 
+def verdict_artifact(result: RunResult) -> Artifact:
+    brief = {"verdict": result.status, "cause": result.cause, "summary": result.summary, "answer": result.answer}
+    return _artifact("verdict", Part(text=verdict_text(result), media_type="text/plain"), _data(dict(brief)))
+
+
 async def artifacts_of(backend: Backend, result: RunResult) -> list[Artifact]:
     """A screenshot or report that cannot be had is left out, and the verdict stands."""
-    brief = {"verdict": result.status, "cause": result.cause, "summary": result.summary, "answer": result.answer}
     artifacts = [
-        _artifact("verdict", Part(text=verdict_text(result), media_type="text/plain"), _data(dict(brief))),
+        verdict_artifact(result),
         _artifact("result", _data({"format": RESULT_FORMAT, "runs": [result.model_dump(mode="json")]})),
     ]
     for made in await asyncio.gather(_screenshot(backend, result), _report(backend, result), return_exceptions=True):

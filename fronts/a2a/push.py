@@ -9,7 +9,6 @@ from typing import Any
 
 import httpx
 from a2a.compat.v0_3.conversions import to_compat_task
-from a2a.server.tasks.push_notification_config_store import normalize_push_notification_config
 from a2a.types import Task, TaskArtifactUpdateEvent, TaskPushNotificationConfig
 from a2a.utils.proto_utils import to_stream_response
 from google.protobuf.json_format import MessageToDict
@@ -31,13 +30,43 @@ class _Webhook:
     feeding: asyncio.Task[None]
 
 
-def _headers(config: TaskPushNotificationConfig) -> dict[str, str]:
+def headers_of(config: TaskPushNotificationConfig) -> dict[str, str]:
     auth = config.authentication
     headers = {
         "X-A2A-Notification-Token": config.token,
         "Authorization": auth.credentials and f"{auth.scheme or 'Bearer'} {auth.credentials}",
     }
     return {name: value.strip() for name, value in headers.items() if value}
+
+
+async def check_webhook(backend: Backend, config: TaskPushNotificationConfig) -> None:
+    if config.ByteSize() > LARGEST_CONFIG:
+        raise BadInput(f"A webhook's configuration has at most {LARGEST_CONFIG} bytes.")
+    if not all(value.isascii() and value.isprintable() for value in headers_of(config).values()):
+        raise BadInput("A webhook's token and credentials must be printable ASCII.")
+    try:
+        url = httpx.URL(config.url)
+    except httpx.InvalidURL:
+        raise BadInput("The webhook's URL is not valid.") from None
+    if url.scheme not in ("http", "https") or not url.host:
+        raise BadInput("A webhook's URL must begin with http:// or https:// and name a host.")
+    if url.userinfo:
+        raise BadInput("A webhook's URL may not hold a password.", "Put credentials under `authentication`.")
+    await backend.check_url(config.url)
+
+
+def check_room(webhooks: int) -> None:
+    if webhooks >= MOST_WEBHOOKS:
+        raise BadInput(f"A task has at most {MOST_WEBHOOKS} webhooks.", "Delete one first.")
+
+
+def notification(update: Task | Update, legacy: bool) -> Any:
+    """What is posted, as JSON."""
+    if legacy and isinstance(update, Task):
+        body = to_compat_task(update).model_dump(mode="json", by_alias=True, exclude_none=True)
+    else:
+        body = MessageToDict(to_stream_response(update))
+    return load_whole(json.dumps(body))
 
 
 def _is_progress(update: Task | Update) -> bool:
@@ -52,30 +81,13 @@ class Webhooks:
         self._by_task: dict[str, dict[str, _Webhook]] = {}
         self._feeding: set[asyncio.Task[None]] = set()
 
-    async def check(self, config: TaskPushNotificationConfig) -> None:
-        if config.ByteSize() > LARGEST_CONFIG:
-            raise BadInput(f"A webhook's configuration has at most {LARGEST_CONFIG} bytes.")
-        if not all(value.isascii() and value.isprintable() for value in _headers(config).values()):
-            raise BadInput("A webhook's token and credentials must be printable ASCII.")
-        try:
-            url = httpx.URL(config.url)
-        except httpx.InvalidURL:
-            raise BadInput("The webhook's URL is not valid.") from None
-        if url.scheme not in ("http", "https") or not url.host:
-            raise BadInput("A webhook's URL must begin with http:// or https:// and name a host.")
-        if url.userinfo:
-            raise BadInput("A webhook's URL may not hold a password.", "Put credentials under `authentication`.")
-        await self._check_url(config.url)
-
-    def add(self, task: RunTask, config: TaskPushNotificationConfig, *, legacy: bool) -> TaskPushNotificationConfig:
-        """`config` has passed `check`. A `legacy` webhook was set in 0.3, where a notification is the whole task."""
-        config = normalize_push_notification_config(task.id, config)
+    def add(self, task: RunTask, config: TaskPushNotificationConfig, *, legacy: bool) -> None:
+        """A `legacy` webhook was set in 0.3, where a notification is the whole task."""
         hooks = self._by_task.setdefault(task.id, {})
         if config.id in hooks and hooks[config.id].config == config:
-            return config
+            return
         self.remove(task.id, config.id)
-        if len(hooks) >= MOST_WEBHOOKS:
-            raise BadInput(f"A task has at most {MOST_WEBHOOKS} webhooks.", "Delete one first.")
+        check_room(len(hooks))
         listening = ExitStack()  # Begun here, so that nothing is missed before the coroutine's first turn.
         updates = listening.enter_context(task.updates())
         feeding = asyncio.create_task(self._feed(task, config, task.snapshot(), updates, legacy))
@@ -83,7 +95,6 @@ class Webhooks:
         feeding.add_done_callback(self._feeding.discard)
         self._feeding.add(feeding)
         hooks[config.id] = _Webhook(config, feeding)
-        return config
 
     def of(self, task_id: str) -> list[TaskPushNotificationConfig]:
         return [hook.config for hook in self._by_task.get(task_id, {}).values()]
@@ -124,11 +135,7 @@ class Webhooks:
             logging.getLogger(__name__).warning("A webhook of task %s did not take its outcome.", task.id)
 
     async def _deliver(self, config: TaskPushNotificationConfig, update: Task | Update, legacy: bool) -> bool:
-        if legacy and isinstance(update, Task):
-            body = to_compat_task(update).model_dump(mode="json", by_alias=True, exclude_none=True)
-        else:
-            body = MessageToDict(to_stream_response(update))
-        body = load_whole(json.dumps(body))
+        body = notification(update, legacy)
         for pause in RETRY_PAUSES if ends_turn(update) else ():
             if await self._post(config, body):
                 return True
@@ -139,7 +146,7 @@ class Webhooks:
         try:
             async with asyncio.timeout(DELIVERY_SECONDS):
                 await self._check_url(config.url)  # Again, since the name may now lead somewhere else.
-                request = httpx.Request("POST", config.url, json=body, headers=_headers(config))
+                request = httpx.Request("POST", config.url, json=body, headers=headers_of(config))
                 response = await self._transport.handle_async_request(request)
                 await response.aclose()
         except (TapproofError, httpx.HTTPError, TimeoutError):

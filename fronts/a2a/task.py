@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
-from uuid import uuid4
+from uuid import NAMESPACE_URL, uuid5
 
 from a2a.types import (
     Artifact,
@@ -22,7 +22,7 @@ from a2a.types import (
 from a2a.utils.constants import TERMINAL_TASK_STATES
 from a2a.utils.errors import UnsupportedOperationError
 
-from fronts.a2a.message import contents_of, for_history, order_in
+from fronts.a2a.message import contents_of, for_history
 from fronts.a2a.outcome import artifacts_of, final_state
 from fronts.backend import Backend
 from fronts.wording import progress_text, verdict_text
@@ -49,18 +49,21 @@ def ends_turn(update: Task | Update) -> bool:
 
 
 class RunTask:
-    def __init__(
-        self, backend: Backend, run_id: str, context_id: str, owner: str, request: Message, secrets: Secrets
-    ) -> None:
-        self.id, self.context_id, self.owner = run_id, context_id, owner
-        self.status = TaskStatus(state=TaskState.TASK_STATE_SUBMITTED, timestamp=datetime.now(UTC))
-        self.replies: set[str] = set()  # The fingerprints of those that were acted on.
-        self._backend, self._secrets = backend, secrets
-        self._ordered = order_in(request) is not None
-        self._request = for_history(request, run_id, context_id, secrets)
+    """The same events and replies give the same task, down to its messages' ids, so any replica can rebuild it."""
+
+    def __init__(self, backend: Backend, request: Message, at: datetime | None = None) -> None:
+        """`request` is the history's copy, which has the task's ids."""
+        self.id, self.context_id = request.task_id, request.context_id
+        self.status = TaskStatus(state=TaskState.TASK_STATE_SUBMITTED, timestamp=at or datetime.now(UTC))
+        self.metadata: dict[str, Any] = {}
+        self.secrets = Secrets()  # To mask in a reply.
+        self.ordered = False  # By a gateway.
+        self.seen = 0  # The number of the last event.
+        self.asked = 0  # And of the last that asked for a person.
+        self._backend, self._request = backend, request
+        self._replies: set[str] = set()  # The fingerprints of those that were acted on.
         self._history: deque[Message] = deque(maxlen=MOST_HISTORY - 1)
         self._artifacts: list[Artifact] = []
-        self._metadata: dict[str, Any] = {}
         self._listeners: set[asyncio.Queue[Update]] = set()
 
     @property
@@ -78,7 +81,7 @@ class RunTask:
             status=self.status,
             history=[self._request, *self._history],
             artifacts=self._artifacts if artifacts else (),
-            metadata=self._metadata or None,
+            metadata=self.metadata or None,
         )
 
     @contextmanager
@@ -96,9 +99,12 @@ class RunTask:
             while not (self.over or (or_waiting and self.waiting)):
                 await updates.get()
 
-    async def hand_back(self, reply: Message, fingerprint: str) -> None:
-        if fingerprint in self.replies:
-            return
+    async def hand_back(self, reply: Message, fingerprint: str) -> Message | None:
+        """Gives the history's copy, or None if the reply was acted on before."""
+        if reply.context_id not in ("", self.context_id):
+            raise BadInput("The task belongs to another context.", "Leave the contextId out, or give the task's own.")
+        if fingerprint in self._replies:
+            return None
         if not self.waiting:
             # To take it and do nothing would let the verdict seem to cover what it asks.
             raise UnsupportedOperationError(
@@ -108,59 +114,72 @@ class RunTask:
         contents = contents_of(reply)
         if contents.options or contents.apks or contents.journey is not None:
             raise BadInput("A reply only hands the device back.", "Send text alone.")
-        asked = self.status
-        await self._backend.runner.send(self.id, HandBack(note=self._secrets.mask(contents.text or "")))
-        self.replies.add(fingerprint)
-        self._history.append(for_history(reply, self.id, self.context_id, self._secrets))
-        if self.status is asked:  # Or the reply would be answered with the question that it answers.
-            self._announce(WORKING, "The device was handed back.")
+        asked, secrets = self.asked, self.secrets
+        await self._backend.runner.send(self.id, HandBack(note=secrets.mask(contents.text or "")))
+        kept = for_history(reply, self.id, self.context_id, secrets)
+        self.note_reply(kept, fingerprint, asked, datetime.now(UTC))
+        return kept
+
+    def note_reply(self, reply: Message, fingerprint: str, asked: int, at: datetime) -> None:
+        self._replies.add(fingerprint)
+        self._history.append(reply)
+        if self.waiting and self.asked == asked:  # Or the reply would be answered with the question that it answers.
+            self._announce(WORKING, "The device was handed back.", at)
 
     async def follow(self) -> None:
-        """However this ends, the task ends too."""
-        try:
-            async for event in self._backend.runner.events(self.id):
-                if isinstance(event.what, Finished):
-                    await self._finish(event.what.result)
-                else:
-                    self._progress(event)
-        finally:
-            if not self.over:
-                self._metadata = {"verdict": "error", "cause": "internal"}
-                words = "ERROR: Tapproof lost sight of the run, so there is no verdict on the app."
-                self._announce(TaskState.TASK_STATE_FAILED, words, self._metadata)
-            self._secrets = Secrets()
+        async for event in self._backend.runner.events(self.id, self.seen):
+            if isinstance(event.what, Finished):
+                # A gateway reads the events and makes its own report, and the next run should not wait for ours.
+                result = event.what.result
+                self.finish(result, event.at, [] if self.ordered else await artifacts_of(self._backend, result))
+            else:
+                self.progress(event)
 
-    def _progress(self, event: Event) -> None:
-        metadata = {"event": event.model_dump(mode="json")}
+    def lose_sight(self) -> None:
+        """Ends it, unless it is over."""
+        if not self.over:
+            words = "ERROR: Tapproof lost sight of the run, so there is no verdict on the app."
+            self._end(TaskState.TASK_STATE_FAILED, words, datetime.now(UTC), verdict="error", cause="internal")
+
+    def progress(self, event: Event) -> None:
+        self.seen, metadata = event.number, {"event": event.model_dump(mode="json")}
         match event.what:
             case PhaseChanged(phase="queued") if self.status.state == TaskState.TASK_STATE_SUBMITTED:
                 pass  # The state says so already.
             case PhaseChanged(phase="awaiting_human", detail=reason):
+                self.asked = event.number
                 words = f"A person is needed: {reason}\nWhen done, hand back in the viewer or reply to this task."
-                self._announce(WAITING, words, metadata, self._backend.viewer_link(self.id))
+                self._announce(WAITING, words, event.at, metadata, self._backend.viewer_link(self.id))
             case what if self.waiting and not isinstance(what, PhaseChanged):
                 pass  # The person's own touches: the request and its link must stay the task's status.
             case _:
                 if news := progress_text(event):
-                    self._announce(WORKING, news, metadata)
+                    self._announce(WORKING, news, event.at, metadata)
                 elif self.status.state != WORKING:
-                    self._announce(WORKING, "Running.", metadata)
+                    self._announce(WORKING, "Running.", event.at, metadata)
 
-    async def _finish(self, result: RunResult) -> None:
-        # A gateway reads the events and makes its own report, and the next run should not wait for ours.
-        self._artifacts = [] if self._ordered else await artifacts_of(self._backend, result)
-        for artifact in self._artifacts:
+    def finish(self, result: RunResult, at: datetime, artifacts: list[Artifact]) -> None:
+        self._artifacts = artifacts
+        for artifact in artifacts:
             self._publish(
                 TaskArtifactUpdateEvent(task_id=self.id, context_id=self.context_id, artifact=artifact, last_chunk=True)
             )
-        self._metadata = {"verdict": result.status, "cause": result.cause}
-        self._announce(final_state(result), verdict_text(result), self._metadata)
+        self._end(final_state(result), verdict_text(result), at, verdict=result.status, cause=result.cause)
+
+    def _end(self, state: TaskState, words: str, at: datetime, **outcome: str | None) -> None:
+        self.metadata, self.secrets = self.metadata | outcome, Secrets()
+        self._announce(state, words, at, self.metadata)
 
     def _announce(
-        self, state: TaskState, words: str, metadata: dict[str, Any] | None = None, link: str | None = None
+        self,
+        state: TaskState,
+        words: str,
+        at: datetime,
+        metadata: dict[str, Any] | None = None,
+        link: str | None = None,
     ) -> None:
         message = Message(
-            message_id=str(uuid4()),
+            message_id=str(uuid5(NAMESPACE_URL, f"{self.id} {state} {at.timestamp()} {words}")),
             task_id=self.id,
             context_id=self.context_id,
             role=Role.ROLE_AGENT,
@@ -168,7 +187,7 @@ class RunTask:
         )
         if state != WORKING:  # Progress would crowd out what was said. The result has every step.
             self._history.append(message)
-        self.status = TaskStatus(state=state, message=message, timestamp=datetime.now(UTC))
+        self.status = TaskStatus(state=state, message=message, timestamp=at)
         if link:  # It carries a token, so it goes on the status's copy alone, and not into the history.
             self.status.message.parts.append(Part(text=f"Take over at {link}", metadata={"viewer_url": link}))
         self._publish(

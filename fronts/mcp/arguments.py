@@ -7,11 +7,15 @@ from pydantic import Field
 from protocol import device
 
 SessionId = Annotated[str, Field(description="From open_session.", max_length=200)]
+OnSession = Annotated[
+    str | None,
+    Field(description="From open_session, to run on that session's device. Not for `tapproof mcp`.", max_length=200),
+]
 Url = Annotated[str | None, Field(description="The web page to test.")]
 App = Annotated[str | None, Field(description="An installed app's package or bundle id.")]
 Apk = Annotated[str | None, Field(description="The path, in the project's folder, of an APK to install.")]
 Platform = Annotated[device.Platform | None, Field(description="Inferred if absent.")]
-Device = Annotated[str | None, Field(description="An adb serial, or WebDriverAgent's URL.")]
+Device = Annotated[str | None, Field(description="An adb serial, WebDriverAgent's URL, or a gateway's device.")]
 Profile = Annotated[str | None, Field(description="The browser's phone, such as Pixel 7, or WxH.")]
 Env = Annotated[dict[str, str] | None, Field(description="Values for ${NAME} in steps.")]
 SecretValues = Annotated[

@@ -4,8 +4,9 @@ Such a client cancels in a request of its own, and names the call by a number th
 is given a session id, which is never checked: it only tells clients apart, and any replica can serve any of them.
 """
 
+import asyncio
 from secrets import token_hex
-from typing import Any
+from typing import Any, Protocol
 
 import anyio
 from pydantic import Field, ValidationError
@@ -25,10 +26,33 @@ class _Envelope(Data):
     params: dict[str, Any] = Field(default_factory=dict)
 
 
+class Cancellations(Protocol):
+    """Carries word from the request that cancels to the one that is cancelled, which may be on another replica."""
+
+    async def cancel(self, call: str) -> None: ...
+
+    async def cancelled(self, call: str) -> None:
+        """Returns once it is."""
+
+
+class LocalCancellations:
+    def __init__(self) -> None:
+        self._calls: dict[str, asyncio.Event] = {}
+
+    async def cancel(self, call: str) -> None:
+        if event := self._calls.get(call):
+            event.set()
+
+    async def cancelled(self, call: str) -> None:
+        try:
+            await self._calls.setdefault(call, asyncio.Event()).wait()
+        finally:
+            self._calls.pop(call, None)
+
+
 class Cancellable:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-        self._calls: dict[tuple[str | None, str], anyio.CancelScope] = {}
+    def __init__(self, app: ASGIApp, cancellations: Cancellations) -> None:
+        self._app, self._cancellations = app, cancellations
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -39,30 +63,34 @@ class Cancellable:
         except ValidationError:
             envelope = _Envelope()  # The server has its own words for what is wrong with it.
         unread: list[Message] = [{"type": "http.request", "body": body}]
-        client, begun = Headers(scope=scope).get(SESSION), False
+        client, begun, ended = Headers(scope=scope).get(SESSION), False, False
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
         async def watch(message: Message) -> None:
-            nonlocal begun
+            nonlocal begun, ended
             if message["type"] == "http.response.start" and envelope.method == "initialize":
                 MutableHeaders(scope=message)[SESSION] = token_hex(16)
             elif message["type"] == "http.response.body" and not message.get("more_body"):
-                self._calls.pop(name, None)
+                ended = True
             begun = True
             await send(message)
 
-        if envelope.method == "notifications/cancelled":
-            self._calls.get((client, repr(envelope.params.get("requestId"))), anyio.CancelScope()).cancel()
-        name = client, repr(envelope.id)
-        with anyio.CancelScope() as call:
+        async def mind() -> None:
             if client and envelope.method == "tools/call":
-                self._calls[name] = call
+                await self._cancellations.cancelled(repr((client, envelope.id)))
+                if not ended:
+                    call.cancel()
+
+        if client and envelope.method == "notifications/cancelled":
+            await self._cancellations.cancel(repr((client, envelope.params.get("requestId"))))
+        with anyio.CancelScope() as call:
+            minding = asyncio.create_task(mind())
             try:
                 await self._app(scope, replay, watch)
             finally:
-                self._calls.pop(name, None)
+                minding.cancel()
         if call.cancelled_caught and begun:
             await send({"type": "http.response.body"})
         elif call.cancelled_caught:

@@ -36,6 +36,7 @@ class Desk:
     read: Callable[[Wish], Awaitable[Asked]]
     folder: Folder | None = None
     describe: Describe | None = None
+    runs_on_sessions: bool = False  # The runner takes a lease's id as a run's conversation.
 
     def project(self) -> Folder:
         return _needed(self.folder)

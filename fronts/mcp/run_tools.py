@@ -1,6 +1,7 @@
 """The tools that run a whole test. The docstrings are what an agent reads."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Any
 from uuid import uuid4
 
@@ -36,13 +37,15 @@ class RunTools:
         context: Annotated[str | None, Field(description="Notes or a checklist for the model.")] = None,
         timeout: a.Timeout = None,
         image: a.WithImage = False,
+        session_id: a.OnSession = None,
     ) -> CallToolResult:
         """Run a test, or answer a question about an app, and give the verdict with its evidence. A task in free words
         needs Tapproof to have a model. Plain steps, one to a line as do_step takes them, need none. FAILED blames
-        the app, and ERROR the test or the set-up. It needs a device of its own: close your session first."""
+        the app, and ERROR the test or the set-up. Without session_id it needs a device of its own: close your
+        session first."""
         options = {"url": url, "app": app, "platform": platform, "device": device, "profile": profile, "env": env}
         wish = Wish({**options, "context": context, "step_timeout": timeout}, secrets, apk, task=task)
-        return await self._run(call, wish, image)
+        return await self._run(call, await self._on_session(wish, session_id), image)
 
     async def run_journey(
         self,
@@ -59,14 +62,28 @@ class RunTools:
         secrets: a.SecretValues = None,
         timeout: a.Timeout = None,
         image: a.WithImage = False,
+        session_id: a.OnSession = None,
     ) -> CallToolResult:
         """Run a journey or a Maestro flow, and give the verdict with its evidence. Arguments beat what the file
-        says. It needs a device of its own: close your session first.{journey}"""
+        says. Without session_id it needs a device of its own: close your
+        session first.{journey}"""
         if (path is None) == (yaml is None):
             raise BadInput("Give either path or yaml.")
         options = {"url": url, "app": app, "platform": platform, "device": device, "profile": profile, "env": env}
         wish = Wish({**options, "step_timeout": timeout}, secrets, apk, yaml=yaml, path=path)
-        return await self._run(call, wish, image)
+        return await self._run(call, await self._on_session(wish, session_id), image)
+
+    async def _on_session(self, wish: Wish, session_id: str | None) -> Wish:
+        if not session_id:
+            return wish
+        if not self._desk.runs_on_sessions:
+            raise BadInput("Here a run needs a device of its own.", "Use run_flow, or close the session first.")
+        lease = await self._desk.lessor.leased(session_id)
+        # A gateway shows what was asked to its members, and only the device knows the session's secrets.
+        task, yaml, context = await lease.mask([wish.task or "", wish.yaml or "", wish.options.get("context") or ""])
+        platform = wish.options.get("platform") or lease.spec.platform
+        options = {**wish.options, "conversation": lease.id, "platform": platform, "context": context}
+        return replace(wish, options=options, task=wish.task and task, yaml=wish.yaml and yaml)
 
     async def _run(self, call: Context[None, Any], wish: Wish, image: bool) -> CallToolResult:
         runner, asked = self._desk.runner, await self._desk.read(wish)

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from fronts.openai.replies import Streamed, Whole
-from fronts.openai.retries import Call, Calls
+from fronts.openai.retries import Call, CallLog
 from protocol.errors import DeviceError, TapproofError
 from protocol.events import Finished
 from protocol.result import RunResult
@@ -27,7 +27,7 @@ def heartbeat_for(read_timeout: str) -> float:
 
 
 class Exchange(Response):
-    def __init__(self, runner: Runner, calls: Calls, call: Call, reply: Whole | Streamed, heartbeat: float) -> None:
+    def __init__(self, runner: Runner, calls: CallLog, call: Call, reply: Whole | Streamed, heartbeat: float) -> None:
         self._runner, self._calls, self._call, self._reply, self._heartbeat = runner, calls, call, reply, heartbeat
         self._result: RunResult | None = None
         self.status_code, self.media_type, self.background = 200, reply.media_type, None
@@ -66,9 +66,9 @@ class Exchange(Response):
                 await send({"type": "http.response.body", "body": self._reply.closing(result)})
                 answered = True
         finally:
-            self._calls.leave(self._call, answered=answered)
-            if self._result is None and not self._call.connected:
-                with anyio.CancelScope(shield=True), suppress(TapproofError):
+            with anyio.CancelScope(shield=True), suppress(TapproofError):
+                await self._calls.leave(self._call, answered=answered)
+                if self._result is None and not self._call.connected:
                     await self._runner.cancel(self._reply.run_id)
 
     async def _follow(self, write: Callable[[bytes], Awaitable[None]]) -> RunResult:

@@ -15,7 +15,7 @@ from fronts.openai.chat import MODEL, Chat
 from fronts.openai.errors import Refusal, error_response
 from fronts.openai.exchange import Exchange, heartbeat_for
 from fronts.openai.replies import Streamed, Whole
-from fronts.openai.retries import Calls
+from fronts.openai.retries import CallLog, Calls
 from protocol.errors import Busy, TapproofError
 from protocol.secrets import Secrets
 
@@ -36,36 +36,36 @@ async def _asked(backend: Backend, chat: Chat) -> Asked:
     return Asked(spec, asked.secrets)
 
 
-async def _complete(backend: Backend, calls: Calls, request: Request) -> Response:
+async def _complete(backend: Backend, calls: CallLog, request: Request) -> Response:
     body = await request.body()
     chat = chats.read_chat(body)
-    call = calls.arrive(request.headers, body)
+    call = await calls.arrive(request.headers, body)
     repeated = call.run_id is not None
     try:
         if call.run_id is None:
             asked = await _asked(backend, chat)
-            call.run_id = await backend.runner.submit(asked.spec, f"openai-{call.key}", asked.secrets)
+            call.run_id = await backend.runner.submit(asked.spec, call.run_key, asked.secrets)
     except BaseException as error:
-        calls.leave(call, retry_after=error.retry_after if isinstance(error, Busy) else 0)
+        await calls.leave(call, retry_after=error.retry_after if isinstance(error, Busy) else 0)
         raise
     reply = (Streamed if chat.stream else Whole)(chat, call.run_id, repeated)
     heartbeat = heartbeat_for(request.headers.get("x-stainless-read-timeout", ""))
     return Exchange(backend.runner, calls, call, reply, heartbeat)
 
 
-def add_openai(app: FastAPI, backend: Backend) -> AbstractAsyncContextManager[None]:
-    calls = Calls()
+def add_openai(app: FastAPI, backend: Backend, log: CallLog | None = None) -> AbstractAsyncContextManager[None]:
+    calls = log or Calls()
     model = {"id": MODEL, "object": "model", "created": int(time()), "owned_by": "tapproof"}
 
-    @app.get("/v1/models")
+    @app.get("/v1/models", include_in_schema=False)
     async def list_models() -> Response:
         return JSONResponse({"object": "list", "data": [model]})
 
-    @app.get("/v1/models/{name}")
+    @app.get("/v1/models/{name}", include_in_schema=False)
     async def get_model(name: str) -> Response:
         return JSONResponse(model) if name == MODEL else error_response(chats.no_such_model())
 
-    @app.post("/v1/chat/completions")
+    @app.post("/v1/chat/completions", include_in_schema=False)
     async def complete_chat(request: Request) -> Response:
         try:
             return await _complete(backend, calls, request)

@@ -5,9 +5,10 @@ The SDKs send no idempotency key. A retry differs from its first attempt only in
 
 import hashlib
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from time import monotonic
+from typing import Protocol, Self
 from uuid import uuid4
 
 from fronts.openai.errors import Refusal
@@ -31,50 +32,84 @@ class Call:
     answered: bool = False
     run_id: str | None = None
 
+    @property
+    def run_key(self) -> str:
+        return f"openai-{self.key}"
+
+    def arrive(self, retries: int) -> None:
+        self.retries, self.connected = retries, self.connected + 1
+
+    def leave(self, now: float, answered: bool, retry_after: float) -> None:
+        self.connected, self.left_at = self.connected - 1, now
+        self.answered |= answered
+        self.retry_due = 0 if answered else now + retry_after + BACKOFF_SECONDS
+
+
+@dataclass(frozen=True)
+class Attempt:
+    digest: str
+    keyed: bool  # It has an Idempotency-Key.
+    retries: int
+
+    @classmethod
+    def read(cls, headers: Mapping[str, str], body: bytes) -> Self:
+        given = headers.get("idempotency-key", "")
+        # With the caller's key in it, the digest is one caller's alone, and no clue to a secret in the body.
+        digest = hashlib.sha256(f"{headers.get('authorization')}\n{given}\n".encode() + body).hexdigest()
+        count = headers.get("x-stainless-retry-count", "")
+        return cls(digest, bool(given), int(count[:9]) if count.isdecimal() else 0)
+
+    def new_call(self) -> Call:
+        return Call(self.digest, self.digest) if self.keyed else Call(self.digest)
+
+    def among(self, calls: Iterable[Call], now: float) -> Call | None:
+        """The call that it belongs to, unless it begins one."""
+        alike = (call for call in calls if call.digest == self.digest)
+        if self.keyed:
+            return next(alike, None)
+        return _retried(alike, self.retries, now) if self.retries else None
+
+
+def _retried(alike: Iterable[Call], retries: int, now: float) -> Call | None:
+    def quiet(call: Call) -> float:
+        return 0 if call.connected else now - call.left_at
+
+    def likelihood(call: Call) -> tuple[bool, bool, float]:
+        return not call.connected and now < call.retry_due, call.retries < retries, -quiet(call)
+
+    call = max((call for call in alike if quiet(call) < REMEMBERED_SECONDS), key=likelihood, default=None)
+    if call and call.answered and quiet(call) > FRESH_SECONDS:
+        # Either that answer was lost, or the first attempt of a new call was. An old pass must not answer for it.
+        raise Refusal(
+            f"This retry may belong to run {call.run_id}, which has been answered, so nothing was run.",
+            "Send the request again for a new run.",
+            status=409,
+            code="ambiguous_retry",
+        )
+    return call
+
+
+class CallLog(Protocol):
+    """Where calls are remembered: a pod's memory, or a gateway's database."""
+
+    async def arrive(self, headers: Mapping[str, str], body: bytes) -> Call:
+        """Each arrival must be followed by a `leave`."""
+
+    async def leave(self, call: Call, *, answered: bool = False, retry_after: float = 0) -> None:
+        """Afterwards `call.connected` counts the attempts that are still there."""
+
 
 class Calls:
     def __init__(self, clock: Callable[[], float] = monotonic) -> None:
         self._clock = clock
         self._calls: deque[Call] = deque(maxlen=MOST_REMEMBERED)
 
-    def arrive(self, headers: Mapping[str, str], body: bytes) -> Call:
-        """Each arrival must be followed by a `leave`."""
-        given = headers.get("idempotency-key", "")
-        # With the caller's key in it, the digest is one caller's alone, and no clue to a secret in the body.
-        digest = hashlib.sha256(f"{headers.get('authorization')}\n{given}\n".encode() + body).hexdigest()
-        count = headers.get("x-stainless-retry-count", "")
-        retries = int(count[:9]) if count.isdecimal() else 0
-        if given:
-            call = next((call for call in self._calls if call.digest == digest), None)
-        else:
-            call = self._retried(digest, retries) if retries else None
-        if call is None:
-            self._calls.append(call := Call(digest, digest) if given else Call(digest))
-        call.retries, call.connected = retries, call.connected + 1
+    async def arrive(self, headers: Mapping[str, str], body: bytes) -> Call:
+        attempt = Attempt.read(headers, body)
+        if (call := attempt.among(self._calls, self._clock())) is None:
+            self._calls.append(call := attempt.new_call())
+        call.arrive(attempt.retries)
         return call
 
-    def leave(self, call: Call, *, answered: bool = False, retry_after: float = 0) -> None:
-        call.connected, call.left_at = call.connected - 1, self._clock()
-        call.answered |= answered
-        call.retry_due = 0 if answered else call.left_at + retry_after + BACKOFF_SECONDS
-
-    def _retried(self, digest: str, retries: int) -> Call | None:
-        now = self._clock()
-
-        def quiet(call: Call) -> float:
-            return 0 if call.connected else now - call.left_at
-
-        def likelihood(call: Call) -> tuple[bool, bool, float]:
-            return not call.connected and now < call.retry_due, call.retries < retries, -quiet(call)
-
-        alike = (call for call in self._calls if call.digest == digest and quiet(call) < REMEMBERED_SECONDS)
-        call = max(alike, key=likelihood, default=None)
-        if call and call.answered and quiet(call) > FRESH_SECONDS:
-            # Either that answer was lost, or the first attempt of a new call was. An old pass must not answer for it.
-            raise Refusal(
-                f"This retry may belong to run {call.run_id}, which has been answered, so nothing was run.",
-                "Send the request again for a new run.",
-                status=409,
-                code="ambiguous_retry",
-            )
-        return call
+    async def leave(self, call: Call, *, answered: bool = False, retry_after: float = 0) -> None:
+        call.leave(self._clock(), answered, retry_after)

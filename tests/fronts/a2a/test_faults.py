@@ -78,7 +78,7 @@ async def test_a_fault_in_the_backend_tells_the_caller_and_the_log_nothing_priva
 
 
 async def test_a_run_whose_events_break_off_is_a_failed_task():
-    async def events(run_id):
+    async def events(run_id, after=0):
         yield await fault()
 
     runner = Instant()
