@@ -8,6 +8,7 @@ from typing import Any, NoReturn, TypeVar
 
 from sqlalchemy import delete
 
+from gateway.cancelling import end_tasks
 from gateway.farm import Farm
 from gateway.store.columns import clock
 from gateway.store.database import DatabaseDown
@@ -36,9 +37,7 @@ async def running(*works: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await end_tasks(tasks)
 
 
 async def keep_doing(
@@ -72,8 +71,7 @@ async def while_leading(farm: Farm, job: str, work: Callable[[], Coroutine[Any, 
                             else:
                                 working.result()
                         finally:
-                            working.cancel()
-                            await asyncio.wait([working])
+                            await end_tasks([working])
             await asyncio.sleep(seconds / 4)
     finally:
         with suppress(DatabaseDown):  # So that the next need not wait.
@@ -96,7 +94,5 @@ async def first_of(*works: Coroutine[Any, Any, T]) -> T:
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await end_tasks(tasks, patience=1)
     return next(task for task in tasks if task in done).result()

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn, Self
 
 from fronts.intake import Asked
@@ -58,6 +59,8 @@ class ModelChore:
         return cls(hold, row, body, unseal(farm, body), farm.models(await farm.workspace(tx)), meter)
 
     async def run(self) -> None:
+        # The model's libraries take seconds to load, in which no heartbeat of this replica's would be sent.
+        await first_of(asyncio.to_thread(import_module, "skills.client"), self._beat())
         if self.body.result:
             await self._report(self.body.result)
         else:
@@ -109,11 +112,13 @@ class ModelChore:
 
     async def _report(self, result: RunResult) -> None:
         """Whatever the model says, only the analysis and the count of tokens change."""
-        from skills.account import account_for
+        from skills.account import NO_MORE_CALLS, account_for
 
         secrets, analysis, fault = Secrets(self.asked.secrets), result.analysis, ""
         task = self.asked.spec.task or "\n".join((self.row.name, *self.body.request.steps))
         try:
+            if self.row.stage == "reporting" and result.cause in NO_MORE_CALLS:
+                raise ModelError(f"It is not called after {result.cause}.")
             async with self._client() as client:
                 written = await first_of(account_for(client, task, result), self._beat())
             fixed = frozenset(("status", "severity", "written_by"))

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import select, tuple_, update
 
+from gateway.cancelling import end_tasks
 from gateway.farm import Farm
 from gateway.ids import SESSION
 from gateway.logs import ABOUT
@@ -101,9 +102,7 @@ class Scheduler:
 
     async def _step_down(self) -> None:
         """Pods go on with their runs. The next replica, or this one when it is back, takes them up at once."""
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await end_tasks(self._tasks)
         if self._holds:
             ours = tuple_(SessionRow.id, SessionRow.fence).in_(self._holds)
             with suppress(DatabaseDown):

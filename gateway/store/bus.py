@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from secrets import token_hex
 
+from gateway.cancelling import end_tasks
+
 WORK = "work"  # There may be a session and a device for each other.
 CHORES = "chores"  # A session waits for a replica to take it up.
 FLEET = "fleet"  # Demand, settings or a device's state have changed.
@@ -74,8 +76,7 @@ class Bus:
         try:
             yield
         finally:
-            sharing.cancel()
-            await asyncio.wait([sharing])
+            await end_tasks([sharing], patience=0.1)
 
     async def _share(self, url: str, channel: str, unsent: set[str]) -> None:
         from redis.asyncio import Redis
