@@ -35,7 +35,7 @@ class Refusal(Data):
     error: Reason
 
 
-_MEANINGS = {
+_MEANINGS: dict[int | str, str] = {
     400: "The request cannot be used.",
     403: "It is somebody else's.",
     404: "There is no such thing.",
@@ -49,7 +49,8 @@ _MEANINGS = {
 
 def refusing(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """A route's `responses`."""
-    return {status: {"model": Refusal, "description": _MEANINGS[status]} for status in (*statuses, "4XX", 503)}
+    every: tuple[int | str, ...] = (*statuses, "4XX", 503)
+    return {status: {"model": Refusal, "description": _MEANINGS[status]} for status in every}
 
 
 def blaming(field: str | None, error: BadInput) -> BadInput:

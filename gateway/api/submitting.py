@@ -46,7 +46,7 @@ _ABOUT = {
     "profile": r"^The farm has no \S+ device with",
     "platform": r"^The farm has no|^The platform is",
     "checkpoints": r"^(The \w+ of (a )?c|A c|C)heckpoint",
-    "url": r"ALLOWED_TARGETS|\bhttps?\b|\baddress\b",
+    "url": r"ALLOWED_TARGETS|\b(https?|address|host)\b",
 }
 _SPEC = {
     "type": "object",
