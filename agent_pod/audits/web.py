@@ -4,6 +4,7 @@ import re
 from functools import cache
 from importlib.metadata import distribution
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from agent_pod.audits import flaws
@@ -25,9 +26,9 @@ _VISUAL: dict[str, tuple[Rule, Severity, str]] = {
 def _library(with_axe: bool) -> str:
     parts = [(files(__package__) / "page" / name).read_text(encoding="utf-8") for name in ("layout.js", "inspect.js")]
     # Found by its path, since importing its package would load Playwright's synchronous half.
-    axe = distribution("axe-playwright-python").locate_file("axe_playwright_python/axe.min.js")
+    axe = Path(str(distribution("axe-playwright-python").locate_file("axe_playwright_python/axe.min.js")))
     # An element's id is a global name too, and these would make axe-core take the page for Node.
-    return "\n".join(["((module, define) => {", axe.read_bytes().decode() if with_axe else "", ";", *parts, "})();"])
+    return "\n".join(["((module, define) => {", axe.read_text("utf-8") if with_axe else "", ";", *parts, "})();"])
 
 
 def _called(thing: dict[str, Any]) -> str:

@@ -76,9 +76,7 @@ class AndroidDevice:
             self._paths.remark("A window gave no image, as one with FLAG_SECURE does, so only its hierarchy is read.")
         if self._app_due and not self._shows_app(screen) and await self._apps.is_home(screen.foreground):
             screen = _without_app(screen)
-        # With no activity named, as under a dialog, nothing says that it is another app's.
-        foreign = self._subject.package and screen.foreground and not self._shows_app(screen)
-        if foreign and isinstance(screen.source, Hierarchy):
+        if isinstance(screen.source, Hierarchy) and self._is_foreign(screen, screen.source.xml):
             screen = replace(screen, source=replace(screen.source, foreign=True))
         return replace(screen, notices=await self._notices())
 
@@ -102,6 +100,12 @@ class AndroidDevice:
 
     def _shows_app(self, screen: Screen) -> bool:
         return package_of(screen.foreground) == self._subject.package
+
+    def _is_foreign(self, screen: Screen, xml: bytes) -> bool:
+        """The activity in front may be unknown, or named late, so the dump has its say too."""
+        if not (package := self._subject.package):
+            return False
+        return f'package="{package}"'.encode() not in xml or bool(screen.foreground and not self._shows_app(screen))
 
     async def _notices(self) -> tuple[Notice, ...]:
         return (*await self._log.failures(), *self._observer.new_toasts(), *self._paths.new_remarks())
