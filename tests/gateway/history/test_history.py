@@ -1,0 +1,106 @@
+import random
+from datetime import timedelta
+from itertools import product
+
+from sqlalchemy import delete, insert, select, update
+
+from gateway.api.blobs import keep_blob
+from gateway.history import retention
+from gateway.history.listing import FEW, Wanted, page
+from gateway.store.columns import now
+from gateway.store.tables.farm import BlobRow
+from gateway.store.tables.history import LitterRow, WordRow
+from gateway.store.tables.sessions import SessionRow
+from tests.gateway.asking import read, run, with_pods
+
+
+async def test_search_and_stats_stay_true_as_sessions_end_and_are_deleted(start_gateway, start_standins):
+    gateway, _ = await with_pods(start_gateway, start_standins)
+    for step in ('Tap "Go"', 'Tap "missing"', 'Tap "Go"'):
+        await run(gateway, step, name="Café checkout")
+    await run(gateway, name="購入テスト", build="1.2")
+    hidden = await gateway.submit()
+    await gateway.result(hidden)
+    async with gateway.farm.db.write() as tx:
+        await tx.execute(update(SessionRow).filter_by(id=hidden).values(mode="device"))
+    assert (await gateway.http.get(f"/api/sessions/S{hidden}")).status_code == 404
+    for params, found in [
+        ({}, "S4 S3 S2 S1"),
+        ({"text": "CAFE check", "sort": "oldest"}, "S1 S2 S3"),
+        ({"text": "missing screen"}, "S2"),
+        ({"text": "テスト"}, "S4"),
+        ({"text": "s3", "status": "", "device": "D1"}, "S3"),
+        ({"text": "café", "status": "passed", "platform": "web", "owner": "API_KEY"}, "S3 S1"),
+        ({"text": "%\0"}, ""),
+        ({"build": "1.2"}, "S4"),
+    ]:
+        assert [one["id"] for one in (await read(gateway, "sessions", **params))["sessions"]] == found.split(), params
+    stats = await read(gateway, "sessions/stats", days=2)
+    assert (stats["total"], stats["success_rate"], sum(day["passed"] for day in stats["days"])) == (5, 0.8, 4)
+    assert [(one["name"], one["runs"], one["flips"]) for one in stats["flakiest"]] == [("Café checkout", 3, 2)]
+    await gateway.http.delete("/api/sessions/S2")
+    stats = await read(gateway, "sessions/stats")
+    assert (stats["total"], stats["counts"]["failed"], stats["flakiest"]) == (4, 0, [])
+
+
+async def test_every_way_through_the_indexes_gives_what_a_plain_sort_would(start_gateway):
+    farm, dice, rows, words = (await start_gateway()).farm, random.Random(6), [], {}
+    same = {"owner_id": 0, "owner": "a", "name": "", "target": "", "platform": "web", "need": "", "rank": 0}
+    for id in range(1, 3 * FEW):
+        varied = {"sort_name": dice.choice("abc"), "duration_ms": dice.randrange(9), "stage": "done", "id": id}
+        varied |= {"status": dice.choice(["passed", "failed"]), "mode": "device" if id % 50 == 0 else "auto"}
+        rows.append(same | varied)
+        shares = (("common", 0.9), ("half", 0.5), ("rare", 0.02))
+        words[id] = {word for word, share in shares if dice.random() < share}
+    async with farm.db.write() as tx:
+        await tx.execute(insert(SessionRow), rows)
+        await tx.execute(insert(WordRow), [{"word": word, "session_id": id} for id in words for word in words[id]])
+    orders = {
+        "newest": lambda row: -row["id"],
+        "oldest": lambda row: row["id"],
+        "duration": lambda row: (-row["duration_ms"], -row["id"]),
+        "name": lambda row: (row["sort_name"], row["id"]),
+    }
+    wants = (Wanted(), Wanted(text="rare common"), Wanted(text="half common", status="failed"), Wanted(text="none"))
+    for sort, wanted in product(orders, wants):
+        fit = [row for row in rows if row["mode"] == "auto" and wanted.status in (None, row["status"])]
+        expected = [row["id"] for row in sorted(fit, key=orders[sort]) if words[row["id"]] >= set(wanted.text.split())]
+        found, cursor = [], ""
+        while cursor is not None:
+            async with farm.db.read() as tx:
+                some, cursor = await page(tx, wanted, sort, cursor, 10 if "rare" in wanted.text else 200)
+            found += [row.id for row in some]
+        assert found == expected, (sort, wanted)
+
+
+async def test_retention_takes_rows_and_files_together_and_comes_back_for_late_ones(start_gateway, start_standins):
+    gateway, (pod,) = await start_gateway(), await start_standins(platform="android")
+    await gateway.add_pod(pod, platform="android")
+    farm = gateway.farm
+    named, stray, fresh = [await keep_blob(farm, "a.apk", content) for content in (b"named", b"stray", b"fresh")]
+    for _ in range(2):
+        await run(gateway, url=None, apk=[named.model_dump()])
+
+    async def after(*statements, days=None):
+        async with farm.db.write() as tx:
+            for statement in statements:
+                await tx.execute(statement)
+            await farm.change_workspace(tx, lambda old: old.model_copy(update={"retention_days": days}))
+        await retention.sweep(farm)
+        return {name.split("/")[1] for folder in ("sessions", "blobs") for name in await farm.files.names(folder)}
+
+    old = now() - timedelta(days=3)
+    unused = update(BlobRow).where(BlobRow.sha256 != fresh.sha256).values(used_at=old)
+    aged = update(SessionRow).filter_by(id=1).values(finished_at=old)
+    assert await after(unused, aged) == {"1", "2", named.sha256, fresh.sha256}
+    assert (await gateway.http.head(f"/api/blobs/{stray.sha256}")).status_code == 404
+    assert await after(days=2) == {"2", named.sha256, fresh.sha256}
+    assert (await read(gateway, "sessions/stats"))["total"] == 1
+
+    await farm.files.put("sessions/1/1/late.jpg", b"from a replica that was fenced out")
+    assert await after(update(LitterRow).values(due_at=old)) == {"2", named.sha256, fresh.sha256}
+    # As a replica leaves it that dies between the rows and the files.
+    crashed = (delete(SessionRow), insert(LitterRow).values(path="sessions/2/", due_at=old, again=False))
+    assert await after(*crashed) == {fresh.sha256}
+    async with farm.db.read() as tx:
+        assert not [*await tx.scalars(select(LitterRow)), *await tx.scalars(select(WordRow))]

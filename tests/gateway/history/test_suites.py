@@ -1,0 +1,96 @@
+import asyncio
+import json
+from datetime import timedelta
+
+from sqlalchemy import select, update
+
+from gateway.history import suites
+from gateway.store.columns import now
+from gateway.store.tables.accounts import DeliveryRow
+from gateway.store.tables.suites import SuiteRow
+from tests.gateway.asking import URL, one_database, read, refused, run, start, with_pods
+from tests.waiting import until
+
+
+async def open_suite(gateway, **fields):
+    return (await gateway.http.post("/api/suites", json=fields)).json()["id"]
+
+
+async def close(gateway, id, **body):
+    return (await gateway.http.post(f"/api/suites/{id}/close", json=body)).json()
+
+
+async def test_two_replicas_that_end_the_last_sessions_give_one_verdict_and_one_webhook(start_gateway, start_standins):
+    told = []
+
+    async def receive(reader, writer):
+        head = (await reader.readuntil(b"\r\n\r\n")).lower()
+        told.append(json.loads(await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))))
+        writer.write(b"HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n")
+        writer.close()
+
+    async with await asyncio.start_server(receive, "127.0.0.1", 0) as hook:
+        gateway, *pods = await with_pods(start_gateway, start_standins, 4)
+        other, url = await start_gateway(), f"http://127.0.0.1:{hook.sockets[0].getsockname()[1]}/"
+        async with gateway.farm.db.write() as tx:
+            await gateway.farm.change_workspace(tx, lambda old: old.model_copy(update={"webhook_url": url}))
+        id = await open_suite(gateway, name="Smoke", build="41")
+        await asyncio.gather(*(start(one, 'Tap "hold"', suite=id) for one in (gateway, other) * 2))
+        await until(lambda: all(pod.runs and pod.runs[0].waiting for pod in pods))
+        assert (await close(other, id, sessions=4))["status"] == "closed"
+        late = await gateway.http.post("/api/sessions", json={"url": URL, "task": "Look", "suite": id})
+        assert refused(late) == (409, "suite")
+        for pod in pods:
+            pod.go()
+        await gateway.until(SuiteRow, 1, lambda row: row.status)
+        suite = await close(gateway, id, sessions=4)
+        assert (suite["status"], suite["counts"]) == ("passed", {"passed": 4})
+        assert len((await read(gateway, "sessions", suite=id, build="41"))["sessions"]) == 4
+        await until(lambda: told)
+        async with gateway.farm.db.read() as tx:
+            assert len((await tx.scalars(select(DeliveryRow))).all()) <= 1
+    assert {(one["id"], one["type"], one["data"]["status"]) for one in told} == {
+        (told[0]["id"], "suite.finished", "passed")
+    }
+
+
+@one_database
+async def test_a_retry_undoes_a_failure_only_if_forgiven_and_deleting_it_hides_nothing(start_gateway, start_standins):
+    gateway, _ = await with_pods(start_gateway, start_standins)
+    for forgiving, status, mark in ((False, "failed", "<failure"), (True, "passed", "<flakyFailure")):
+        id = await open_suite(gateway, forgiving=forgiving)
+        failed = await run(gateway, 'Tap "missing"', suite=id, name="Pay")
+        passed = await run(gateway, suite=id, name="Pay", attempt=2)
+        assert (await gateway.http.delete(f"/api/sessions/{failed}")).status_code == 204
+        assert (await gateway.http.get(f"/api/suites/{id}/report.xml")).status_code == 409
+        assert (await close(gateway, id))["counts"] == {status: 1}
+        assert mark in (await gateway.http.get(f"/api/suites/{id}/report.xml")).text
+        assert f"/api/sessions/{passed}/report.html" in (await gateway.http.get(f"/api/suites/{id}/report.html")).text
+
+
+async def test_a_suite_that_may_lack_a_journey_never_passes(start_gateway, start_standins):
+    gateway, pod = await with_pods(start_gateway, start_standins)
+    http = gateway.http
+    empty, unrun, short, left, cancelled = ids = [await open_suite(gateway) for _ in range(5)]
+    for id in ids[1:]:
+        await run(gateway, suite=id)
+    await close(gateway, empty)
+    assert "error" in await close(gateway, unrun, results=[{"name": "Pay", "status": "passed"}])
+    for _ in range(2):
+        await close(gateway, unrun, results=[{"name": "Pay", "cause": "bad_input"}])
+    await close(gateway, short, sessions=2)
+    async with gateway.farm.db.write() as tx:
+        await tx.execute(update(SuiteRow).filter_by(id=4).values(active_at=now() - timedelta(minutes=61)))
+    await suites.tend(gateway.farm)
+    assert (await read(gateway, f"suites/{cancelled}"))["status"] == "open"
+    assert "never closed" in (await close(gateway, left))["summary"]
+    for _ in range(2):
+        await start(gateway, 'Tap "hold"', suite=cancelled)
+    await until(lambda: pod.runs[-1].waiting)
+    await http.post(f"/api/suites/{cancelled}/cancel")
+    await gateway.until(SuiteRow, 5, lambda row: row.status)
+    ended = [await read(gateway, f"suites/{id}") for id in ids]
+    assert [suite["status"] for suite in ended] == ["error"] * 4 + ["stopped"]
+    assert [suite["counts"] for suite in ended[1::3]] == [{"passed": 1, "error": 1}, {"passed": 1, "stopped": 2}]
+    for id in ids:
+        assert "<error" in (await http.get(f"/api/suites/{id}/report.xml")).text
