@@ -1,7 +1,7 @@
 """Which pods to start and which to give up. It is arithmetic, and touches nothing."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import get_args
 
@@ -82,7 +82,7 @@ class _Sizing:
             for line in list(left):
                 if may_begin is not None and may_begin <= 0:
                     return
-                if found := self._find_device(line, has_none=not line.servers and line not in served):
+                if found := self._find_device(line, left, has_none=not line.servers and line not in served):
                     served.add(line)
                     left[line] -= 1
                     may_begin = None if may_begin is None else may_begin - 1
@@ -101,7 +101,7 @@ class _Sizing:
                 if unclaimed > self._limits.warm.get(member.kind, 0):
                     self._retire(member)
 
-    def _find_device(self, line: Line, has_none: bool) -> bool:
+    def _find_device(self, line: Line, waiting: Iterable[Line], has_none: bool) -> bool:
         if member := next((one for one in self._unclaimed.values() if one.id in line.servers), None):
             del self._unclaimed[member.id]
             self.plan.awaiting_boot.update([line.need] if member.booting else [])
@@ -109,7 +109,11 @@ class _Sizing:
         if line.kind is None or not self._may_try(line.kind):
             return False
         if full := self._full(line.kind):
-            others = [one for one in self._spare() if all(one.kind.platform in room.platforms for room in full)]
+            # Or two lines would take a place from each other for ever.
+            theirs = [other.servers.difference(self.plan.retire) for other in waiting]
+            wanted = {number for servers in theirs if len(servers) == 1 or not has_none for number in servers}
+            others = [one for one in self._spare() if one.id not in wanted]
+            others = [one for one in others if all(one.kind.platform in room.platforms for room in full)]
             others = [one for one in others if one.kind != line.kind and (has_none or self._surplus(one.kind) > 0)]
             if others and all(self._space[room] == 0 for room in full):
                 self._retire(max(others, key=lambda one: self._surplus(one.kind)))

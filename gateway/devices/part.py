@@ -1,3 +1,4 @@
+import os
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 
@@ -29,8 +30,14 @@ def add_devices(app: FastAPI, farm: Farm) -> AbstractAsyncContextManager[None]:
 def _children(farm: Farm) -> ProcessProvisioner | None:
     """A child listens on loopback, where the replicas of a cluster could not reach it."""
     if isinstance(farm.provisioner, ProcessProvisioner):
+        try:
+            (farm.settings.home / "pods").mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise BadInput(
+                f"Pods need a folder in {farm.settings.home}: {error.strerror}.", "Set TAPPROOF_HOME."
+            ) from None
         return farm.provisioner
-    if farm.settings.provisioner == "kubernetes" or not farm.settings.home.is_dir():
+    if farm.settings.provisioner == "kubernetes" or not os.access(farm.settings.home, os.W_OK):
         return None
     return ProcessProvisioner(farm.id, farm.settings.home / "pods", farm.settings.environ)
 

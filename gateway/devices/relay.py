@@ -89,7 +89,7 @@ class Relay:
         return "" if code == ENDED and source.run_id else reason or "The pod's stream broke off."
 
     async def _blank(self, note: str) -> None:
-        nothing: dict[str, object] = {"run_id": None, "phase": None, "question": "", "device": "", "keys": [], "secrets": False}
+        nothing = {"run_id": None, "phase": None, "question": "", "device": "", "keys": (), "secrets": False}
         off = {"live": False, "can_touch": False, "can_open": False}
         await self._socket.send_text(
             json.dumps({"type": "state", "format": 1, "role": self._role, "note": note} | nothing | off)

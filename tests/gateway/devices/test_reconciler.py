@@ -1,0 +1,153 @@
+import pytest
+
+from fleet.provisioner import WEB, Order
+from gateway.store.tables.devices import DeviceRow
+from gateway.store.tables.sessions import SessionRow
+from gateway.workspace import Model
+from protocol.errors import BadInput
+from tests.fleet.nursery import PHONE, TABLET
+from tests.gateway.devices.fleets import HOLD, change, fleet, ready
+from tests.people import on_sqlite
+from tests.waiting import until
+
+NEVER = 600  # With polls this far apart, only a wake-up can move anything.
+ANDROID = {"platform": "android", "url": None, "app": "com.example.shop", "profile": "pixel-6"}
+
+
+def holding(nursery):
+    return [pod for pod in nursery.standins.values() if not pod.dark and any(run.waiting for run in pod.runs)]
+
+
+async def test_a_cold_farm_grows_to_its_limit_on_wake_ups_alone_and_says_who_waits_for_a_boot(start_farm, nursery):
+    nursery.booting = "starting"
+    gateway = await start_farm(warm_pool="0", max_devices=2, poll_seconds=NEVER)
+    numbers = [await gateway.submit() for _ in range(4)]
+    for number in numbers[:2]:
+        await gateway.until(SessionRow, number, lambda row: row.status == "booting")
+    await until(lambda: len(nursery.phases) == 2)
+    assert [(await gateway.get(SessionRow, number)).status for number in numbers[2:]] == ["queued"] * 2
+    nursery.come_up()
+    assert [(await gateway.result(number)).status for number in numbers] == ["passed"] * 4
+    assert len(nursery.orders) == 2
+    assert (
+        len({order.env[name] for order in nursery.orders.values() for name in ("API_KEY", "STREAM_HMAC_SECRET")}) == 4
+    )
+
+
+@on_sqlite
+async def test_it_keeps_each_kind_warm_and_shrinks_when_the_settings_say_so(start_farm, nursery):
+    gateway = await start_farm(warm_pool="web=2,pixel-6=1", poll_seconds=0.03)
+    assert sorted(row.platform for row in await fleet(gateway, ready(3))) == ["android", "web", "web"]
+    await change(gateway, warm_pool="1")
+    assert [row.platform for row in await fleet(gateway, ready(1))] == ["web"]
+    await change(gateway, max_devices=0)
+    await until(lambda: not nursery.phases)
+
+
+@on_sqlite
+async def test_a_bad_warm_pool_stops_the_start(start_farm):
+    with pytest.raises(BadInput, match=r"WARM_POOL.*nokia"):
+        await start_farm(warm_pool="nokia=1")
+
+
+@on_sqlite
+async def test_idle_pods_make_way_in_the_farm_and_in_a_room_and_single_use_ones_serve_once(start_farm, nursery):
+    nursery.single_use, nursery.slots = True, 1
+    gateway = await start_farm(warm_pool="tablet=1,web=1", max_devices=2, poll_seconds=0.5)
+    await fleet(gateway, ready(2))
+    numbers = [await gateway.submit(**ANDROID) for _ in range(3)]
+    assert [(await gateway.result(number)).status for number in numbers] == ["passed"] * 3
+    served = {name: len(pod.runs) for name, pod in nursery.standins.items() if pod.runs}
+    assert [(nursery.orders[name].kind, runs) for name, runs in served.items()] == [(PHONE, 1)] * 3
+    await fleet(gateway, lambda rows: ready(2)(rows) and {row.profile for row in rows} == {None, TABLET.profile})
+    assert nursery.most_at_once == 2
+
+
+async def test_a_pod_that_dies_mid_run_costs_one_attempt_without_waiting_out_its_lease(start_farm, nursery):
+    gateway = await start_farm(max_devices=1, poll_seconds=NEVER, lease_seconds=NEVER)
+    number = await gateway.submit(HOLD)
+    (first,) = await until(lambda: holding(nursery))
+    nursery.kill(name := next(iter(nursery.phases)))
+    (second,) = await until(lambda: holding(nursery))
+    second.go()
+    result = await gateway.result(number)
+    assert (result.status, second is first, name in nursery.phases) == ("passed", False, False)
+    assert "It fell over." in result.findings[-1].text
+
+
+@on_sqlite
+async def test_a_sick_pod_recovers_or_is_replaced_while_a_hung_one_delays_nobody(start_farm, nursery, start_standins):
+    gateway, (hung,) = await start_farm(poll_seconds=0.1, lease_seconds=NEVER), await start_standins()
+    (row,) = await fleet(gateway, ready(1))
+    await change(gateway, max_devices=1)
+    hung.go_dark(hang=True)
+    await gateway.add_pod(hung)
+    pod = nursery.standins[row.pod]
+    pod.status, pod.fault = "no_device", "The browser has crashed."
+    assert (await gateway.until(DeviceRow, row.id, lambda one: one.state == "unhealthy")).fault == pod.fault
+    pod.status = "ready"
+    assert (await gateway.until(DeviceRow, row.id, lambda one: one.state == "ready")).pod == row.pod
+
+    hung.come_back()
+    await gateway.close()
+    gateway = await start_farm(poll_seconds=0.1, lease_seconds=3)
+    pod.go_dark()
+    await fleet(gateway, ready(2, but=[row.pod]))
+    await until(lambda: row.pod not in nursery.phases)
+
+
+async def test_a_kind_that_will_not_boot_is_backed_off_and_its_sessions_are_told_why(start_farm, nursery):
+    gateway = await start_farm(poll_seconds=0.2)
+    await fleet(gateway, ready(1))
+    nursery.booting, nursery.boot_seconds = "starting", 0.3
+    await change(gateway, max_devices=3)
+    result = await gateway.result(await gateway.submit(**ANDROID))
+    nursery.boot_seconds = NEVER
+    assert (result.status, result.cause) == ("error", "device_unavailable")
+    assert "3 times in a row. It was not ready in 0.3 s. Android has no binder device." in result.summary
+    (fault,) = (await gateway.http.get("/api/devices/capacity")).json()["boot_faults"]
+    assert (fault["what"], fault["failures"] >= 3) == ("pixel-6", True)
+
+    nursery.come_up()
+    assert (await gateway.result(await gateway.submit(**ANDROID))).status == "passed"
+    assert (await gateway.http.get("/api/devices/capacity")).json()["boot_faults"] == []
+
+
+@on_sqlite
+async def test_sessions_go_on_waiting_for_a_live_device_when_no_more_will_boot(start_farm, nursery):
+    gateway = await start_farm(poll_seconds=0.1)
+    await fleet(gateway, ready(1))
+    nursery.booting = "gone"
+    first = await gateway.submit(HOLD)
+    (pod,) = await until(lambda: holding(nursery))
+    second = await gateway.submit()
+    await until(lambda: len(nursery.orders) > 6)
+    pod.go()
+    assert [(await gateway.result(number)).status for number in (first, second)] == ["passed"] * 2
+
+
+@on_sqlite
+async def test_a_new_model_reaches_idle_pods_at_once_and_busy_ones_after_their_session(start_farm, nursery):
+    gateway = await start_farm(warm_pool="2", max_devices=2)
+    old = [row.pod for row in await fleet(gateway, ready(2))]
+    number = await gateway.submit(HOLD)
+    (pod,) = await until(lambda: holding(nursery))
+    await change(gateway, model=Model(url="http://127.0.0.1:9/v1", name="m", api_key="model-key"))
+    await fleet(gateway, lambda rows: sorted(row.has_model for row in rows) == [False, True])
+    pod.go()
+    assert (await gateway.result(number)).status == "passed"
+    assert (await gateway.get(SessionRow, number)).attempts == 1
+    for row in await fleet(gateway, ready(2, but=old)):
+        assert nursery.orders[row.pod].env["VLM_API_KEY"] == "model-key"
+
+
+async def test_the_next_leader_adopts_its_pods_and_reaps_the_rest(start_farm, nursery):
+    first = await start_farm(warm_pool="2")
+    kept, lost = await fleet(first, ready(2))
+    await first.close()
+    await nursery.end(lost.pod)
+    await nursery.start(Order("pool-stray", WEB, {"API_KEY": "stray"}))
+    second, _ = await start_farm(warm_pool="2"), await start_farm(warm_pool="2")
+    rows = await fleet(second, ready(2, but=[lost.pod]))
+    await until(lambda: set(nursery.phases) == {row.pod for row in rows})
+    assert (rows[0].pod, len(nursery.orders)) == (kept.pod, 4)

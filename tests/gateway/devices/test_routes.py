@@ -1,0 +1,115 @@
+import json
+
+from gateway.store.tables.devices import DeviceRow
+from gateway.store.tables.sessions import SessionRow
+from tests.gateway.devices.fleets import HOLD, fleet, ready
+from tests.people import on_sqlite
+from tests.waiting import until
+
+
+async def post(gateway, path, status=200, **body):
+    answer = await gateway.http.post(f"/api/devices{path}", json=body or None)
+    assert answer.status_code == status, answer.text
+    return answer.json()
+
+
+async def test_a_device_is_provisioned_stopped_started_and_removed_through_another_replica(start_farm, nursery):
+    await start_farm(warm_pool="0", max_devices=1, poll_seconds=0.3)
+    gateway = await start_farm(warm_pool="0", max_devices=1, poll_seconds=0.3, browser_profiles=("pixel-7",))
+    made = await post(gateway, "", 201, kind="Pixel 6", label="lab")
+    assert (made["id"], made["state"], made["profile"], made["warm"]) == ("D1", "booting", "pixel-6", True)
+    assert "limit of 1" in (await post(gateway, "", 409, kind="web"))["error"]["message"]
+    (first,) = await fleet(gateway, ready(1))
+    capacity = (await gateway.http.get("/api/devices/capacity")).json()
+    assert (capacity["provisioned"], capacity["waiting"], capacity["browser_profiles"]) == (1, 0, ["pixel-7"])
+    assert [(one["kind"], one["idle"]) for one in capacity["kinds"]] == [("web", 0), ("pixel-6", 1), ("tablet", 0)]
+
+    await post(gateway, "/D1/restart")
+    (second,) = await fleet(gateway, ready(1, but=[first.pod]))
+    nursery.kill(second.pod)
+    assert [(row.id, row.label) for row in await fleet(gateway, ready(1, but=[second.pod]))] == [(1, "lab")]
+    assert (await post(gateway, "/D1/stop"))["state"] == "stopped"
+    await until(lambda: not nursery.phases)
+    await post(gateway, "/D1/start")
+    await fleet(gateway, ready(1))
+    assert (await post(gateway, "/D1/warm", warm=False))["warm"] is False
+    assert (await gateway.http.delete("/api/devices/D1")).status_code == 204
+    await until(lambda: not nursery.phases)
+    await post(gateway, "/D1/start", 404)
+    assert nursery.most_at_once == 1
+
+
+async def test_a_busy_device_is_taken_away_only_by_force(start_farm, nursery):
+    gateway = await start_farm(max_devices=1)
+    number = await gateway.submit(HOLD)
+    await until(lambda: [run for run in nursery.runs if run.waiting])
+    for action in ("stop", "restart"):
+        assert "S1 is using D1" in (await post(gateway, f"/D1/{action}", 409))["error"]["message"]
+    assert (await gateway.http.delete("/api/devices/D1")).status_code == 409
+    assert (await post(gateway, "/D1/restart?force=true"))["pending"] == "start"
+    await until(lambda: len(nursery.runs) == 2 and nursery.runs[1].waiting)
+    assert (await gateway.http.delete("/api/devices/D1?force=true")).status_code == 202
+    await until(lambda: len(nursery.runs) == 3 and nursery.runs[2].waiting)
+    nursery.standins[(await fleet(gateway, ready(1)))[0].pod].go()
+    assert (await gateway.result(number)).status == "passed"
+    assert (await gateway.get(SessionRow, number)).device_id == 2
+
+
+async def test_a_pod_that_was_started_by_hand_joins_rests_and_leaves(start_gateway, start_standins):
+    gateway, (pod,) = await start_gateway({"ALLOWED_TARGETS": "127.0.0.1:9"}), await start_standins()
+    secrets = {"key": pod.key, "stream_secret": pod.stream_secret}
+    async with gateway.http.stream("GET", "/api/devices/events") as events:
+        lists = (json.loads(line[6:])["devices"] async for line in events.aiter_lines() if line.startswith("data: "))
+        assert await anext(lists) == []
+        made = await post(gateway, "", 201, url=f"{pod.url}/", label="desk", **secrets)
+        assert await anext(lists) == [made]
+    assert (made["origin"], made["state"], made["name"], made["has_model"]) == (
+        "external",
+        "ready",
+        pod.device_name,
+        True,
+    )
+    assert not any(secret in json.dumps(made) for secret in secrets.values())
+    assert "already D1" in (await post(gateway, "", 409, url=pod.url, **secrets))["error"]["message"]
+
+    assert (await post(gateway, "/D1/maintenance"))["maintenance"]
+    number = await gateway.submit(device="desk")
+    await post(gateway, "/D1/stop")
+    await post(gateway, "/D1/start")
+    await gateway.until(DeviceRow, 1, lambda row: row.state == "ready")
+    assert pod.runs == []
+    await post(gateway, "/D1/maintenance", maintenance=False)
+    assert (await gateway.result(number)).status == "passed"
+    assert (await gateway.http.delete("/api/devices/D1")).status_code == 204
+    assert (await gateway.http.get("/api/devices")).json() == {"devices": []}
+
+
+@on_sqlite
+async def test_what_cannot_join_is_refused_at_its_field(start_gateway, start_standins):
+    gateway, (pod,) = await start_gateway(), await start_standins()
+    for body, field, words in [
+        ({"url": pod.url, "key": "wrong"}, "url", "answers to that key"),
+        ({"url": pod.url, "key": pod.key, "platform": "ios"}, "platform", "is web"),
+        ({"url": "file:///pod", "key": "k"}, "url", "not a pod's address"),
+        ({"url": "http://127.0.0.1:99999", "key": "k"}, "url", "port"),
+        ({"url": pod.url}, None, "needs its url and its key"),
+        ({"serial": "-s"}, "serial", "not an adb serial"),
+        ({"serial": "a", "kind": "web"}, None, "only one"),
+        ({"serial": "a", "label": "d7"}, "label", "look like"),
+        ({"kind": "web"}, "kind", "no PROVISIONER"),
+    ]:
+        error = (await post(gateway, "", 400, **body))["error"]
+        assert (error.get("field"), words in error["message"]) == (field, True), error
+    assert (await gateway.http.get("/api/devices")).json() == {"devices": []}
+
+
+@on_sqlite
+async def test_members_read_and_only_admins_change(start_gateway, start_standins, visit):
+    gateway = await start_gateway()
+    await gateway.add_pod(*await start_standins())
+    member = await visit(gateway, "ada@example.com")
+    for path in ("", "/capacity", "/D1"):
+        assert (await member.get(f"/api/devices{path}")).status_code == 200
+    for path in ("", "/D1/start", "/D1/stop", "/D1/restart", "/D1/maintenance", "/D1/warm"):
+        assert (await member.post(f"/api/devices{path}", json={})).status_code == 403
+    assert (await member.delete("/api/devices/D1")).status_code == 403
