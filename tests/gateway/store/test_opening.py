@@ -1,0 +1,86 @@
+import asyncio
+import stat
+from contextlib import AsyncExitStack
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import text
+
+from gateway.farm import open_farm
+from gateway.loops import running, while_leading
+from gateway.settings import GatewaySettings
+from gateway.store.columns import Row
+from protocol.errors import BadInput
+from tests.waiting import until
+
+
+def farm_on(storage, **env):
+    return open_farm(GatewaySettings.from_env(storage | {"PROVISIONER": "none"} | env))
+
+
+async def test_the_migrations_match_the_models_and_replicas_may_start_together(storage):
+    async with AsyncExitStack() as stack:
+        farms = await asyncio.gather(*(stack.enter_async_context(farm_on(storage)) for _ in range(3)))
+        assert len({farm.id for farm in farms}) == 1
+        async with farms[0].db.read() as tx:
+            differences = await tx.run_sync(
+                lambda session: compare_metadata(MigrationContext.configure(session.connection()), Row.metadata)
+            )
+        assert differences == []
+        assert stat.S_IMODE((farms[0].settings.home / "secret.key").stat().st_mode) == 0o600
+
+
+async def test_another_key_or_a_later_schema_is_refused_and_nothing_is_lost(storage):
+    async with farm_on(storage) as first:
+        pass
+    with pytest.raises(BadInput, match="sealed with another key"):
+        async with farm_on(storage, SECRET_KEY="x" * 32):
+            pass
+    async with farm_on(storage) as again, again.db.write() as tx:
+        assert again.id == first.id
+        await tx.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(BadInput, match="later release"):
+        async with farm_on(storage):
+            pass
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("MAX_DEVICES", "many"),
+        ("PROVISIONER", "podman"),
+        ("SECRET_KEY", "hunter2"),
+        ("DATABASE_URL", "mysql://a:hunter2@b"),
+    ],
+)
+def test_a_bad_setting_is_named_and_not_quoted(name, value):
+    with pytest.raises(BadInput, match=name) as refusal:
+        GatewaySettings.from_env({name: value})
+    assert "hunter2" not in str(refusal.value)
+
+
+async def test_one_replica_leads_and_another_follows_it(storage):
+    leading, most = [], 0
+
+    def job(name):
+        async def work():
+            nonlocal most
+            leading.append(name)
+            most = max(most, len(leading))
+            try:
+                await asyncio.Future()
+            finally:
+                leading.remove(name)
+
+        return work
+
+    async with farm_on(storage, LEASE_SECONDS="6") as one, farm_on(storage, LEASE_SECONDS="6") as other:
+        first = AsyncExitStack()
+        await first.enter_async_context(running(while_leading(one, "job", job("one"))))
+        await until(lambda: leading)
+        async with running(while_leading(other, "job", job("other"))):
+            await asyncio.sleep(1)  # It stands for election meanwhile.
+            await first.aclose()
+            await until(lambda: leading == ["other"])
+    assert most == 1
