@@ -29,7 +29,7 @@ async def size_pool(survey: Survey, rooms: Sequence[Room]) -> None:
         rooms=rooms,
         rationed={kind: _ration(survey, kind) for kind in kinds_of(farm) if str(kind) in survey.faults},
     )
-    devices = {one.id: one for one in survey.devices if one.state != "stopped" and not _leaving(one)}
+    devices = {one.id: one for one in survey.devices if one.in_service and not _leaving(one)}
     members = [_member(survey, device) for device in devices.values()]
     decided = plan(members, [_line(survey, need, devices) for need in survey.waiting], limits)
     for number in decided.retire:
@@ -44,7 +44,7 @@ async def size_pool(survey: Survey, rooms: Sequence[Room]) -> None:
 
 
 def _leaving(device: DeviceRow) -> bool:
-    over = device.state == "spent" or (device.state != "booting" and device.pod is None)
+    over = device.state == "spent" or (device.state in ("gone", "unhealthy") and device.pod is None)
     return over and not (device.kept or device.held)
 
 
@@ -55,8 +55,9 @@ def _ration(survey: Survey, kind: Kind) -> int:
 
 
 def _member(survey: Survey, device: DeviceRow) -> Member:
-    coming = device.state == "booting" or (device.state in ("spent", "gone") and device.origin != "external")
-    free = (coming or device.state == "ready") and not (device.held or device.maintenance)
+    renewed = device.state in ("spent", "gone") and device.origin != "external" and not device.held
+    coming = renewed or device.state == "booting" or device.pending == "start"
+    free = (coming or (device.state == "ready" and not device.held)) and not device.maintenance
     idle = survey.now - device.idle_since
     return Member(device.id, kind_of(device), device.origin == "pool", free, coming, device.kept, idle)
 

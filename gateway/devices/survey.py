@@ -67,7 +67,7 @@ class Survey:
     @property
     def pooled(self) -> list[DeviceRow]:
         """Those that count towards the limit."""
-        return [device for device in self.devices if device.origin == "pool" and device.state != "stopped"]
+        return [device for device in self.devices if device.origin == "pool" and device.in_service]
 
     @property
     def running(self) -> int:

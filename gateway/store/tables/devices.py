@@ -57,6 +57,11 @@ class DeviceRow(Row):
         return self.session_id is not None or self.conversation is not None
 
     @property
+    def in_service(self) -> bool:
+        """It is up, or meant to be."""
+        return self.state != "stopped" or self.pending == "start"
+
+    @property
     def kept(self) -> bool:
         """Whether it outlasts its pod."""
         return self.origin != "pool" or self.warm or self.maintenance

@@ -1,3 +1,4 @@
+import asyncio
 from contextlib import AsyncExitStack
 
 import pytest
@@ -57,8 +58,10 @@ async def test_an_owner_takes_over_a_claimed_pod_and_a_member_watches_that_run_o
     assert (await gateway.result(second)).status == "passed"
 
     await admin.state(can_open=True)
-    await admin.send("open")
-    await admin.state(live=True)
+    while not admin.said[-1].get("live"):  # It is refused until the last session's claim is released.
+        await asyncio.sleep(0.1)
+        await admin.send("open")
+        await admin._read_until(lambda heard=len(admin.said): len(admin.said) > heard)  # noqa: B008
     third = await gateway.submit('Verify "Hit" is not visible', url=bands, **WAITING)
     assert (await gateway.result(third)).status == "passed"  # A look at an idle device keeps no session from it.
 
