@@ -1,0 +1,1 @@
+"""MiniWoB++'s tasks as free-form tasks, scored by the pages' own reward."""

@@ -1,0 +1,24 @@
+// Starts one seeded episode, and tells the server its instruction and its reward. The page never shows the reward.
+addEventListener("load", () => {
+  const query = new URLSearchParams(location.search);
+  const tell = (news) => navigator.sendBeacon(`/episodes/${query.get("episode")}`, JSON.stringify(news));
+  const end = core.endEpisode;
+  const note = Object.assign(document.createElement("p"), { textContent: "The episode has ended.", hidden: true });
+  note.style.cssText = "margin: 0; padding: 3px; background: white; font-size: 10px; position: relative";
+  document.body.append(note);
+  core.endEpisode = (reward, ...rest) => {
+    if (core.EP_TIMER === null) return;
+    tell({ reward });
+    note.hidden = false;
+    const log = console.log;
+    console.log = () => {}; // It would put the reward in the run's log.
+    end(reward, ...rest);
+    console.log = log;
+  };
+  core.EPISODE_MAX_TIME = 2 ** 31 - 1;
+  core.countdownTimer = () => {};
+  Math.seedrandom(query.get("seed"));
+  core.startEpisodeReal();
+  const instruction = core.getUtterance();
+  tell({ instruction: instruction.utterance ?? instruction });
+});

@@ -1,0 +1,57 @@
+"""One episode from its instruction to its score, and the sum of many."""
+
+import asyncio
+from collections.abc import Sequence
+from uuid import uuid4
+
+from bench.miniwob.pages import Site
+from protocol.data import Data
+from protocol.events import Finished
+from protocol.journey import Journey
+from protocol.result import RunResult
+from protocol.runner import Runner
+from protocol.spec import Budgets, RunSpec
+
+
+class Episode(Data):
+    family: str
+    seed: int
+    instruction: str
+    reward: float | None  # With no discount for time. None if the episode never ended.
+    result: RunResult
+
+    @property
+    def solved(self) -> bool:
+        """Some pages give part of the reward for part of the task."""
+        return self.reward == 1
+
+
+async def _finish(runner: Runner, spec: RunSpec) -> RunResult:
+    async for event in runner.events(await runner.submit(spec, uuid4().hex)):
+        if isinstance(event.what, Finished):
+            return event.what.result
+    raise AssertionError
+
+
+async def play(runner: Runner, site: Site, family: str, seed: int, budgets: Budgets) -> Episode:
+    """The page is loaded once beforehand, to learn the instruction that this seed gives."""
+    glance, episode = uuid4().hex[:8], uuid4().hex[:8]
+    await _finish(runner, RunSpec(name=family, url=site.address(family, seed, glance), journey=Journey(steps=())))
+    async with asyncio.timeout(30):
+        while "instruction" not in site.told[glance]:  # noqa: ASYNC110  Another thread hears it.
+            await asyncio.sleep(0.05)
+    instruction = site.told[glance]["instruction"]
+    spec = RunSpec(name=family, url=site.address(family, seed, episode), task=instruction, budgets=budgets)
+    result = await _finish(runner, spec.model_copy(update={"explained": False}))
+    reward = site.told[episode].get("reward")
+    return Episode(family=family, seed=seed, instruction=instruction, reward=reward, result=result)
+
+
+def summary(episodes: Sequence[Episode]) -> str:
+    def row(name: str, solved: bool) -> str:
+        statuses = [episode.result.status for episode in episodes if episode.solved == solved]
+        passed, failed = statuses.count("passed"), statuses.count("failed")
+        return f"| {name} | {passed} | {failed} | {len(statuses) - passed - failed} |"
+
+    head = ["| The page says | `passed` | `failed` | Neither |", "|---|---|---|---|"]
+    return "\n".join([*head, row("Solved", True), row("Not solved", False)])
