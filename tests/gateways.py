@@ -75,7 +75,7 @@ class Gateway:
 
 
 @asynccontextmanager
-async def serve_gateway(env, **fields):
+async def serve_gateway(env, demo=None, **fields):
     """`env` are variables (None unsets one), and `fields` those of `GatewaySettings`. By default it starts no pods."""
     from agent_pod.server.serving import serving
     from agent_pod.steps.describe import describe
@@ -90,7 +90,7 @@ async def serve_gateway(env, **fields):
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         settings = GatewaySettings.from_env(environ, port=listener.getsockname()[1], **fields)
         farm = await stack.enter_async_context(open_farm(settings))
-        app = build_app(farm, describe)
+        app = build_app(farm, describe, demo)
         await stack.enter_async_context(serving(app, listener))
         url, headers = f"http://127.0.0.1:{settings.port}", {"Authorization": f"Bearer {settings.api_key}"}
         http = httpx.AsyncClient(base_url=url, headers=headers, timeout=120, trust_env=False)

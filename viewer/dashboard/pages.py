@@ -1,0 +1,90 @@
+"""Renders a page of the dashboard."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+from jinja2 import Environment
+from markupsafe import Markup, escape
+
+from viewer.pages import _templates as templates
+from viewer.wording import counted
+
+STATIC = Path(__file__).parents[1] / "static"
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+HEADERS = {"Content-Security-Policy": _POLICY, "X-Frame-Options": "DENY", "Cache-Control": "no-store"}
+
+
+@dataclass(frozen=True)
+class Visitor:
+    number: int
+    id: str
+    name: str
+    email: str | None  # The environment's API_KEY has no account.
+    admin: bool
+    csrf: str | None
+
+
+@dataclass(frozen=True)
+class Here:
+    """A page's address, which holds all of its state."""
+
+    path: str
+    query: Sequence[tuple[str, str]]
+
+    def all(self, name: str) -> list[str]:
+        return [value for key, value in self.query if key == name]
+
+    def get(self, name: str) -> str:
+        return ["", *self.all(name)][-1]
+
+    def number(self, name: str) -> int:
+        return int(value) if re.fullmatch(r"[0-9]{1,9}", value := self.get(name)) else 0
+
+    def but(self, **changes: object) -> str:
+        """An empty value takes its name out, and a list repeats it."""
+        pairs = [pair for pair in (*(one for one in self.query if one[0] not in changes), *changes.items()) if pair[1]]
+        return quote(self.path) + (f"?{urlencode(pairs, doseq=True)}" if pairs else "")
+
+
+def _milliseconds_since(time: datetime) -> int:
+    return max(0, round((datetime.now(UTC) - time).total_seconds())) * 1000
+
+
+def _ago(time: datetime) -> str:
+    minutes = _milliseconds_since(time) // 60_000
+    if minutes < 60:
+        return f"{minutes} min ago" if minutes else "just now"
+    if minutes < 24 * 60:
+        return f"{minutes // 60} h ago"
+    return f"{counted(minutes // (24 * 60), 'day')} ago" if minutes < 14 * 24 * 60 else f"{time:%Y-%m-%d}"
+
+
+def _percent(share: float | None) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if share is None:
+        return "–"
+    return f"{min(99, max(1, round(share * 100))) if 0 < share < 1 else round(share * 100)}%"
+
+
+def _ticks(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+@cache
+def _templates() -> Environment:
+    own = templates().overlay()
+    own.filters = own.filters | {"ago": _ago, "percent": _percent, "since": _milliseconds_since, "ticks": _ticks}
+    return own
+
+
+def render(template: str, here: Here, me: Visitor | None, theme: str, values: Mapping[str, object]) -> str:
+    theme = theme if theme in ("light", "dark") else ""
+    return _templates().get_template(f"dashboard/{template}").render(values, here=here, me=me, theme=theme)

@@ -1,0 +1,110 @@
+// The form for a new session.
+import { Refusal, call } from "./api.js";
+import { busily, leaveFor } from "./forms.js";
+import { byId, on } from "./page.js";
+import { blame, looksRight } from "./problems.js";
+import { applySwitches } from "./widgets.js";
+
+const MB = 2 ** 20;
+const LARGEST = { apk: 200 * MB, "journey-file": MB };
+const PLAIN = ["url", "app", "platform", "profile", "task", "journey", "name", "build", "device", "mode"];
+let attempt = null; // The same while nothing is changed, so that trying again after a lost answer starts no twin.
+
+function variablesOf(text) {
+  const lines = text.split("\n").map((line) => line.trim()).filter((line) => line && !line.startsWith("#"));
+  return lines.map((line, index) => {
+    const [, name, value] = line.match(/^(?:export +)?(\w+) *= *(.*)$/) ?? [];
+    if (!name) throw new Refusal({ message: `Variable ${index + 1} is not written as NAME=value.`, field: "env" });
+    return [name, value.replace(/^(["'])(.*)\1$/, "$2")];
+  });
+}
+
+function bodyOf(form) {
+  const typed = new FormData(form), body = new FormData();
+  const spec = Object.fromEntries(PLAIN.map((name) => [name, typed.get(name)?.trim()]).filter(([, value]) => value));
+  if (spec.journey) spec.journey = typed.get("journey"); // Its indentation and line numbers matter.
+  if (typed.has("url") && !spec.url && !/^\s*Open /i.test(spec.task ?? "Open ")) {
+    throw new Refusal({ message: "Give the address of the page to test.", field: "url" });
+  }
+  if (spec.url && !/^([a-z][\w+.-]*:(?!\d)|\$\{)/i.test(spec.url)) {
+    spec.url = `${/^(localhost|[\d.]+|[\w.-]+:\d+)(\/|$)/.test(spec.url) ? "http" : "https"}://${spec.url}`;
+  }
+  spec.attended = typed.has("attended");
+  spec.env = Object.fromEntries(variablesOf(typed.get("env")));
+  if (typed.get("username").trim()) spec.env.USERNAME = typed.get("username").trim();
+  if (typed.get("password")) spec.secrets = { PASSWORD: typed.get("password") };
+  body.set("spec", JSON.stringify(spec));
+  for (const name of ["apk", "context"]) for (const file of typed.getAll(name)) if (file.name) body.append(name, file);
+  return body;
+}
+
+// The API's words are for a caller who writes JSON.
+function reworded({ message, field }) {
+  const name = message.match(/^The (?:secret|variable) (\w+) has no value/)?.[1];
+  if (!name) return { message, field: field === "secrets" ? "password" : field };
+  const own = { USERNAME: "username", PASSWORD: "password" }[name];
+  return { message: `The test uses \${${name}}, which has no value.`, field: own ?? "env" };
+}
+
+on("submit", "#launch", (form, event) => {
+  event.preventDefault();
+  if (!looksRight(form)) return;
+  const upload = byId("upload");
+  const progress = (share) => {
+    upload.lastElementChild.value = share;
+    upload.firstElementChild.textContent = share < 1 ? `Uploading, ${Math.floor(share * 100)}%` : "Checking";
+  };
+  const start = async () => {
+    const body = bodyOf(form);
+    attempt ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
+    upload.hidden = !body.has("apk") && !body.has("context");
+    const { id } = await call("POST /api/sessions", body, { progress, headers: { "Idempotency-Key": attempt } }).finally(() => (upload.hidden = true));
+    attempt = null;
+    await leaveFor(`/sessions/${id}`);
+  };
+  busily(form.querySelector("button.primary"), start, (error) => blame(form, reworded(error)));
+});
+on("input", "#launch", () => (attempt = null));
+on("keydown", "#launch", (form, event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit());
+
+function choose(input, files) {
+  input.files = files;
+  input.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+async function textOf(file) {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  return new TextDecoder({ "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2)] ?? "utf-8").decode(bytes);
+}
+
+on("input", ".drop input", async (input) => {
+  const files = [...input.files], words = input.parentElement.querySelector("[data-prompt]");
+  const size = ({ size }) => (size < MB ? `${Math.ceil(size / 1024)} kB` : `${(size / MB).toFixed(1)} MB`);
+  words.textContent = files.map((file) => `${file.name} (${size(file)})`).join(", ") || words.dataset.prompt;
+  words.nextElementSibling.hidden = !files.length;
+  const large = files.find((file) => file.size > LARGEST[input.name]);
+  input.setCustomValidity(large ? `${large.name} is over ${LARGEST[input.name] / MB} MB.` : "");
+  if (large) blame(input.form, { message: `The file ${input.validationMessage}`, field: input.name });
+  else if (input.name === "journey-file" && files.length) byId("journey").value = await textOf(files[0]);
+});
+on("click", ".drop button", (button) => {
+  const input = button.parentElement.firstElementChild;
+  choose(input, new DataTransfer().files);
+  input.focus();
+});
+
+// A file that missed its field would replace the page, and all that was typed. It goes where its name says.
+if (byId("launch")) {
+  const ofFiles = (event) => event.dataTransfer.types.includes("Files") && !event.preventDefault();
+  document.addEventListener("dragover", ofFiles);
+  document.addEventListener("drop", (event) => {
+    if (!ofFiles(event) || !event.dataTransfer.files.length) return;
+    const { files } = event.dataTransfer, { elements } = byId("launch");
+    const byName = /\.apk$/i.test(files[0].name) ? "apk" : /\.ya?ml$/i.test(files[0].name) ? "journey-file" : "context";
+    const input = event.target.closest(".drop")?.firstElementChild ?? byId(byName);
+    if (input.name === "apk") elements.target.value = "apk";
+    if (input.name === "journey-file") elements.form.value = "journey";
+    applySwitches();
+    choose(input, files);
+  });
+}

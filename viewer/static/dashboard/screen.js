@@ -1,0 +1,64 @@
+// The live screen. It only shows until somebody takes over, so that a stray click cannot touch a run.
+import { Player } from "../player.js";
+import { byId, part, toast, whenDrawn } from "./page.js";
+
+let shown = null;
+
+function mount(root) {
+  const glass = root.querySelector(".player"), player = new Player(glass, () => root.dataset.stream);
+  let taken = false, state = {};
+
+  function draw() {
+    const touching = taken && Boolean(state.can_touch);
+    glass.inert = !touching;
+    root.classList.toggle("taken", touching);
+    part(root, "take").hidden = touching || !state.can_touch;
+    part(root, "leave").hidden = part(root, "controls").hidden = !touching;
+    part(root, "open").hidden = !state.can_open;
+    for (const button of part(root, "keys").children) button.hidden = !state.keys?.includes(button.dataset.key);
+    part(root, "note").textContent = (state.live && state.note) || (state.secrets ? "The live picture does not hide this run’s secrets." : "");
+  }
+
+  player.addEventListener("state", ({ detail }) => {
+    // A new run, or one that has been handed back, is not theirs any more.
+    if (detail.run_id !== state.run_id || (state.phase === "awaiting_human" && detail.phase !== state.phase)) taken = false;
+    state = detail;
+    part(root, "why").textContent = state.live ? "Waiting for a picture…" : state.note || (state.run_id ? "Waiting for the device…" : "Nothing is running.");
+    draw();
+  });
+  player.addEventListener("closed", ({ detail: { reason, retrying } }) => {
+    state = {};
+    part(root, "why").textContent = retrying ? "The picture was lost. Trying again…" : reason || "The view has ended.";
+    draw();
+  });
+  player.addEventListener("refused", ({ detail }) => toast(detail.message));
+
+  part(root, "open").onclick = () => player.send({ type: "open" });
+  part(root, "take").onclick = () => {
+    taken = true;
+    draw();
+    player.canvas.focus();
+  };
+  part(root, "leave").onclick = () => {
+    // Over the socket, it comes after the touches that are still on their way. A note needs the API.
+    if (byId("note")?.value.trim()) byId("hand-back").requestSubmit();
+    else if (state.phase === "awaiting_human") player.send({ type: "hand_back" });
+    taken = false;
+    draw();
+    part(root, "take").focus();
+  };
+  part(root, "keys").onclick = ({ target }) => target.dataset.key && player.send({ type: "key", key: target.dataset.key });
+  part(root, "typing").onsubmit = (event) => {
+    event.preventDefault();
+    const [field] = event.target.elements;
+    if (field.value && player.send({ type: "text", text: field.value })) field.value = "";
+  };
+  return { root, player };
+}
+
+whenDrawn(() => {
+  const root = document.querySelector("[data-stream]");
+  if (root === (shown?.root ?? null)) return;
+  shown?.player.close();
+  shown = root && mount(root);
+});
