@@ -136,6 +136,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("owner_id", sa.Integer(), nullable=False),
         sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("build", sa.Text(), nullable=True),
         sa.Column("forgiving", sa.Boolean(), nullable=False),
@@ -153,6 +154,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_suites_finished_at"), "suites", ["finished_at"], unique=False)
+    op.create_index(op.f("ix_suites_key"), "suites", ["key"], unique=False)
     op.create_table(
         "tallies",
         sa.Column("day", sa.Date(), nullable=False),
