@@ -1,10 +1,11 @@
 """Many sessions with one verdict and one report."""
 
 import asyncio
+import json
 from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Path, Response
+from fastapi import APIRouter, Depends, Header, Path, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 from sqlalchemy import select
@@ -105,10 +106,18 @@ def suite_routes(farm: Farm) -> APIRouter:
     router = APIRouter(prefix="/api/suites", tags=["suites"], responses=refusing(400, 403, 404, 409))
 
     @router.post("", summary="Open a suite", status_code=201)
-    async def open_suite(caller: Member, sent: NewSuite) -> Suite:
-        """A session joins it by naming it as `suite`."""
+    async def open_suite(
+        caller: Member, sent: NewSuite, idempotency_key: Annotated[str | None, Header(max_length=255)] = None
+    ) -> Suite:
+        """A session joins it by naming it as `suite`. The same key with the same request gives the same suite."""
+        said = json.dumps([caller.id, idempotency_key, sent.model_dump()])
+        key, row = farm.vault.digest("suite", said) if idempotency_key else None, None
         async with farm.db.write() as tx:
-            tx.add(row := SuiteRow(owner_id=caller.id, owner=caller.name, **sent.model_dump()))
+            if key:
+                await tx.take_turn(key)
+                row = await tx.scalar(select(SuiteRow).filter_by(key=key))
+            if row is None:
+                tx.add(row := SuiteRow(owner_id=caller.id, owner=caller.name, key=key, **sent.model_dump()))
         return await get_suite(row.id)
 
     @router.get("/{id}", summary="Read a suite")

@@ -22,6 +22,7 @@ class SuiteRow(Row):
     id: Mapped[int] = mapped_column(primary_key=True)
     owner_id: Mapped[int]
     owner: Mapped[str] = mapped_column(default="")
+    key: Mapped[str | None] = mapped_column(index=True)  # The digest of its owner, idempotency key and request.
     name: Mapped[str] = mapped_column(default="")
     build: Mapped[str | None]
     forgiving: Mapped[bool] = mapped_column(default=False)
