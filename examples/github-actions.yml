@@ -31,8 +31,8 @@ jobs:
       - run: pipx install "$TAPPROOF"
       - run: ./gradlew assembleDebug
       - run: >-
-          tapproof run journeys/ --apk app/build/outputs/apk/debug/app-debug.apk
-          --gateway "$GATEWAY" --frozen --junit tapproof-results/junit.xml
+          exec tapproof run journeys/ --apk app/build/outputs/apk/debug/app-debug.apk
+          --gateway "$GATEWAY" --build "$GITHUB_SHA" --frozen --junit tapproof-results/junit.xml
         env:
           GATEWAY: ${{ vars.TAPPROOF_GATEWAY }}
           TAPPROOF_API_KEY: ${{ secrets.TAPPROOF_API_KEY }}

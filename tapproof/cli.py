@@ -85,7 +85,9 @@ def run(
     max_steps: Annotated[int | None, _in("Limits", "Actions that a model may choose. Default: 50.")] = None,
     max_seconds: Annotated[float | None, _in("Limits", "For each run. Default: 900.")] = None,
     max_tokens: Annotated[int | None, _in("Limits", "For each run. Default: 1,000,000.")] = None,
-    workers: Annotated[int, _in("Suite", "Browsers to run side by side.", min=1, max=64)] = 1,
+    workers: Annotated[
+        int | None, _in("Suite", "Browsers to run side by side. Default: 1, or a gateway's fleet.", min=1, max=64)
+    ] = None,
     retries: Annotated[int, _in("Suite", "Further attempts at a journey that does not pass.", min=0, max=10)] = 0,
     repeat: Annotated[int, _in("Suite", "Run each journey this many times, to find flakes.", min=1, max=1000)] = 1,
     allow_flaky: Annotated[bool, _in("Suite", "Exit 0 if a retry passes after a failure.", "--allow-flaky")] = False,
@@ -103,6 +105,11 @@ def run(
     ] = False,
     frozen: Annotated[bool, _in("Recordings", "Never heal a step, and never write a lock.", "--frozen")] = False,
     save: Annotated[Path | None, _in("Recordings", "If the task passes, write it here as a journey.")] = None,
+    gateway: Annotated[
+        str | None, _in("Gateway", "Run on this gateway's fleet, with the key in TAPPROOF_API_KEY.", metavar="URL")
+    ] = None,
+    build: Annotated[str | None, _in("Gateway", "What is being tested, such as a commit or a version.")] = None,
+    priority: Annotated[int | None, _in("Gateway", "The higher goes first. Default: 0.", min=-100, max=100)] = None,
 ) -> None:
     """Run journeys, or a task. Exits 0 if all passed, 1 if the app failed, 2 on bad input, 3 otherwise."""
     from tapproof.commands import run as command
@@ -123,7 +130,8 @@ def run(
         budgets=_given(steps=max_steps, seconds=max_seconds, tokens=max_tokens),
     )
     selection = command.Selection(paths or (), task, tag or (), exclude_tag or ())
-    options = command.Options(out, json, junit, dry_run, workers, Attempts(retries, repeat), allow_flaky, save)
+    attempts = Attempts(retries, repeat)
+    options = command.Options(out, json, junit, dry_run, workers, attempts, allow_flaky, save, gateway, build, priority)
     raise typer.Exit(command.run(selection, flags, options, _settings()))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from types import TracebackType
 from typing import Self
 
@@ -18,6 +19,7 @@ from protocol.spec import RunSpec
 from viewer.wording import duration
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+MOST_SPINNERS = 12
 MARKS = {
     "passed": ("✓", "green"),
     "failed": ("✗", "red"),
@@ -68,6 +70,7 @@ class Progress:
         self._console, self._interleaved = console, interleaved
         self._live = Live(console=console, transient=True, refresh_per_second=8, redirect_stdout=False)
         self._doing: dict[str, Spinner] = {}
+        self._queued: set[str] = set()
         self._held: dict[str, list[tuple[int, Text]]] = {}
 
     def __enter__(self) -> Self:
@@ -83,6 +86,10 @@ class Progress:
         if event.number == 1:
             lines.append((0, words((spec.name, "bold"), (f"  attempt {spec.attempt}" * (spec.attempt > 1), "dim"))))
         match what := event.what:
+            case events.PhaseChanged(phase="queued"):
+                if self._doing.pop(run_id, None):  # A gateway begins again, so its steps will be told twice.
+                    lines.append((2, words((f"↻ {what.detail} Starting again.", "yellow"))))
+                self._queued.add(run_id)
             case events.PhaseChanged():
                 self._show(run_id, spec, f"{what.phase.replace('_', ' ')} {what.detail}")
             case events.Planned():
@@ -97,13 +104,17 @@ class Progress:
             case events.Finished():
                 lines += _verdict_lines(what.result)
                 self._doing.pop(run_id, None)
-        self._live.update(Group(*self._doing.values()))
+                self._queued.discard(run_id)
+        unshown = {"more running": len(self._doing) - MOST_SPINNERS, "queued": len(self._queued)}
+        rest = [words((f"  {number} {state}", "dim")) for state, number in unshown.items() if number > 0]
+        self._live.update(Group(*islice(self._doing.values(), MOST_SPINNERS), *rest))
         if not self._interleaved or isinstance(what, events.Finished):
             for indent, line in self._held.pop(run_id):
                 say(self._console, line, indent)
 
     def _show(self, run_id: str, spec: RunSpec, doing: str) -> None:
         text = words(f"{spec.name}: " * self._interleaved, (doing.splitlines()[0][:200] if doing else "", "dim"))
+        self._queued.discard(run_id)
         self._doing.setdefault(run_id, Spinner("dots")).update(text=text)
 
     def refused(self, result: RunResult) -> None:

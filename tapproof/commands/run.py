@@ -4,7 +4,7 @@ import asyncio
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -41,10 +41,18 @@ class Options:
     json: bool
     junit: Path | None
     dry_run: bool
-    workers: int
+    workers: int | None
     attempts: Attempts
     allow_flaky: bool
     save: Path | None = None
+    gateway: str | None = None
+    build: str | None = None
+    priority: int | None = None
+
+    @property
+    def forgiving(self) -> bool:
+        """--repeat is a hunt for flakes, so it never forgives one."""
+        return self.allow_flaky and self.attempts.repeat == 1
 
 
 def read_variables(pairs: Sequence[str]) -> dict[str, str]:
@@ -106,33 +114,74 @@ def _saved(path: Path, job: Job | Refused, verdict: RunResult, planner: Planner,
 
 
 def run(selection: Selection, flags: Flags, options: Options, settings: Mapping[str, str]) -> int:
-    console, models = Console(stderr=options.json, highlight=False), ModelSettings.from_env(settings)
+    console, remote = Console(stderr=options.json, highlight=False), options.gateway is not None
+    if not remote and (options.build is not None or options.priority is not None):
+        raise BadInput("--build and --priority are for a gateway.", "Add --gateway URL, or leave them out.")
+    models = None if remote else ModelSettings.from_env(settings)
+    has_model = remote or models is not None  # A gateway that has none refuses what needs one.
     if flags.spec.get("frozen") and (flags.spec.get("accept_visual") or flags.spec.get("accept_findings")):
         raise BadInput("--frozen writes nothing, so it does not go with --accept-visual or --accept-findings.")
     planner = Planner(flags, settings)
     jobs = list(_jobs(selection, planner))
     if options.dry_run:
-        return dry_run(jobs, console, has_model=models is not None, as_json=options.json)
+        return dry_run(jobs, console, has_model=has_model, as_json=options.json)
     if options.save:
         _check_saving(options.save, jobs, selection, flags)
     if options.junit:
         outputs.make_folder(options.junit.parent)
         if options.junit.is_dir():
             raise BadInput(f"--junit names the folder {options.junit}.", "Give a file, such as junit.xml.")
+    jobs = [_admitted(job, has_model) for job in jobs]
     session = Session(
-        options.out, settings, models, planner.path_of, console, options.workers, flags.devices, options.attempts
+        options.out, settings, models, planner.path_of, console, options.workers or 1, flags.devices, options.attempts
     )
-    attempts = asyncio.run(session.run([_admitted(job, models is not None) for job in jobs]))
+    if remote:
+        return asyncio.run(_at_gateway(session, jobs, _name(selection, jobs), planner, options))
+    return _report(asyncio.run(session.run(jobs)), jobs, planner, options, console)[1]
+
+
+def _name(selection: Selection, jobs: Sequence[Job | Refused]) -> str:
+    if len(jobs) == 1 or selection.task is not None:
+        return jobs[0].name if isinstance(jobs[0], Refused) else jobs[0].spec.name
+    return ", ".join(path.resolve().name for path in selection.paths or [Path()])
+
+
+async def _at_gateway(
+    session: Session, jobs: Sequence[Job | Refused], name: str, planner: Planner, options: Options
+) -> int:
+    from tapproof.remote.address import Address
+    from tapproof.remote.suite import Wish, open_suite
+
+    address, console = Address.read(options.gateway or "", session.settings), session.console
+    wish = Wish(name, options.build or None, options.priority or 0, options.forgiving, options.workers, session.devices)
+    outputs.make_folder(options.out)
+    async with open_suite(address, wish, options.out, planner.path_of, console) as suite:
+        attempts = await replace(session, elsewhere=suite).run(jobs)
+        # The suite is closed last, so that it cannot pass where the command then does not.
+        results, code = await asyncio.to_thread(_report, attempts, jobs, planner, options, console)
+        return await suite.conclude(results, code, console)
+
+
+def _report(
+    attempts: Sequence[Sequence[RunResult]],
+    jobs: Sequence[Job | Refused],
+    planner: Planner,
+    options: Options,
+    console: Console,
+) -> tuple[list[RunResult], int]:
+    """The exit code, and all that bears on it."""
     results = [result for runs in attempts for result in runs]
-    # --repeat is a hunt for flakes, so it never forgives one.
-    forgiving = options.allow_flaky and options.attempts.repeat == 1
-    verdicts = [deciding(runs, forgiving) for runs in attempts]
-    index = outputs.write_index(options.out, results, forgiving)
+    verdicts = [deciding(runs, options.forgiving) for runs in attempts]
+    index = outputs.write_index(options.out, results, options.forgiving)
     if options.junit:
-        outputs.write_junit(options.junit, results, forgiving)
+        outputs.write_junit(options.junit, results, options.forgiving)
     report = outputs.report_path(options.out, results[0]) if len(results) == 1 else index
     say(console, words("\n") + totals(verdicts) + words((f"\nReport: {report}", "")))
     unsaved = options.save and not _saved(options.save, jobs[0], verdicts[0], planner, console)
     if options.json:
         sys.stdout.buffer.write(Results(runs=tuple(results)).model_dump_json().encode() + b"\n")
-    return outputs.exit_code(verdicts) or (outputs.OTHER if unsaved else outputs.PASSED)
+    code = outputs.exit_code(verdicts)
+    if unsaved and code == outputs.PASSED:
+        fault = RunResult(id="save", name="--save", status="error", summary="The task passed, but was not saved.")
+        return [*results, fault], outputs.OTHER
+    return results, code

@@ -1,12 +1,13 @@
-"""Runs a suite on this machine, from its first job to its reports."""
+"""Runs a suite, on this machine or at a gateway, from its first job to its reports."""
 
 import asyncio
 import signal
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any, Protocol
 
 from rich.console import Console
 
@@ -27,6 +28,17 @@ from tapproof.suite.sharing import Attempts, Lane, Sharing
 from tapproof.terminal import Progress, say, words
 
 
+class Elsewhere(Protocol):
+    """Devices that are not this machine's."""
+
+    def lanes(self, jobs: Sequence[Job]) -> list[Lane]: ...
+
+    def is_off(self) -> bool:
+        """Nothing more can begin there."""
+
+    async def stop(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class Session:
     out: Path
@@ -37,20 +49,23 @@ class Session:
     workers: int = 1
     devices: Sequence[str] = ()
     attempts: Attempts = Attempts()  # noqa: RUF009  It is frozen.
+    elsewhere: Elsewhere | None = None
 
     async def run(self, jobs: Sequence[Job | Refused]) -> list[list[RunResult]]:
         """The attempts at each job: at least one, even if it was refused or never begun."""
         outputs.make_folder(self.out)
         runnable = [job for job in jobs if isinstance(job, Job)]
         async with AsyncExitStack() as stack:
-            on_web = sum(job.spec.platform == "web" for job in runnable)
-            phones: Sequence[str | None] = ([*self.devices] or [None]) if on_web < len(runnable) else []
-            lanes = [Lane(self._runner(stack), browser=True) for _ in range(min(self.workers, on_web))]
-            lanes += [Lane(self._runner(stack), False, device) for device in dict.fromkeys(phones)]
+            away = self.elsewhere
+            lanes = away.lanes(runnable) if away else self._lanes(runnable, stack)
             progress = stack.enter_context(Progress(self.console, interleaved=len(lanes) > 1))
-            sharing = Sharing(lanes, self.attempts, progress, self._keep)
+            sharing = Sharing(lanes, self.attempts, progress, self._keep, away.is_off if away else lambda: False)
+
+            async def stop() -> None:
+                await asyncio.gather(sharing.stop(), *([away.stop()] if away else []))
+
             # It stays in force while the devices are put back, so that a second Ctrl-C does not cut that short.
-            with _stopping_on_signals(sharing):
+            with stopping_on_signals(stop):
                 ran = iter(await sharing.run(runnable))
                 results = [
                     (next(ran) if isinstance(job, Job) else None) or [self._not_run(job, lanes, progress)]
@@ -58,6 +73,12 @@ class Session:
                 ]
                 await stack.aclose()
         return results
+
+    def _lanes(self, jobs: Sequence[Job], stack: AsyncExitStack) -> list[Lane]:
+        on_web = sum(job.spec.platform == "web" for job in jobs)
+        phones: Sequence[str | None] = ([*self.devices] or [None]) if on_web < len(jobs) else []
+        lanes = [Lane(self._runner(stack), browser=True) for _ in range(min(self.workers, on_web))]
+        return lanes + [Lane(self._runner(stack), False, device) for device in dict.fromkeys(phones)]
 
     @cached_property
     def _matcher(self) -> Matcher | None:
@@ -117,13 +138,13 @@ class Session:
 
 
 @contextmanager
-def _stopping_on_signals(sharing: Sharing) -> Iterator[None]:
+def stopping_on_signals(stop: Callable[[], Coroutine[Any, Any, None]]) -> Iterator[None]:
     loop = asyncio.get_running_loop()
 
-    def stop(*_: object) -> None:
-        asyncio.run_coroutine_threadsafe(sharing.stop(), loop)
+    def signalled(*_: object) -> None:
+        asyncio.run_coroutine_threadsafe(stop(), loop)
 
-    earlier = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    earlier = {number: signal.signal(number, signalled) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:

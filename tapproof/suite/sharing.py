@@ -20,8 +20,11 @@ class Lane:
     runner: Runner
     browser: bool
     device: str | None = None  # With none, the phone is whichever the job or the settings name.
+    platform: str | None = None  # A gateway knows it, where here it is told from the device's name.
 
     def takes(self, spec: RunSpec) -> bool:
+        if self.platform:
+            return spec.platform == self.platform
         if self.browser or spec.platform == "web":
             return self.browser and spec.platform == "web"
         return self.device is None or names_webdriveragent(self.device) == (spec.platform == "ios")
@@ -44,11 +47,17 @@ Keeper = Callable[[Job, Sequence[RunResult]], Awaitable[None]]
 
 
 class Sharing:
-    def __init__(self, lanes: Sequence[Lane], attempts: Attempts, listen: Listener, keep: Keeper) -> None:
-        """`keep` is given each job's attempts as soon as the last has ended."""
+    def __init__(
+        self, lanes: Sequence[Lane], attempts: Attempts, listen: Listener, keep: Keeper, is_off: Callable[[], bool]
+    ) -> None:
+        """`keep` is given each job's attempts as soon as the last has ended. Nothing begins once `is_off`."""
         self._lanes, self._attempts, self._listen, self._keep = lanes, attempts, listen, keep
         self._running: dict[str, Runner] = {}
-        self._stopped = False
+        self._stopped, self._is_off = False, is_off
+
+    @property
+    def _goes_on(self) -> bool:
+        return not (self._stopped or self._is_off())
 
     async def run(self, jobs: Sequence[Job]) -> list[list[RunResult]]:
         """The attempts at each job, in the jobs' order. A job that was never begun has none."""
@@ -59,7 +68,8 @@ class Sharing:
 
         async def has_its_turn(place: int) -> bool:
             """Waits for those before it in its sequence. False if one of them has called the rest off."""
-            earlier = [n for n in range(place) if jobs[n].sequence and jobs[n].sequence == jobs[place].sequence]
+            sequence = jobs[place].sequence
+            earlier = [n for n in range(place) if jobs[n].sequence == sequence] if sequence else []
             for number in earlier:
                 if any(lane.takes(jobs[number].spec) for lane in self._lanes) and not self._stopped:
                     await ended[number].wait()
@@ -68,7 +78,7 @@ class Sharing:
         async def work(lane: Lane) -> None:
             while (place := next((n for n, job in waiting.items() if lane.takes(job.spec)), None)) is not None:
                 job = waiting.pop(place)
-                if await has_its_turn(place) and not self._stopped:
+                if await has_its_turn(place) and self._goes_on:
                     results[place] = await self._attempt(lane, job)
                     await self._keep(job, results[place])
                 ended[place].set()
@@ -85,7 +95,7 @@ class Sharing:
 
     async def _attempt(self, lane: Lane, job: Job) -> list[RunResult]:
         results: list[RunResult] = []
-        while not results or (self._attempts.go_on(results) and not self._stopped):
+        while not results or (self._attempts.go_on(results) and self._goes_on):
             spec = job.spec.model_copy(update={"attempt": len(results) + 1, "device": lane.device or job.spec.device})
             run_id = await lane.runner.submit(spec, uuid4().hex, job.secrets)
             self._running[run_id] = lane.runner
