@@ -31,8 +31,8 @@ class Exchange(Response):
         self._runner, self._calls, self._call, self._reply, self._heartbeat = runner, calls, call, reply, heartbeat
         self._result: RunResult | None = None
         self.status_code, self.media_type, self.background = 200, reply.media_type, None
-        # The headers leave at once, so that a client which loses the rest knows not to send the task again.
-        once = {"x-should-retry": "false", "x-request-id": reply.run_id}
+        # The headers leave at once, so that a client which loses the rest knows whether to send the task again.
+        once = {"x-request-id": reply.run_id} | ({} if calls.lasting else {"x-should-retry": "false"})
         self.init_headers(once | {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -92,6 +92,8 @@ def _retried(alike: Iterable[Call], retries: int, now: float) -> Call | None:
 class CallLog(Protocol):
     """Where calls are remembered: a pod's memory, or a gateway's database."""
 
+    lasting: bool  # It outlives the process, so a retry is known whatever broke the answer off.
+
     async def arrive(self, headers: Mapping[str, str], body: bytes) -> Call:
         """Each arrival must be followed by a `leave`."""
 
@@ -100,6 +102,8 @@ class CallLog(Protocol):
 
 
 class Calls:
+    lasting = False
+
     def __init__(self, clock: Callable[[], float] = monotonic) -> None:
         self._clock = clock
         self._calls: deque[Call] = deque(maxlen=MOST_REMEMBERED)

@@ -29,6 +29,8 @@ def _call(row: CallRow, number: int | None = None, finished_at: datetime | None 
 
 
 class FleetCalls:
+    lasting = True
+
     def __init__(self, farm: Farm) -> None:
         self._farm = farm
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from a2a.types import ListTasksRequest, ListTasksResponse, TaskState
 from a2a.utils.constants import DEFAULT_LIST_TASKS_PAGE_SIZE
 from a2a.utils.task import ListTasksCursor, apply_history_length, decode_list_tasks_cursor, encode_list_tasks_cursor
-from sqlalchemy import ColumnElement, case, false, func, literal, select
+from sqlalchemy import ColumnElement, case, false, func, literal, select, tuple_
 
 from gateway.caller import CURRENT
 from gateway.calls.stored_task import TaskReader
@@ -54,7 +54,7 @@ def _after(token: str) -> ColumnElement[bool]:
     if cursor is None or not 0 < microseconds <= (UNDER_WAY - EPOCH) // MICROSECOND:
         raise BadInput("The page token is not one of this server's.")
     at = EPOCH + microseconds * MICROSECOND
-    return (at > _CHANGED) | ((at == _CHANGED) & (SessionRow.id < SESSION.number(cursor.task_id)))
+    return tuple_(_CHANGED, SessionRow.id) < (at, SESSION.number(cursor.task_id))
 
 
 async def page_of_tasks(reader: TaskReader, params: ListTasksRequest) -> ListTasksResponse:

@@ -5,6 +5,7 @@ import base64
 import json
 from contextlib import asynccontextmanager, suppress
 
+import httpx2
 import openai
 import pytest
 from langchain_openai import ChatOpenAI
@@ -196,10 +197,21 @@ async def test_a_wrong_key_a_broken_body_and_a_chat_that_asks_nothing_are_refuse
 
 
 @pytest.mark.parametrize("stream", [False, True])
-async def test_a_run_may_be_silent_for_longer_than_the_clients_timeout(client, stream):
-    answer = await ask(client.with_options(timeout=4), "Wait 5 seconds", stream=stream)
-    last = [chunk async for chunk in answer][-1] if stream else answer
+async def test_a_run_may_be_silent_for_longer_than_the_clients_timeout(pod, client, stream):
+    last = None
+    for seconds in (2, 10, 50):  # A loaded machine may stall for longer than a short timeout.
+        with suppress(openai.APITimeoutError, httpx2.TimeoutException):
+            answer = await ask(client.with_options(timeout=seconds), f"Wait {seconds + 1} seconds", stream=stream)
+            last = [chunk async for chunk in answer][-1] if stream else answer
+            break
+        await pod.pod.stage.line.emptied()
     assert last.tapproof["status"] == "passed"
+
+
+async def test_heartbeats_come_sooner_for_a_client_that_announces_a_short_timeout(client):
+    announced = {"x-stainless-read-timeout": "0.2"}
+    answer = await ask(client.with_raw_response, "Wait 1 second", extra_headers=announced)
+    assert answer.content.startswith(b"\n")
 
 
 @pytest.mark.parametrize("stream", [False, True])

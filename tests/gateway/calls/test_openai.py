@@ -1,0 +1,68 @@
+import asyncio
+from datetime import timedelta
+
+import openai
+import pytest
+from sqlalchemy import func, select, update
+
+from fronts.openai.retries import FRESH_SECONDS, REMEMBERED_SECONDS
+from gateway.calls.retries import FleetCalls
+from gateway.store.columns import now
+from gateway.store.tables.fronts import CallRow
+from gateway.store.tables.sessions import SessionRow
+from tests.gateway.calls.clients import HOLDS, PASSES, ask, chat, on_postgres
+from tests.waiting import until
+
+RETRY = {"x-stainless-retry-count": "1"}
+
+
+async def age(gateway, seconds):
+    async with gateway.farm.db.write() as tx:
+        await tx.execute(update(SessionRow).values(finished_at=now() - timedelta(seconds=seconds)))
+        await tx.execute(update(CallRow).values(touched_at=CallRow.touched_at - seconds))
+
+
+async def test_a_retry_finds_its_session_and_no_other_call_does(replicas, pod, member):
+    async with chat(replicas) as client, chat(replicas, member["Authorization"].split()[1]) as other:
+        first = await ask(client, PASSES)
+        await age(replicas[0], -200)  # However slow the machine, the verdict is fresh.
+        retried = await ask(client, PASSES, extra_headers=RETRY)
+        assert (retried.tapproof["id"], retried.tapproof["status"], len(pod.runs)) == ("S1", "passed", 1)
+        assert retried.id == first.id and "Nothing was run again" in retried.choices[0].message.content
+        assert (await ask(other, PASSES, extra_headers=RETRY)).tapproof["id"] == "S2"
+        assert (await replicas[0].get(SessionRow, 2)).owner_id != 0
+        assert (await ask(client, PASSES)).tapproof["id"] == "S3"
+
+        await age(replicas[0], FRESH_SECONDS + 1)
+        async with replicas[0].farm.db.write() as tx:  # As a replica that was killed leaves it.
+            await tx.execute(update(CallRow).values(connected=1))
+        with pytest.raises(openai.ConflictError, match="may belong to run S3"):
+            await ask(client, PASSES, extra_headers=RETRY)
+
+        keyed = {"Idempotency-Key": "build-7"}
+        twins = await asyncio.gather(*(ask(client, PASSES, extra_headers=keyed) for _ in replicas))
+        await age(replicas[0], REMEMBERED_SECONDS + 1)
+        await FleetCalls(replicas[0].farm).forget_old()
+        async with replicas[0].farm.db.read() as tx:
+            assert await tx.scalar(select(func.count()).select_from(CallRow)) == 0
+        assert twins[0].id == twins[1].id == (await ask(client, PASSES, extra_headers=keyed)).id
+        assert len(pod.runs) == 4
+
+
+@on_postgres
+async def test_a_client_that_hangs_up_stops_its_run_and_a_replica_that_shuts_down_does_not(replicas, pod):
+    async with chat(replicas[1:]) as client, await ask(client, HOLDS, stream=True):
+        await until(lambda: pod.runs)
+    assert (await replicas[0].result(1)).status == "stopped"
+
+    async with chat(replicas) as client:
+        call = asyncio.create_task(ask(client, f"{HOLDS}\n{PASSES}"))
+        await until(lambda: pod.runs[1:] and pod.runs[1].waiting)
+        await replicas[0].close()
+        key = select(CallRow.key).order_by(CallRow.touched_at.desc())
+        async with replicas[1].farm.db.read() as tx:
+            key = await tx.scalar(key)
+        await replicas[1].until(CallRow, key, lambda row: row.retries)
+        pod.go()
+        answer = await call
+    assert (answer.tapproof["id"], answer.tapproof["status"], len(pod.runs)) == ("S2", "passed", 2)
