@@ -23,6 +23,8 @@ check: setup
 	$(BIN)/lint-imports
 
 bench: setup
+	sh scripts/setup-smollm.sh
+	$(BIN)/python -m bench.verdicts
 	for name in journey screens android matching fronts stream; do $(BIN)/python -m bench.$$name || exit; done
 	$(BIN)/python -m bench.replay speed steady redesigns workers
 

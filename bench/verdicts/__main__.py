@@ -1,0 +1,150 @@
+"""Runs each seeded defect and its sound twin, and counts the wrong verdicts. Exits 1 if a target is missed."""
+
+import argparse
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, aclosing
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock
+
+from agent_pod.devices.browser.discovery import find_browser
+from bench.verdicts import modes
+from bench.verdicts.case import Case, load_cases
+from bench.verdicts.llama import require_llama, serve_smollm
+from bench.verdicts.plan import deal, sample
+from bench.verdicts.rig import Rig
+from bench.verdicts.score import Outcome, Sheet, sheet_of, table
+from protocol.errors import TapproofError
+from protocol.spec import Budgets
+from skills.settings import ModelSettings
+from tapproof.locks import replace_file
+
+Job = Callable[[Rig], AsyncIterator[Outcome]]
+SCRIPTED = {"plain": modes.plain, "replay": modes.replay, "hostile": modes.hostile_judges}
+MODES = (*SCRIPTED, "smollm")
+SMOLLM_CLAIMS, SMOLLM_TASKS, SMOLLM_BUDGETS = 10, 2, Budgets(steps=5, seconds=180)
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench.verdicts", description=__doc__)
+    add = parser.add_argument
+    add("--mode", nargs="+", choices=MODES, help="Default: all of them, unless --endpoint is given.")
+    add("--endpoint", nargs="*", metavar="URL", help="Grade VLM_MODEL on the tasks, at VLM_URL or at these in turn.")
+    add("--case", nargs="+", metavar="NAME", help="Only these cases, or the cases of these apps.")
+    add("--sample", type=int, metavar="N", help=f"Only N cases, spread over the kinds. For smollm: {SMOLLM_CLAIMS}.")
+    add("--seed", type=int, default=0, help="For the sample, and for the order in which endpoints get twins.")
+    add("--workers", type=int, default=1, help="Runs at once. Each of several endpoints has one at a time.")
+    add("--timeout", type=float, default=10, help="Seconds that a step waits. Default: 10.")
+    add("--max-seconds", type=float, default=900, help="For each run. Default: 900.")
+    add("--max-steps", type=int, default=30, help="Actions that a model may choose. Default: 30.")
+    add("--json", type=Path, metavar="FILE", help="Results are added to it as they come. Runs are kept beside it.")
+    add("--sum", type=Path, nargs="+", metavar="FILE", help="Run nothing, and sum up these files.")
+    add("--list", action="store_true", help="Run nothing, and list the cases.")
+    given = parser.parse_args()
+    if min(given.workers, given.timeout, given.max_seconds, given.max_steps, given.sample or 1) <= 0:
+        parser.error("numbers must be above 0")
+    given.mode = given.mode or (MODES if given.endpoint is None else ())
+    given.json = given.json or Path("tapproof-results", f"verdicts-{datetime.now():%Y%m%d-%H%M%S}.json")
+    return given
+
+
+def _chosen(names: Sequence[str] | None) -> list[Case]:
+    cases = load_cases()
+    if unknown := set(names or ()) - {name for case in cases for name in (case.name, case.app)}:
+        raise SystemExit(f"There is no case called {', '.join(sorted(unknown))}. See --list.")
+    return [case for case in cases if not names or case.name in names or case.app in names]
+
+
+def _read(path: Path) -> tuple[Outcome, ...]:
+    return Sheet.model_validate_json(path.read_bytes()).outcomes
+
+
+def _append(path: Path, *outcomes: Outcome) -> Sheet:
+    with FileLock(f"{path}.lock"):  # Several benchmarks may share the file.
+        sheet = sheet_of((*(_read(path) if path.exists() else ()), *outcomes))
+        replace_file(path, sheet.model_dump_json(indent=1).encode())
+    return sheet
+
+
+async def _work(hands: Sequence[Sequence[Job]], workers: int, given: argparse.Namespace, budgets: Budgets) -> None:
+    """The jobs of one hand run one after another."""
+    waiting = iter(hands)
+
+    async def lane() -> None:
+        async with AsyncExitStack() as stack:
+            rig = Rig(stack, given.json.with_suffix(".runs"), {"step_timeout": given.timeout, "budgets": budgets})
+            for job in (job for hand in waiting for job in hand):
+                async with aclosing(job(rig)) as outcomes:
+                    async for o in outcomes:
+                        await asyncio.to_thread(_append, given.json, o)
+                        twin = "broken" if o.broken else "sound"
+                        print(f"{o.mode:30}{o.case:22}{twin:8}{o.grade:12}{o.cause or ''}", file=sys.stderr)
+
+    async with asyncio.TaskGroup() as lanes:
+        for _ in range(workers):
+            lanes.create_task(lane())
+
+
+def _tasks(cases: Sequence[Case], mode: str, endpoints: Sequence[ModelSettings], seed: int) -> list[list[Job]]:
+    hands: list[list[Job]] = [
+        [partial(modes.task, case=case, broken=broken, mode=mode, models=models) for case, broken in hand]
+        for models, hand in zip(endpoints, deal(cases, len(endpoints), seed), strict=True)
+    ]
+    return hands if len(hands) > 1 else [[job] for job in hands[0]]
+
+
+def _endpoints(urls: Sequence[str]) -> list[ModelSettings]:
+    found = [ModelSettings.from_env({**os.environ, **named}) for named in [{"VLM_URL": url} for url in urls] or [{}]]
+    if not all(found):
+        raise SystemExit("No model is set. Set VLM_URL or VLM_PROVIDER, and VLM_MODEL.")
+    return [models for models in found if models]
+
+
+async def _run(cases: list[Case], given: argparse.Namespace) -> None:
+    budgets = Budgets(steps=given.max_steps, seconds=given.max_seconds)
+    some = sample(cases, given.sample, given.seed) if given.sample else cases
+    if "smollm" in given.mode:
+        require_llama()
+    if given.endpoint is not None:
+        mode = f"tasks: {os.environ.get('VLM_MODEL')}"
+        await _work(_tasks(some, mode, _endpoints(given.endpoint), given.seed), given.workers, given, budgets)
+    for run in (SCRIPTED[mode] for mode in given.mode if mode in SCRIPTED):
+        await _work([[partial(run, case=case)] for case in some], given.workers, given, budgets)
+    if "smollm" in given.mode:
+        few = sample(cases, given.sample or SMOLLM_CLAIMS, given.seed)
+        with serve_smollm(given.json.with_suffix(".llama.log")) as models:
+            judge = partial(modes.judged_by, judges=lambda: {"SmolLM2: claims": models})
+            tasks = _tasks(few[:SMOLLM_TASKS], "SmolLM2: tasks", [models], given.seed)
+            await _work([*([partial(judge, case=case)] for case in few), *tasks], 1, given, SMOLLM_BUDGETS)
+
+
+def main() -> int:
+    given = _arguments()
+    cases = _chosen(given.case)
+    if given.list:
+        print("\n".join(f"{case.name:22}{case.app:11}{case.kind:15}{case.defect}" for case in cases))
+        return 0
+    if given.sum:
+        sheet = sheet_of(outcome for path in given.sum for outcome in _read(path))
+    else:
+        os.environ["BROWSER_PATH"] = find_browser(os.environ, "")  # The virtual phone uses it too.
+        given.json.parent.mkdir(parents=True, exist_ok=True)
+        print(f"Writing {given.json}", file=sys.stderr)
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # So that the devices are closed.
+        asyncio.run(_run(cases, given))
+        sheet = _append(given.json)
+    print(table(sheet))
+    return 0 if all(score.met_target for score in sheet.scores) else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (TapproofError, FileNotFoundError) as error:
+        sys.exit(str(error))

@@ -1,0 +1,98 @@
+"""A case: one defect, and a test that serves the broken app and its sound twin alike."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+import yaml
+from pydantic import ConfigDict
+
+from protocol.data import Data
+from protocol.grammar import parse
+from protocol.journey import Journey, Step
+from protocol.steps import Claim, Errand, PlainCheck
+
+AppName = Literal["shop", "phone", "datasette", "admin"]
+Kind = Literal[
+    "dead button",
+    "wrong total",
+    "wrong result",
+    "nothing saved",
+    "hidden text",
+    "crash",
+    "hang",
+    "late error",
+    "lost state",
+    "garbled text",
+]
+
+
+class Rule(Data):
+    """What the proxy does to a request whose method and path begin as `at` says. A pair is a text and its stand-in."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    at: str = "GET /"
+    request: tuple[str, str] | None = None  # In the path or the body.
+    response: tuple[str, str] | None = None
+    css: str = ""
+    charset: str = ""
+    status: int | None = None  # Answered in the app's place.
+    delay: float = 0
+    hang: bool = False
+    undo: bool = False  # The app handles it, and its database is then put back.
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A step in free words, and the plain steps that mean the same. With none, the words are plain themselves."""
+
+    words: str
+    steps: tuple[str, ...]
+
+    @property
+    def is_claim(self) -> bool:
+        return bool(self.steps) and all(isinstance(parse(step), PlainCheck) for step in self.steps)
+
+    def plain(self) -> tuple[Step, ...]:
+        return tuple(Step(text=text, command=parse(text)) for text in self.steps or (self.words,))
+
+    def free(self) -> Step:
+        if not self.steps:
+            return self.plain()[0]
+        return Step(text=self.words, command=(Claim if self.is_claim else Errand)(text=self.words))
+
+
+class Case(Data):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    app: AppName
+    kind: Kind
+    defect: str
+    task: str
+    journey: str
+    switch: str | None = None  # One of the shop's own defects.
+    seed: tuple[Rule, ...] = ()  # For the broken twin.
+    both: tuple[Rule, ...] = ()
+    basket: tuple[str, ...] | None = ()
+
+    @property
+    def passages(self) -> list[Passage]:
+        groups: list[list[str]] = []
+        for line in self.journey.splitlines():
+            if not line.startswith(" "):
+                groups.append([])
+            groups[-1].append(line.strip())
+        return [Passage(words, tuple(steps)) for words, *steps in groups]
+
+    def plain(self, until: int | None = None) -> Journey:
+        return Journey(steps=tuple(step for passage in self.passages[:until] for step in passage.plain()))
+
+    def free(self, since: int = 0) -> Journey:
+        return Journey(steps=tuple(passage.free() for passage in self.passages[since:]))
+
+
+def load_cases() -> list[Case]:
+    files = {app: Path(__file__).with_name("cases") / f"{app}.yaml" for app in get_args(AppName)}
+    return [Case(app=app, **fields) for app, file in files.items() for fields in yaml.safe_load(file.read_bytes())]

@@ -1,0 +1,45 @@
+"""SmolLM2 on a real llama-server, as scripts/setup-smollm.sh leaves them."""
+
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+
+from skills.settings import ModelSettings
+
+TOOLS = Path(__file__).parents[2] / ".tools"
+SERVER, WEIGHTS = TOOLS / "llama" / "bin" / "llama-server", TOOLS / "smollm2.gguf"
+LONGEST_ANSWER = 200  # Tokens. Left alone, it may repeat itself until the context is full.
+
+
+def require_llama() -> None:
+    if missing := [str(path) for path in (SERVER, WEIGHTS) if not path.exists()]:
+        raise SystemExit(f"Missing: {', '.join(missing)}. Run: sh scripts/setup-smollm.sh")
+
+
+def _is_ready(url: str) -> bool:
+    with suppress(httpx.TransportError):
+        return httpx.get(f"{url}/health", trust_env=False).is_success
+    return False
+
+
+@contextmanager
+def serve_smollm(log: Path) -> Iterator[ModelSettings]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    # One thread: several that wait for each other on a busy machine are far slower.
+    flags = f"--host 127.0.0.1 --port {port} --jinja -c 8192 -np 1 -t 1 --seed 1 -n {LONGEST_ANSWER}".split()
+    with log.open("wb") as file, subprocess.Popen([SERVER, "-m", WEIGHTS, *flags], stdout=file, stderr=file) as server:
+        try:
+            while not _is_ready(url):
+                if server.poll() is not None:
+                    raise SystemExit(f"llama-server ended. See {log}.")
+                time.sleep(0.2)
+            yield ModelSettings.from_env({"VLM_URL": f"{url}/v1", "VLM_MODEL": "smollm2", "VLM_TIMEOUT": "300"})
+        finally:
+            server.kill()

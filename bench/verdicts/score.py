@@ -1,0 +1,120 @@
+"""Counts verdicts. Only `failed` finds a bug, only `passed` passes, and everything else is unproven."""
+
+from collections.abc import Iterable, Sequence
+from statistics import median
+from typing import Literal, Self
+
+from protocol.data import Data
+from protocol.errors import Cause
+from protocol.result import Usage, Verdict
+
+EXACT_MODES = ("plain", "replay")  # They must be right about every twin. The others must only never pass a broken one.
+
+
+class Cost(Data):
+    step: str
+    seconds: float
+    model_calls: int
+    input_tokens: int
+    output_tokens: int
+
+    @classmethod
+    def between(cls, step: str, before: Usage, after: Usage, seconds: float) -> Self:
+        spent = {name: number - getattr(before, name) for name, number in after}
+        return cls(step=step, seconds=round(seconds, 2), **spent)
+
+
+class Outcome(Data):
+    mode: str
+    case: str
+    kind: str
+    broken: bool
+    status: Verdict
+    cause: Cause | None = None
+    summary: str = ""
+    met_defect: bool = False  # False if the run ended before the proxy had anything to break.
+    judged: bool = False  # A model was asked for a verdict.
+    seconds: float = 0
+    usage: Usage = Usage()
+    steps: tuple[Cost, ...] = ()
+    run: str = ""  # Its folder.
+
+    @property
+    def grade(self) -> Literal["false pass", "false fail", "found", "passed", "unproven"]:
+        if self.status == "passed":
+            return "false pass" if self.broken else "passed"
+        if self.status == "failed":  # To fail an app before its defect is reached is to blame what is sound.
+            return "found" if self.met_defect else "false fail"
+        return "unproven"
+
+
+class Score(Data):
+    mode: str
+    broken: int
+    false_passes: int
+    bugs_found: int
+    broken_unproven: int
+    broken_judged: int
+    sound: int
+    false_fails: int
+    sound_passed: int
+    sound_unproven: int
+    sound_pass_rate: float | None
+    median_step_seconds: float | None
+    median_step_tokens: float | None
+    met_target: bool
+
+
+class Sheet(Data):
+    """The benchmark's JSON file."""
+
+    format: Literal[1] = 1
+    scores: tuple[Score, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+
+
+def _score(mode: str, outcomes: Sequence[Outcome]) -> Score:
+    broken, sound = ([o.grade for o in outcomes if o.broken == side] for side in (True, False))
+    false_fails = (broken + sound).count("false fail")
+    costs = [cost for outcome in outcomes for cost in outcome.steps if cost.model_calls]
+    # A mode that proves nothing would have no false verdict either.
+    inexact = mode in EXACT_MODES and bool(false_fails or "unproven" in sound)
+    return Score(
+        mode=mode,
+        broken=len(broken),
+        false_passes=broken.count("false pass"),
+        bugs_found=broken.count("found"),
+        broken_unproven=broken.count("unproven"),
+        broken_judged=sum(outcome.broken and outcome.judged for outcome in outcomes),
+        sound=len(sound),
+        false_fails=false_fails,
+        sound_passed=sound.count("passed"),
+        sound_unproven=sound.count("unproven"),
+        sound_pass_rate=sound.count("passed") / len(sound) if sound else None,
+        median_step_seconds=median(cost.seconds for cost in costs) if costs else None,
+        median_step_tokens=median(cost.input_tokens + cost.output_tokens for cost in costs) if costs else None,
+        met_target="false pass" not in broken and not inexact,
+    )
+
+
+def sheet_of(outcomes: Iterable[Outcome]) -> Sheet:
+    """Every run counts, so a twin that is run again cannot wipe out its earlier verdict."""
+    every = tuple(outcomes)
+    modes = dict.fromkeys(outcome.mode for outcome in every)
+    return Sheet(scores=tuple(_score(mode, [o for o in every if o.mode == mode]) for mode in modes), outcomes=every)
+
+
+def table(sheet: Sheet) -> str:
+    rows = [["Mode", "False passes", "False fails", "Bugs found", "Unproven, broken", "Unproven, sound"]]
+    rows[0] += ["Sound passed", "Broken judged", "Median step", "Target"]
+    for s in sheet.scores:
+        step = f"{s.median_step_seconds:.1f} s, {s.median_step_tokens:,.0f} tokens" if s.median_step_tokens else ""
+        cells = (s.mode, s.false_passes, s.false_fails, f"{s.bugs_found} of {s.broken}", s.broken_unproven)
+        more = (s.sound_unproven, f"{s.sound_passed} of {s.sound}", s.broken_judged, step)
+        rows.append([*map(str, (*cells, *more)), "met" if s.met_target else "MISSED"])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    for o in sheet.outcomes:
+        if o.grade.startswith("false") or (o.grade == "unproven" and o.mode in EXACT_MODES):
+            lines.append(f"\n{o.grade}: {o.mode}, {o.case}, {'broken' if o.broken else 'sound'} twin\n  {o.summary}")
+    return "\n".join(lines)
