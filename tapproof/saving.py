@@ -13,10 +13,10 @@ from protocol.journey_format import read_journey
 from protocol.lock import slots
 from protocol.recording import Act, Check, Recording, Script
 from protocol.result import RunResult
+from protocol.scripts import written_steps
 from protocol.secrets import Secrets
 from protocol.spec import Blob, RunSpec
-from protocol.steps import Claim, Inspection, IsVisible, PlainCheck
-from protocol.targets import Target, quote
+from protocol.steps import Claim, Inspection, PlainCheck
 from protocol.variables import names_in
 from protocol.yaml_source import Node, read_documents
 from tapproof.locks import lock_path, update_lock
@@ -40,24 +40,6 @@ def check_destination(path: Path) -> None:
     for taken in filter(os.path.lexists, (path, lock_path(path))):
         raise BadInput(f"{taken} exists already.", "Delete it, or give --save another name.")
     make_folder(path.parent)
-
-
-def _closing_check(last: Act | Check) -> Iterator[str]:
-    """A plain step has no recorded effect, so a journey that ended on an action would pass if that did nothing."""
-    if isinstance(last, Act) and (effect := last.effect):
-        signs = (sign for sign in (effect.title, *effect.shows) if sign and "#" not in sign and not sign.endswith("]"))
-        yield from [str(IsVisible(target=Target(text=sign))) for sign in signs][:1]
-
-
-def _steps(parts: Sequence[Act | Check]) -> Iterator[Any]:
-    for part in parts:
-        if isinstance(part, Check):
-            yield {"assert": part.claim}
-        elif part.occasional and part.target:
-            yield {"if": f"{quote(part.target.label)} is visible", "then": [part.action]}
-        else:
-            yield part.action
-    yield from _closing_check([part for part in parts if isinstance(part, Check) or not part.occasional][-1])
 
 
 def _text(job: Job, steps: list[Any], path: Path, blob: Callable[[Blob], Path]) -> str:
@@ -100,7 +82,7 @@ def save(path: Path, job: Job, result: RunResult, blob: Callable[[Blob], Path]) 
     spec, script = job.spec, result.script or Script(problem="a person helped")
     if spec.journey is None and not script.parts:
         raise Undecided(f"The run passed, but it is not saved: {script.problem}.")
-    steps = [step.text for step in spec.journey.steps] if spec.journey else list(_steps(script.parts))
+    steps = [step.text for step in spec.journey.steps] if spec.journey else list(written_steps(script.parts))
     text = _text(job, steps, path, blob)
     journey = _read_back(text, path)
     recordings = [*result.recordings] if spec.journey else list(_recordings(script.parts, journey, spec))
