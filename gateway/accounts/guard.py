@@ -100,10 +100,16 @@ def _foreign(path: str) -> Response:
     return refusal(path, 403, "forbidden", message)
 
 
+def browsing(request: HTTPConnection) -> bool:
+    """Whether it is a person who asks for a page."""
+    path = request.scope["path"]
+    is_page = path == "/api/docs" or not f"{path}/".startswith(FOR_PROGRAMS)
+    return is_page and request.scope.get("method") in SAFE and "text/html" in request.headers.get("accept", "")
+
+
 def _stranger(request: HTTPConnection) -> Response:
     scope, path = request.scope, request.scope["path"]
-    browsing = scope.get("method") in SAFE and "text/html" in request.headers.get("accept", "")
-    if browsing and not f"{path}/".startswith(FOR_PROGRAMS):
+    if browsing(request):
         page = "/" + quote(path.lstrip("/"))  # With two slashes it would name another site.
         query = scope["query_string"].decode("latin-1")
         return RedirectResponse(f"/login?next={quote(f'{page}?{query}' if query else page, safe='')}", 303)
