@@ -1,12 +1,12 @@
 """The screenshots of a run, each held once however often it is shown."""
 
 import base64
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from protocol.result import Picture, RunResult
+from protocol.result import Picture, RunResult, StepResult
 
 
 @dataclass(frozen=True)
@@ -17,12 +17,16 @@ class Print:
     height: int
 
 
-def _pictures(result: RunResult) -> Iterator[Picture | None]:
-    for step in result.steps:
+def pictures_of(steps: Iterable[StepResult]) -> Iterator[Picture | None]:
+    for step in steps:
         yield step.screenshot
         yield from (move.screenshot for move in step.moves)
         if (comparison := step.comparison) and comparison.outcome != "same":
             yield from (comparison.expected, comparison.actual, comparison.diff)
+
+
+def _pictures(result: RunResult) -> Iterator[Picture | None]:
+    yield from pictures_of(result.steps)
     yield from (finding.picture for finding in result.findings)
     yield result.last_screenshot
 

@@ -30,8 +30,8 @@ def _csp_source(code: str) -> str:
 
 
 @cache
-def _templates() -> Environment:
-    templates = Environment(
+def templates() -> Environment:
+    shared = Environment(
         loader=FileSystemLoader(_HERE / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -39,7 +39,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(
+    shared.filters.update(
         counted=wording.counted,
         csp_source=_csp_source,
         duration=wording.duration,
@@ -47,9 +47,9 @@ def _templates() -> Environment:
         moment=wording.moment,
         words=wording.words,
     )
-    return templates
+    return shared
 
 
 def render_page(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = (), **values: object) -> str:
     """`styles` and `scripts` name files in static/."""
-    return _templates().get_template(template).render(style=_inline(*styles), script=_inline(*scripts), **values)
+    return templates().get_template(template).render(style=_inline(*styles), script=_inline(*scripts), **values)

@@ -35,7 +35,7 @@ def _read_video(name: str, read_file: Callable[[str], bytes]) -> Markup | None:
         return None
 
 
-def _opening_step(result: RunResult) -> int | None:
+def opening_step(result: RunResult) -> int | None:
     """The step that went wrong; failing that, the last check, or else the last step that ran."""
     ran = [(bool(step.proof), number) for number, step in enumerate(result.steps, 1) if step.status != "skipped"]
     return fault_number(result) or (max(ran)[1] if ran else 1 if result.steps else None)
@@ -58,7 +58,7 @@ def render_report(result: RunResult, read_file: Callable[[str], bytes]) -> str:
         prints=prints,
         ends_on_last_step=_ends_on_last_step(result, prints),
         fault=fault_number(result),
-        opening=_opening_step(result),
+        opening=opening_step(result),
         video=_read_video(result.video, read_file) if result.video else None,
         log=_read_log(result.log, read_file) if result.log else None,
     )

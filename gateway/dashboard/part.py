@@ -8,7 +8,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
-from gateway.accounts.guard import FOR_PROGRAMS
+from gateway.accounts.guard import browsing
 from gateway.dashboard.accounts import account_pages
 from gateway.dashboard.demo import Demo, demo_route
 from gateway.dashboard.devices import device_pages
@@ -47,11 +47,10 @@ def add_dashboard(app: FastAPI, farm: Farm, demo: Demo | None = None) -> Abstrac
     for_programs = app.router.default
 
     async def unknown(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") == "GET" and not f"{scope['path']}/".startswith(FOR_PROGRAMS):
-            if "text/html" in (request := Request(scope)).headers.get("accept", ""):
-                page = await _no_page(request, NoPage(404, "There is no page at this address."))
-                return await page(scope, receive, send)
-        return await for_programs(scope, receive, send)
+        if scope["type"] != "http" or not browsing(Request(scope)):
+            return await for_programs(scope, receive, send)
+        page = await _no_page(Request(scope), NoPage(404, "There is no page at this address."))
+        return await page(scope, receive, send)
 
     app.router.default = unknown
     return nullcontext()

@@ -8,7 +8,8 @@ from gateway.devices.models import Capacity, Devices
 from gateway.farm import Farm
 from gateway.ids import SESSION
 from protocol.events import Moved
-from viewer.dashboard.replay import WINDOW, Replay, linked_prints, pictures_of
+from viewer.album import pictures_of
+from viewer.dashboard.replay import WINDOW, Replay, linked_prints
 
 
 async def _under_way(visit: Visit, session: WholeSession) -> dict[str, object]:

@@ -4,11 +4,19 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
+from typing import NoReturn
 
 from fronts.intake import Asked, read_request
+from protocol.journey_format import read_journey
+from protocol.yaml_source import Node, read_documents
 from tapproof.shop.server import JOURNEYS, PASSWORD, serve_shop
 
 _DEFECTS = {"sound": (), "broken": ("wrong-total",)}
+_JOURNEY = "checkout.journey.yaml"
+
+
+def _runs_no_other(node: Node) -> NoReturn:
+    raise node.refuse("The demo's journey must be whole in one file.")
 
 
 @contextmanager
@@ -20,12 +28,11 @@ def shops_on_demand() -> Iterator[Callable[[str], Asked]]:
         with turn:
             if shop not in urls:
                 urls[shop] = running.enter_context(serve_shop(_DEFECTS[shop]))
-        values = {"env": {"SHOP_URL": urls[shop]}, "secrets": {"PASSWORD": PASSWORD}}
-        return read_request(
-            SimpleNamespace(defaults={"platform": "web"}),
-            journey=(JOURNEYS / "checkout.journey.yaml").read_text(encoding="utf-8"),
-            options={"name": f"Checkout, on the {shop} shop", **values},
-        )
+        # Read under its bare name, so that a failure does not say all of where Tapproof is installed.
+        (document,) = read_documents((JOURNEYS / _JOURNEY).read_text(encoding="utf-8"), _JOURNEY)
+        options = {"name": f"Checkout, on the {shop} shop", "url": urls[shop], "secrets": {"PASSWORD": PASSWORD}}
+        journey = read_journey(document, _runs_no_other).spec["journey"]
+        return read_request(SimpleNamespace(defaults={"platform": "web"}), options=options | {"journey": journey})
 
     with ExitStack() as running:
         yield checkout

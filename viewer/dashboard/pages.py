@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment
 from markupsafe import Markup, escape
 
-from viewer.pages import _templates as templates
+from viewer.pages import templates
 from viewer.wording import counted
 
 STATIC = Path(__file__).parents[1] / "static"

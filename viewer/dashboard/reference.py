@@ -9,7 +9,7 @@ from typing import Any
 from markupsafe import Markup
 
 Schema = Mapping[str, Any]
-_LIMITS = {"minimum": "at least", "maximum": "at most", "maxLength": "longest", "maxItems": "most items"}
+_LIMITS = {"minimum": "from {}", "maximum": "up to {}", "maxLength": "up to {} characters", "maxItems": "up to {}"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Field:
     kind: Markup
     required: bool
     about: str
+    notes: list[str]  # Its default and limits.
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,10 @@ class Reference:
         return Markup(" or ").join([kind] if isinstance(kind, str) else kind)
 
     def _field(self, name: str, schema: Schema, required: bool, about: str = "") -> Field:
-        notes = [f"{words} {schema[key]:,.0f}" for key, words in _LIMITS.items() if key in schema]
+        notes = [words.format(f"{schema[key]:,.0f}") for key, words in _LIMITS.items() if key in schema]
         if schema.get("default") not in (None, "", [], {}):
             notes.insert(0, f"default `{json.dumps(schema['default'])}`")
-        about = about or schema.get("description", "")
-        return Field(name, self.kind(schema), required, f"{about} ({'; '.join(notes)})".strip() if notes else about)
+        return Field(name, self.kind(schema), required, about or schema.get("description", ""), notes)
 
     def parameters(self, operation: Schema) -> list[Field]:
         return [

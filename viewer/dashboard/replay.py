@@ -1,7 +1,7 @@
 """The part of a run that a page holds at once: one step, among a window of its neighbours."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 from urllib.parse import quote
@@ -9,20 +9,12 @@ from urllib.parse import quote
 from markupsafe import escape
 
 from protocol.result import Finding, Picture, RunResult, StepResult
-from viewer.album import Print
-from viewer.report import _opening_step as opening_step
+from viewer.album import Print, pictures_of
+from viewer.report import opening_step
 from viewer.suite import fault_number
 
 WINDOW = 50
 MOST_FINDINGS = 50
-
-
-def pictures_of(steps: Iterable[StepResult]) -> Iterator[Picture | None]:
-    for step in steps:
-        yield step.screenshot
-        yield from (move.screenshot for move in step.moves)
-        if (comparison := step.comparison) and comparison.outcome != "same":
-            yield from (comparison.expected, comparison.actual, comparison.diff)
 
 
 def linked_prints(session: str, pictures: Iterable[Picture | None]) -> dict[str, Print]:

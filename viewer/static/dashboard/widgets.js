@@ -39,7 +39,6 @@ on("click", "[data-copy]", async (button) => {
 
 // A cookie, so that the next page is drawn in it from the start.
 on("change", '[name="theme"]', ({ value }) => {
-  document.documentElement.dataset.theme = value;
   document.querySelector('meta[name="color-scheme"]').content = value || "light dark";
   document.cookie = `tapproof_theme=${value}; path=/; max-age=${YEAR_SECONDS}; samesite=lax`;
 });
