@@ -6,12 +6,18 @@ from typing import Any
 
 
 async def end_tasks(tasks: Iterable[asyncio.Task[Any]], patience: float = 5) -> None:
-    """Cancels again after `patience`: the clients of Redis, Postgres and HTTP all lose a cancellation at times."""
-    left = everyone = set(tasks)
-    while left:
-        for task in left:
-            task.cancel()
-        _, left = await asyncio.wait(left, timeout=patience)
+    """Cancels again after `patience`: the clients of Redis, Postgres and HTTP all lose a cancellation at times.
+
+    If it is cancelled itself, it still sees them out first, since nobody else knows of them.
+    """
+    everyone, cancelled = set(tasks), None
+    while left := [task for task in everyone if task.cancel()]:
+        try:
+            await asyncio.wait(left, timeout=patience)
+        except asyncio.CancelledError as error:
+            cancelled = error
     for task in everyone:
         if not task.cancelled():
             task.exception()  # Or asyncio would log it, text and all.
+    if cancelled:
+        raise cancelled

@@ -23,7 +23,7 @@ from gateway.store.database import Tx
 from gateway.store.files import StorageDown, blob_file
 from gateway.store.tables.devices import DeviceRow
 from gateway.store.tables.sessions import AttemptRow, BodyRow, SessionRow
-from protocol.errors import AppFault, BadInput, Busy, DeviceError, LeaseExpired
+from protocol.errors import AppFault, BadInput, Busy, DeviceError, LeaseExpired, TapproofError
 from protocol.events import Event, Finished, PhaseChanged
 
 RETRY_SECONDS = 0.5
@@ -38,7 +38,7 @@ class Attempt:
         self._evidence = Evidence(hold.farm, self._pod, row.id, attempt.number)
         self._claimed, self._accepted, self._arrived = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._stopping = asyncio.Event()
-        self._heard = monotonic()
+        self._heard, self._may_run = monotonic(), attempt.sent
         self._unstored: list[Event] = []
 
     @classmethod
@@ -54,6 +54,12 @@ class Attempt:
             ending = await first_of(self._work(), *watches)
         except (DeviceError, BadInput, Busy, AppFault, LeaseExpired) as error:
             ending = error
+        await self._settle(ending)
+
+    async def abandon(self, why: str) -> None:
+        await self._settle(TapproofError(why))
+
+    async def _settle(self, ending: Ending) -> None:
         async with self._hold.write() as (tx, row):
             # What arrived counts even if its pictures are lost: it may be a failure.
             attempt = await self._store(tx, row, self._unstored)
@@ -102,7 +108,16 @@ class Attempt:
 
     async def _submit(self) -> str:
         asked, key = await self._mark_sent(), f"{self._farm.id} {SESSION(self._row.id)} {self._attempt.device_fence}"
-        return await self._patiently(lambda: self._pod.submit(asked.spec, key, asked.secrets))
+
+        async def submit() -> str:
+            earlier, self._may_run = self._may_run, True
+            try:
+                return await self._pod.submit(asked.spec, key, asked.secrets)
+            except Busy:
+                self._may_run = earlier
+                raise
+
+        return await self._patiently(submit)
 
     async def _open(self) -> Opened:
         if self._attempt.sent:
@@ -117,6 +132,10 @@ class Attempt:
             try:
                 return await ask()
             except PodUnreachable:
+                await asyncio.sleep(RETRY_SECONDS)
+            except Busy:
+                if not self._may_run:  # Only then can it go back to the queue as if nothing had happened.
+                    raise
                 await asyncio.sleep(RETRY_SECONDS)
             except StorageDown as error:
                 logging.getLogger(__name__).warning("%s", error)
@@ -156,13 +175,11 @@ class Attempt:
         return attempt
 
     async def _beat(self) -> NoReturn:
-        async for stop_asked in self._hold.beats(at_once=self._attempt.sent or self._row.stop_asked):
+        async for stop_asked, pod_ended in self._hold.beats(at_once=self._attempt.sent or self._row.stop_asked):
             if stop_asked:
                 self._stopping.set()
-            async with self._farm.db.read() as tx:
-                device = await tx.get_one(DeviceRow, self._attempt.device_id)
-            if device.state in ("gone", "stopped"):
-                raise DeviceError(device.fault or "The pod was stopped.", cause="device_lost")
+            if pod_ended is not None:
+                raise DeviceError(pod_ended or "The pod was stopped.", cause="device_lost")
         raise AssertionError
 
     async def _renew(self) -> NoReturn:
@@ -171,7 +188,7 @@ class Attempt:
         await self._claimed.wait()
         await asyncio.sleep(0 if self._attempt.sent else lease / RENEWALS_TO_A_LEASE)
         while True:
-            with suppress(PodUnreachable, ClaimLost):
+            with suppress(PodUnreachable, ClaimLost, Busy):
                 await self._pod.renew(lease)
                 self._heard = monotonic()
             await asyncio.sleep(lease / RENEWALS_TO_A_LEASE)
@@ -196,6 +213,7 @@ class Attempt:
         if self._attempt.run_id is None:  # It may be sent at this moment. Letting go of the pod then stops it.
             return
         await self._accepted.wait()
-        await self._patiently(lambda: self._pod.cancel(self._attempt.run_id or ""))
+        with suppress(ClaimLost):  # The run is over then, and may have had its verdict first.
+            await self._patiently(lambda: self._pod.cancel(self._attempt.run_id or ""))
         await asyncio.sleep(self._farm.settings.lease_seconds)
         raise DeviceError("The pod did not stop when it was told to.", cause="device_lost")

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn, Self
 
@@ -51,6 +51,7 @@ class ModelChore:
     asked: Asked
     models: ModelSettings | None
     meter: _Meter
+    excuse: str = ""  # For doing without the model.
 
     @classmethod
     async def load(cls, hold: Hold, tx: Tx, row: SessionRow) -> Self:
@@ -66,6 +67,9 @@ class ModelChore:
         else:
             await self._review(self.body.review or Review())
 
+    async def abandon(self, why: str) -> None:
+        await replace(self, excuse=why).run()
+
     async def _beat(self) -> NoReturn:
         async for _ in self.hold.beats():
             pass
@@ -75,6 +79,8 @@ class ModelChore:
     async def _client(self) -> AsyncIterator["Client"]:
         from skills.client import Client
 
+        if self.excuse:
+            raise ModelError(self.excuse)
         if self.models is None:
             raise ModelError("No model is set.", "An admin can set one in the settings.")
         client = Client(self.models, Secrets(self.asked.secrets), self.meter)

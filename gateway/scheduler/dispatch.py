@@ -38,7 +38,7 @@ async def dispatch(farm: Farm) -> list[Hold]:
     async with farm.db.write() as tx:
         await tx.take_turn("dispatch")  # The limit on parallelism is the whole farm's.
         busy = select(SessionRow.owner_id, func.count()).where(SessionRow.stage == "running")
-        running = Counter({owner: count for owner, count in await tx.execute(busy.group_by(SessionRow.owner_id))})
+        running = Counter(dict((await tx.execute(busy.group_by(SessionRow.owner_id))).all()))
         limit = (await farm.workspace(tx)).parallelism
         room = AT_ONCE if limit is None else min(AT_ONCE, limit - running.total())
         holds = await _follow_ups(farm, tx, room)

@@ -1,16 +1,16 @@
 """A replica's hold on a session: kept by heartbeats, and fenced, so that one who has lost it can write nothing."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from gateway.farm import Farm
 from gateway.store.bus import of_holder
 from gateway.store.columns import clock
 from gateway.store.database import Tx
+from gateway.store.tables.devices import DeviceRow
 from gateway.store.tables.sessions import SessionRow
 
 BEATS_TO_A_HOLD = 3
@@ -39,17 +39,21 @@ class Hold:
                 raise Fenced
             yield tx, row
 
-    async def beats(self, at_once: bool = False) -> AsyncIterator[bool]:
-        """At each, whether somebody has asked the session to stop. It ends only by raising."""
+    async def beats(self, at_once: bool = False) -> AsyncIterator[tuple[bool, str | None]]:
+        """At each, whether the session is asked to stop, and why its pod has ended if it has. It ends by raising."""
         seconds = self.farm.settings.hold_seconds
         beat = update(SessionRow).where(SessionRow.id == self.number, SessionRow.fence == self.fence)
         beat = beat.values(held_until=clock() + seconds).execution_options(synchronize_session=False)
+        ended = (
+            select(DeviceRow.fault).filter_by(session_id=self.number).where(DeviceRow.state.in_(("gone", "stopped")))
+        )
+        asking = beat.returning(SessionRow.stop_asked, ended.scalar_subquery())
         with self.farm.bus.listen(of_holder(self.number)) as wake:
             await wake.within(0 if at_once else seconds / BEATS_TO_A_HOLD)
             while True:
                 # With no word from the database, the pod's claim must not be renewed for ever.
-                async with asyncio.timeout(self.farm.settings.lease_seconds), self.farm.db.write() as tx:
-                    if (stop_asked := await tx.scalar(beat.returning(SessionRow.stop_asked))) is None:
+                async with self.farm.db.write(within=self.farm.settings.lease_seconds) as tx:
+                    if (news := (await tx.execute(asking)).first()) is None:
                         raise Fenced
-                yield stop_asked
+                yield news[0], news[1]
                 await wake.within(seconds / BEATS_TO_A_HOLD)

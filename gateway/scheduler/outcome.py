@@ -79,7 +79,9 @@ class Settlement:
             case TapproofError() if isinstance(ending, Busy) or ending.cause in DEVICE_FAULTS:
                 await self._lost(await self._so_far(ending.cause), str(ending), acted=self.attempt.sent)
             case TapproofError():
-                await self._verdict(bare_result(row, ending.status, ending.cause, str(ending)), kept=True)
+                result = await self._so_far(ending.cause)
+                told = _failure(result) or {"status": ending.status, "summary": str(ending)}
+                await self._verdict(result.model_copy(update=told), kept=ending.cause != "internal")
 
     async def _verdict(self, result: RunResult, *, kept: bool = False, fault: str = "") -> None:
         farm, row, device = self.farm, self.row, self.device

@@ -1,6 +1,7 @@
 """One replica's share of the work. Whatever goes wrong with a session, its hold lapses and it is taken up again."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -11,7 +12,7 @@ from gateway.cancelling import end_tasks
 from gateway.farm import Farm
 from gateway.ids import SESSION
 from gateway.logs import ABOUT
-from gateway.loops import keep_doing, running, surviving
+from gateway.loops import AFTER_FAULT_SECONDS, keep_doing, running, surviving
 from gateway.scheduler.attempt import Attempt
 from gateway.scheduler.chores import ModelChore
 from gateway.scheduler.dispatch import dispatch
@@ -26,6 +27,9 @@ from gateway.store.tables.sessions import SessionRow
 
 MOST_CHORES = 16  # Model calls at once, on one replica.
 TAKEN_AT_ONCE = 50
+MOST_TRIES = 3
+LEAVING_SECONDS = 5
+GAVE_UP = "Tapproof itself went wrong, again and again. The gateway's log says where."
 
 
 class Scheduler:
@@ -90,15 +94,29 @@ class Scheduler:
     async def _see_through(self, hold: Hold) -> None:
         ABOUT.set(SESSION(hold.number))
         with surviving("Left for the next try"), suppress(Fenced):
-            async with self._farm.db.read() as tx:
-                if (row := await tx.get(SessionRow, hold.number)) is None or row.fence != hold.fence:
-                    raise Fenced
-                work = await (ModelChore if row.chore else Attempt).load(hold, tx, row)
-            await work.run()
+            await self._try(hold)
         self._holds.discard((hold.number, hold.fence))
         if hold.number in self._chores:
             self._chores.discard(hold.number)
             self._farm.bus.publish(CHORES)
+
+    async def _try(self, hold: Hold) -> None:
+        for _ in range(MOST_TRIES):
+            work = await self._load(hold)
+            try:
+                return await work.run()
+            except (Fenced, DatabaseDown):
+                raise
+            except Exception:  # A fault of ours that always comes back must not keep a session and its device for ever.
+                logging.getLogger(__name__).exception("A try went wrong")
+            await asyncio.sleep(AFTER_FAULT_SECONDS)
+        return await (await self._load(hold)).abandon(GAVE_UP)
+
+    async def _load(self, hold: Hold) -> Attempt | ModelChore:
+        async with self._farm.db.read() as tx:
+            if (row := await tx.get(SessionRow, hold.number)) is None or row.fence != hold.fence:
+                raise Fenced
+            return await (ModelChore if row.chore else Attempt).load(hold, tx, row)
 
     async def _step_down(self) -> None:
         """Pods go on with their runs. The next replica, or this one when it is back, takes them up at once."""
@@ -106,6 +124,6 @@ class Scheduler:
         if self._holds:
             ours = tuple_(SessionRow.id, SessionRow.fence).in_(self._holds)
             with suppress(DatabaseDown):
-                async with self._farm.db.write() as tx:
+                async with self._farm.db.write(within=LEAVING_SECONDS) as tx:
                     await tx.execute(update(SessionRow).where(ours).values(held_until=0))
                     tx.wake(CHORES)

@@ -20,6 +20,7 @@ from protocol.errors import TapproofError
 
 CONNECTIONS = 20
 WAIT_SECONDS = 30
+FROZEN_SECONDS = 15  # Well within a default lease, so that the sessions it had locked are taken over in time.
 
 
 class DatabaseDown(TapproofError):
@@ -64,10 +65,10 @@ class Database:
                 yield tx
 
     @asynccontextmanager
-    async def write(self) -> AsyncIterator[Tx]:
+    async def write(self, within: float | None = None) -> AsyncIterator[Tx]:
         """Never nest two, and wait for nothing slow inside. Lock a session before its device or suite."""
         with _outages():
-            async with self._writer, Tx(self._writing) as tx, tx.begin():
+            async with asyncio.timeout(within), self._writer, Tx(self._writing) as tx, tx.begin():
                 yield tx
         self._bus.publish(*tx.topics)
 
@@ -90,7 +91,7 @@ def _postgres(address: URL) -> AsyncEngine:
         "dsn": address.set(drivername="postgresql").render_as_string(hide_password=False),
         "timeout": WAIT_SECONDS,
         "command_timeout": 2 * WAIT_SECONDS,
-        "server_settings": {"idle_in_transaction_session_timeout": f"{WAIT_SECONDS}s"},
+        "server_settings": {"idle_in_transaction_session_timeout": f"{FROZEN_SECONDS}s"},
     }
     return create_async_engine(
         "postgresql+asyncpg://", connect_args=options, pool_size=CONNECTIONS, max_overflow=0, hide_parameters=True

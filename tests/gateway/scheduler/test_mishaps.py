@@ -1,0 +1,89 @@
+"""What goes wrong at the gateway, or on the way to a pod, while the pod itself is sound."""
+
+import asyncio
+
+import pytest
+from fastapi.responses import PlainTextResponse
+
+from gateway.caller import OPERATOR
+from gateway.sessions import control
+from gateway.store.tables.devices import DeviceRow
+from gateway.store.tables.sessions import AttemptRow, SessionRow
+from protocol.events import StepFinished
+from protocol.result import StepResult
+from tests.gateway.asking import one_database
+from tests.waiting import until
+
+FAILED = StepResult(text='Verify "Paid" is visible', status="failed", message="It is not there.")
+
+
+async def held(gateway, pod, *steps, **options):
+    """A session whose pod waits for `go()`, with all that came before stored."""
+    await gateway.add_pod(pod)
+    number = await gateway.submit('Tap "hold"', *steps, **options)
+    await gateway.until(AttemptRow, (number, 1), lambda row: row and row.cursor >= 6)
+    return number
+
+
+def front(pod, answer):
+    """As a proxy would: `answer` gives a response to send in the pod's place, or None."""
+    inner = pod._app
+
+    async def app(scope, receive, send):
+        await (await answer(scope) or inner)(scope, receive, send)
+
+    pod._app = app
+
+
+@one_database
+async def test_a_refusal_in_mid_run_does_not_start_the_run_again(start_gateway, start_standins):
+    gateway, (pod, spare) = await start_gateway(), await start_standins(2)
+    number = await held(gateway, pod, 'Tap "hold again"', 'Tap "missing"', retry_safe=False)
+    await gateway.add_pod(spare)
+    refusals = [PlainTextResponse("Too many requests", 429)]
+
+    async def limit(scope):
+        return refusals.pop() if refusals and "/files/" in scope["path"] else None
+
+    front(pod, limit)
+    pod.go()
+    await gateway.until(SessionRow, number, lambda row: row.steps == 2 or spare.runs)
+    assert not refusals and not spare.runs
+    pod.go()
+    assert (await gateway.result(number)).status == "failed"
+
+
+@one_database
+async def test_a_verdict_that_came_before_a_stop_stands_though_the_claim_is_gone(start_gateway, start_standins):
+    gateway, (pod,) = await start_gateway(), await start_standins()
+    number, asked = await held(gateway, pod, 'Tap "missing"'), asyncio.Event()
+
+    async def after_the_stop(scope):
+        if scope["path"].endswith("/cancel"):
+            asyncio.get_running_loop().call_later(0.5, asked.set)
+        elif scope["path"].endswith("/events"):
+            await asked.wait()
+
+    front(pod, after_the_stop)
+    pod._cut()
+    pod.go()
+    await until(lambda: pod.runs[0].result)
+    pod._claims._end("has lapsed")
+    await control.stop(gateway.farm, OPERATOR, number)
+    assert (await gateway.result(number)).status == "failed"
+
+
+@pytest.mark.parametrize("storage", ["postgres"], indirect=True)
+@pytest.mark.parametrize(("stored", "status"), [((), "error"), ((FAILED,), "failed")])
+async def test_a_session_that_can_never_be_stored_ends_and_frees_its_device(
+    start_gateway, start_standins, stored, status
+):
+    gateway, (pod,) = await start_gateway(poll_seconds=0.2), await start_standins()
+    number = await held(gateway, pod)
+    for step in stored:
+        pod.runs[0]._emit(StepFinished(step=2, result=step))
+        await gateway.until(SessionRow, number, lambda row: row.steps == 2)
+    pod.runs[0]._emit(StepFinished(step=2**40, result=StepResult(text="Too late for an integer", status="passed")))
+    assert (await gateway.result(number)).status == status
+    assert not (await gateway.get(DeviceRow, 1)).held
+    await until(lambda: not pod.claim)
