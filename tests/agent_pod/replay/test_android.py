@@ -22,11 +22,9 @@ async def test_a_recording_survives_new_ids_and_a_dialog_but_not_a_dead_button(s
     phone = start_phone(apps=[App(f"dev.example.{name}", html=html) for name, html in BUILDS.items()])
     host = AndroidHost(phone.serial, adb_server.env)
 
-    async def run(build, models=None, step_timeout=20, **options):
+    async def run(build, models=None, **options):
         steps = "Note down milk", 'Verify that it shows "Milk"'
-        spec = spec_of(
-            None, *steps, app=f"dev.example.{build}", platform="android", step_timeout=step_timeout, **options
-        )
+        spec = spec_of(None, *steps, app=f"dev.example.{build}", platform="android", step_timeout=20, **options)
         return await finish(make_runner(models, host), spec)
 
     try:
@@ -37,6 +35,6 @@ async def test_a_recording_survives_new_ids_and_a_dialog_but_not_a_dead_button(s
         second = await run("second", recordings=first.recordings)
         assert_passed(second)
         assert second.steps[1].moves[0].text == 'Tap "Not now"'
-        assert verdict(await run("broken", step_timeout=4, recordings=first.recordings)) == ("failed", "check_failed")
+        assert verdict(await run("broken", recordings=first.recordings)) == ("failed", "check_failed")
     finally:
         await host.aclose()

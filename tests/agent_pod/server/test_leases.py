@@ -42,8 +42,11 @@ async def test_it_is_firm_until_closed_and_leaves_nothing(counting_pod):
 
 
 async def test_an_abandoned_one_expires_but_not_in_the_middle_of_a_call(start_pod, counting):
-    served = await start_pod(url=counting, limits={"lease_seconds": 0.3})
+    served = await start_pod(url=counting, limits={"lease_seconds": 250})
     held = await lease(served)
+    assert held.idle_seconds == 250
+    held.idle_seconds = 0.3  # Only now, since nothing is awaited between here and the start of the call.
+    held.used()
     assert (await held.step(step_of("Wait 1 second"))).results[0].status == "passed"
     assert_passed(await run(served, count_is(0)))
     with pytest.raises(LeaseExpired):

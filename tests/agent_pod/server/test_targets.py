@@ -107,7 +107,9 @@ async def test_a_call_goes_to_the_address_that_was_checked_under_its_own_name(si
 
     policy = Policy(f"shop.test:{site.port}", resolve)
     async with httpx.AsyncClient(transport=GuardedTransport(policy), follow_redirects=True) as client:
-        assert (await client.get(site.page("Ours", host="shop.test"))).text.endswith("Ours")
-        assert site.requests[-1][2]["Host"] == f"shop.test:{site.port}"
+        page = httpx.URL(site.page("Ours", host="shop.test"))
+        assert (await client.get(page)).text.endswith("Ours")
+        hosts = [headers["Host"] for _, path, headers, _ in site.requests if path == page.path]
+        assert hosts == [f"shop.test:{site.port}"]
         with pytest.raises(Forbidden):
             await client.get(redirect(outside).replace("127.0.0.1", "shop.test", 1))

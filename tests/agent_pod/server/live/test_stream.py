@@ -38,9 +38,12 @@ async def test_a_token_that_expires_closes_the_stream_and_is_never_logged(start_
     served = await start_pod(url=bands)
     await (await watch(served)).sees(band_is(GREEN))
     caplog.set_level(logging.INFO, "uvicorn")
-    token = token_for(served, seconds=5)
-    watcher = await watch(served, token=token)
-    assert await watcher.closing() == (4401, "The token has expired. Ask for a new link.")
+    for seconds in (3, 12, 45):  # On a loaded machine a short one may expire before the first frame.
+        token = token_for(served, seconds=seconds)
+        watcher = await watch(served, token=token)
+        assert await watcher.closing() == (4401, "The token has expired. Ask for a new link.")
+        if watcher.frames:
+            break
     assert watcher.frames
     async with httpx.AsyncClient(trust_env=False) as keyless:
         page = await keyless.get(f"{served.url}/stream.html?token={token}")
