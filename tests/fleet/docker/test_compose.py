@@ -3,10 +3,12 @@
 import asyncio
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
 import pytest
+from docker.errors import APIError
 
 from tests.fleet.docker.hosts import reaches
 from tests.waiting import until
@@ -91,7 +93,7 @@ async def test_a_session_whose_container_is_killed_ends_in_an_error_and_the_next
         while 'Tap \\"Order\\"' not in (await api.get(f"/sessions/{session_id}/steps")).text:  # noqa: ASYNC110
             await asyncio.sleep(0.2)
     for pod in pods(engine):
-        if pod.status == "running":
+        with suppress(APIError):  # A spare one may not have started yet, or a spent one have just gone.
             pod.kill()
     lost = await session_once(api, session_id)
     assert (lost["status"], lost["cause"]) == ("error", "device_lost")
