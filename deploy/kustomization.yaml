@@ -20,6 +20,8 @@ configMapGenerator:
       - POD_NAMESPACE=tapproof-devices
       - POD_IMAGE=registry.example.com/tapproof-agent:0.1.0
       - PUBLIC_URL=https://tapproof.example.com
+      # The ingress is among these. Without it, sign-ins are throttled as if all came from one address.
+      - FORWARDED_ALLOW_IPS=10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
       - ARTIFACT_URL=s3://tapproof/files
       - AWS_REGION=us-east-1
       - MAX_DEVICES=100

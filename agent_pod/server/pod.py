@@ -83,6 +83,7 @@ class Pod:
         self._unfinished: dict[str, _Accepted] = {}
         self._opening: dict[asyncio.Task[Lease], RunSpec] = {}
         self._lease: Lease | None = None
+        self._warming = False
 
     def backend(self) -> Backend:
         settings = self.settings
@@ -103,7 +104,11 @@ class Pod:
 
     @property
     def status(self) -> Literal["ready", "no_device", "draining"]:
-        return "draining" if self.stage.closing else "no_device" if self._premises.fault else "ready"
+        return "draining" if self.stage.closing else "no_device" if self._lack else "ready"
+
+    @property
+    def _lack(self) -> str:
+        return self._premises.fault or ("The device is starting." if self._warming else "")
 
     @property
     def device_name(self) -> str:
@@ -115,7 +120,7 @@ class Pod:
             platform=self.settings.platform,
             device=self.device_name,
             has_model=self._workplace.models is not None,
-            fault=self._premises.fault or "",
+            fault=self._lack,
             run_id=self.settings.run_id,
             claimed=self.claims.in_force is not None,
         )
@@ -155,6 +160,7 @@ class Pod:
 
     async def warm(self) -> None:
         """Starts the device, so that the first caller does not wait for it. Raises if it cannot be used."""
+        self._warming = True  # It holds the line meanwhile, so a claim would be refused.
         try:
             async with self.stage.line.join():
                 setup = Setup(self.settings.platform, profile=self.settings.profile)
@@ -165,6 +171,8 @@ class Pod:
         except TapproofError as error:
             self._premises.fault = str(error)
             raise
+        finally:
+            self._warming = False
 
     async def keep_warm(self) -> None:
         """Looks for a device that was lost, since nobody sends work to a pod that is not ready. It never returns."""

@@ -255,3 +255,14 @@ async def test_each_mcp_call_may_come_through_another_replica(counting_pod, coun
     assert not (await DeviceTools(desk()).do_step(lease.id, steps)).is_error
     saved = (await FileTools(desk()).save_journey(lease.id, "Count")).content[0].text
     assert MORE in saved and 'Type "${CODE}"' in saved and "hush-hush" not in saved
+
+
+async def test_a_pod_is_not_ready_while_warming_up_would_refuse_a_claim(start_pod):
+    pod = (await start_pod()).pod
+    warming, seen = asyncio.create_task(pod.warm()), set()
+    while not warming.done():
+        seen.add((pod.status, pod.busy))
+        await asyncio.sleep(0.001)
+    assert ("no_device", True) in seen
+    assert ("ready", True) not in seen
+    assert (pod.status, pod.busy) == ("ready", False)
