@@ -39,6 +39,6 @@ def _is_plain(url: str) -> bool:
         return False
     try:
         parsed = httpx.URL(url)
-        return bool(parsed.host) and 0 <= (parsed.port or 0) <= 65535
+        return bool(re.fullmatch(rb"[\w.:-]+", parsed.raw_host)) and 0 <= (parsed.port or 0) <= 65535
     except (httpx.InvalidURL, UnicodeError):
         return False

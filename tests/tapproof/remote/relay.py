@@ -15,6 +15,7 @@ async def faithfully(request, forward):
 class Relay:
     target: str
     meddle: object = faithfully  # Gives the answer to a request, or None to cut the connection.
+    page: int = 200  # The most sessions that a list gives at once.
     url: str = ""
     asked: list = field(default_factory=list)  # Such as "PUT /api/blobs/…".
     connections: set = field(default_factory=set)
@@ -33,6 +34,7 @@ async def relay_to(target, tls=None):
         (method, path, _), headers = first.split(), httpx.Headers([line.split(": ", 1) for line in lines])
         body = await reader.readexactly(int(headers.get("content-length", 0)))
         relay.asked.append(request := f"{method} {path.partition('?')[0]}")
+        path = path.replace("limit=200", f"limit={relay.page}") if request == "GET /api/sessions" else path
         return await relay.meddle(
             request, lambda: http.request(method, relay.target + path, headers=headers, content=body)
         )

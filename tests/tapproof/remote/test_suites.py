@@ -146,13 +146,14 @@ async def test_a_task_is_saved_and_one_that_cannot_be_does_not_pass_at_the_gatew
 
 
 async def test_a_suite_longer_than_a_page_fills_the_fleet_over_a_few_connections(rig):
-    pods, total = await rig.pods(CONNECTIONS + 4), 210
+    pods, total = await rig.pods(CONNECTIONS + 1), CONNECTIONS + 4
+    rig.relay.page = 5
     for number in range(total):
         rig.journey(f"j{number:03}", 'Tap "hold"')
     command = await rig.start()
     await until(lambda: rig.relay.count("POST /api/sessions") == total, 200)
     await until(lambda: all(pod.runs and pod.runs[0].waiting for pod in pods), 200)
-    for pod in pods:  # The oldest sessions are on the list's second page.
+    for pod in pods:  # The oldest sessions are on the list's later pages.
         pod.go()
     await until(lambda: len(list(rig.folder.glob("tapproof-results/*/report.html"))) == len(pods), 200)
     assert rig.relay.most_connections <= CONNECTIONS
