@@ -37,7 +37,7 @@ def verdict_text(result: RunResult) -> str:
     if ran := [_step(number, step) for number, step in enumerate(result.steps, 1) if step.status != "skipped"]:
         earlier = [f"({len(ran) - MOST_STEPS_TOLD:,} earlier steps are in the report.)"] * (len(ran) > MOST_STEPS_TOLD)
         parts.append("\n".join(["Steps:", *earlier, *ran[-MOST_STEPS_TOLD:]]))
-    if found := [f"- {finding.kind}: {one_line(finding.text, 300)}" for finding in result.findings]:
+    if found := [f"- {finding.label}: {one_line(finding.text, 300)}" for finding in result.findings]:
         more = [f"({len(found) - MOST_FINDINGS_TOLD:,} more are in the report.)"] * (len(found) > MOST_FINDINGS_TOLD)
         parts.append("\n".join(["Findings:", *found[:MOST_FINDINGS_TOLD], *more]))
     return "\n\n".join(parts)
@@ -55,7 +55,7 @@ def progress_text(event: Event) -> str | None:
         case StepFinished():
             return _step(what.step, what.result)
         case Found():
-            return one_line(f"Found {what.finding.kind}: {what.finding.text}", 300)
+            return one_line(f"Found {what.finding.label}: {what.finding.text}", 300)
         case StepStarted() | Finished():
             return None
     assert_never(what)

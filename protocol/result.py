@@ -114,6 +114,10 @@ class Finding(Data):
     key: str | None = None  # The same from run to run.
     known: bool = False  # It is in the baseline, or was accepted, so it fails nothing.
 
+    @property
+    def label(self) -> str:
+        return f"{self.kind} (known)" if self.known else self.kind
+
 
 class KnownFinding(Data):
     """An entry in a baseline of findings. Only the key counts: the rest is for whoever reviews the file."""

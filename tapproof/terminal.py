@@ -60,7 +60,8 @@ def _verdict_lines(result: RunResult) -> list[tuple[int, Text]]:
         (2, words((label, f"bold {colour}"), " ", result.summary, (f"  {duration(result.duration_ms)}{calls}", "dim")))
     ]
     lines += [(2, words(("Answer: ", "bold"), result.answer))] if result.answer else []
-    return lines + [(2, words((f"{f.kind.replace('_', ' ')}: {f.text}", "yellow"))) for f in result.findings[:5]]
+    new = [finding for finding in result.findings if not finding.known]
+    return lines + [(2, words((f"{f.kind.replace('_', ' ')}: {f.text}", "yellow"))) for f in new[:5]]
 
 
 class Progress:

@@ -42,7 +42,7 @@ def _account(run: RunResult) -> str:
     head = [f"Attempt {run.attempt}: {run.status}. {run.summary}"]
     head += [f"Answer: {run.answer}"] if run.answer else []
     head += ["A person helped this run."] if run.helped else []
-    return "\n".join([*head, *_step_lines(run), *(f"{finding.kind}: {finding.text}" for finding in run.findings)])
+    return "\n".join([*head, *_step_lines(run), *(f"{finding.label}: {finding.text}" for finding in run.findings)])
 
 
 def _trace(run: RunResult) -> str:
@@ -52,7 +52,7 @@ def _trace(run: RunResult) -> str:
         step = run.steps[number - 1]
         place = f" ({step.origin})" if step.origin else ""
         parts.append(f"Step {number}{place}: {step.text}\n{step.message}".rstrip())
-    parts += [f"{finding.kind}: {finding.text}\n{finding.detail}".rstrip() for finding in run.findings]
+    parts += [f"{finding.label}: {finding.text}\n{finding.detail}".rstrip() for finding in run.findings]
     return "\n\n".join(parts)
 
 

@@ -54,7 +54,7 @@ def steps_csv(result: RunResult) -> bytes:
             step.message,
             "\n".join(item.text for item in step.evidence),
             "\n".join(f"{heal.before} → {heal.after}" for heal in step.heals),
-            "\n".join(f"{item.kind}: {item.text}" for item in result.findings if item.step == number),
+            "\n".join(f"{item.label}: {item.text}" for item in result.findings if item.step == number),
             step.origin,
         )
         for number, step in enumerate(result.steps, 1)

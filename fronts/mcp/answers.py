@@ -85,7 +85,7 @@ def steps_text(results: Sequence[StepResult], toasts: Iterable[str], findings: I
         lines.append(f"({len(rest) - MOST_STEP_LINES} earlier steps are not listed)")
     lines += map(_step_line, rest[-MOST_STEP_LINES:])
     lines += [f"Toast: {one_line(toast, 300)}" for toast in toasts]
-    return "\n".join(lines + [f"Finding ({found.kind}): {one_line(found.text, 300)}" for found in findings])
+    return "\n".join(lines + [f"Finding ({found.label}): {one_line(found.text, 300)}" for found in findings])
 
 
 def result_data(result: RunResult) -> dict[str, Any]:
@@ -93,6 +93,8 @@ def result_data(result: RunResult) -> dict[str, Any]:
     if len(result.model_dump_json().encode()) <= LARGEST_RESULT:
         return result.model_dump(mode="json")
     steps = tuple(step.model_copy(update={"moves": ()}) for step in faults(result.steps)[:5])
-    findings = tuple(Finding(kind=f.kind, text=one_line(f.text, 300), step=f.step) for f in result.findings)
+    findings = tuple(
+        Finding(kind=f.kind, text=one_line(f.text, 300), step=f.step, known=f.known) for f in result.findings
+    )
     brief = result.model_copy(update={"steps": steps, "findings": findings, "recordings": (), "script": None})
     return brief.model_dump(mode="json") | {"steps_left_out": len(result.steps) - len(steps)}
