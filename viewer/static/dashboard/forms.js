@@ -4,7 +4,7 @@
 //   data-changes  send only what was changed     data-said     what to say after
 //   data-sparse   leave out what is empty        data-trial    on a second submit button: a route that only tries
 import { Refusal, call, download } from "./api.js";
-import { refresh } from "./live.js";
+import { leaveFor, refresh } from "./live.js";
 import { byId, on, plainClick, toast } from "./page.js";
 import { blame, looksRight, say } from "./problems.js";
 
@@ -45,12 +45,6 @@ export async function busily(button, work, refused) {
   } finally {
     button.ariaBusy = null;
   }
-}
-
-// It stays pending, so that the button stays busy while the next page loads.
-export function leaveFor(address) {
-  location.assign(address);
-  return new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
 }
 
 function confirmed(question) {

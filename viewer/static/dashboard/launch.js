@@ -1,6 +1,7 @@
 // The form for a new session.
 import { Refusal, call } from "./api.js";
-import { busily, leaveFor } from "./forms.js";
+import { busily } from "./forms.js";
+import { leaveFor } from "./live.js";
 import { byId, on } from "./page.js";
 import { blame, looksRight } from "./problems.js";
 import { applySwitches } from "./widgets.js";

@@ -7,11 +7,12 @@ const POLL_MS = 3000;
 const REST_MS = 400;
 const SILENCE_MS = 45_000; // The gateway hints every 15 s, so this long a silence is a dead connection.
 const LONGEST_RETRY_MS = 10_000;
-const PATIENCE_MS = 30_000;
+const PATIENCE_MS = 60_000;
+const ACCESS_CHANGED = 4401;
 
 const main = byId("main");
 const watched = new URLSearchParams(main.dataset.watch.replaceAll(" ", "&"));
-let drawing = Promise.resolve(), waiting = null, hinted = null, connected = false, reachable = true, drops = 0;
+let drawing = Promise.resolve(), waiting = null, hinted = null, connected = false, reachable = true, drops = 0, leaving = false;
 
 function tell() {
   const [tone, text] = !reachable ? ["failed", "Offline"] : connected ? ["passed", "Live"] : ["caution", "Polling"];
@@ -25,8 +26,8 @@ async function draw() {
   const text = answer && answer.status < 500 && (await answer.text().catch(() => null));
   reachable = Boolean(text);
   if (!reachable || drops) tell();
-  if (!text || address !== location.href) return;
-  if (answer.redirected) return location.assign(answer.url);
+  if (!text || leaving || address !== location.href) return;
+  if (answer.redirected) return void leaveFor(answer.url);
   const fresh = new DOMParser().parseFromString(text, "text/html");
   if (!fresh.getElementById("main")) return;
   document.title = fresh.title;
@@ -45,8 +46,16 @@ export function go(address) {
   return refresh();
 }
 
+// It stays pending, so that a button stays busy while the next page loads.
+export async function leaveFor(address) {
+  leaving = true;
+  location.assign(address);
+  await new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
+  leaving = false;
+}
+
 function hint() {
-  if (document.hidden) return;
+  if (document.hidden || leaving) return;
   hinted ??= setTimeout(() => drawing.then(() => ((hinted = null), refresh())), REST_MS);
 }
 
@@ -55,13 +64,14 @@ function listen() {
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/changes${session}`);
   let silence = setTimeout(lost, SILENCE_MS);
 
-  function lost() {
+  async function lost({ code } = {}) {
     clearTimeout(silence);
     socket.onclose = socket.onmessage = null;
     socket.close();
     connected = false;
-    setTimeout(listen, Math.min(LONGEST_RETRY_MS, 500 * 2 ** drops++));
     tell();
+    if (code === ACCESS_CHANGED) await refresh(); // It leads to the sign-in page, if they are signed out.
+    if (!leaving) setTimeout(listen, Math.min(LONGEST_RETRY_MS, 500 * 2 ** drops++));
   }
   socket.onclose = lost;
   socket.onmessage = ({ data }) => {

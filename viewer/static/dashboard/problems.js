@@ -36,8 +36,8 @@ export function blame(form, { message, field }) {
   const spoken = controls.find(({ name }) => name === named);
   const control = spoken ?? controls.find(({ name }) => name === field);
   if (!control) return say(form, message);
-  const rest = spoken ? message.slice(opening.length) : message;
-  mark(control, spoken && !opening.includes(":") ? `It ${rest}` : rest[0].toUpperCase() + rest.slice(1));
+  const rest = spoken && message.slice(opening.length);
+  mark(control, !spoken ? message : opening.includes(":") ? rest[0].toUpperCase() + rest.slice(1) : `It ${rest}`);
   lead(control);
 }
 
