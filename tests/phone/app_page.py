@@ -129,10 +129,12 @@ class AppPage:
     async def picture(self):
         """A JPEG of the page, or its last one if it cannot draw now."""
         async with self._capturing:
-            with suppress(TimeoutError):  # A capture that a navigation overtakes is never answered.
-                async with asyncio.timeout(3):
-                    shot = await self.send("Page.captureScreenshot", format="jpeg", quality=90, optimizeForSpeed=True)
+            for seconds in (3, 10):  # A capture that a navigation overtakes is never answered.
+                with suppress(TimeoutError):
+                    capture = self.send("Page.captureScreenshot", format="jpeg", quality=90, optimizeForSpeed=True)
+                    shot = await asyncio.wait_for(capture, seconds)
                     self._picture = base64.b64decode(shot["data"]) if shot else self._picture
+                    break
         return self._picture
 
     async def go_back(self):

@@ -98,6 +98,7 @@ class Observer:
                     break
             previous = now
             await asyncio.sleep(began + _APART_SECONDS - time.monotonic())
+        screen = await asyncio.to_thread(images.without_undrawn_text, screen, capture.xml)
         front = await self._front.name() if capture.foreground is None else capture.foreground
         self.fresh, self._signature, self._acted = replace(screen, foreground=front), now, False
         return self.fresh
