@@ -24,6 +24,7 @@ from protocol.screen import Notice, Screen
 from protocol.urls import check_web_address
 
 HANG_SECONDS = 20
+PROBE_SECONDS = 10
 LOAD_SECONDS = 30
 ANSWER_SECONDS = 1.5
 MOST_LOOKS = 3
@@ -120,10 +121,20 @@ class BrowserDevice:
 
     async def _hung(self) -> None:
         await self._tabs.check_alive()
+        if await self._page_answers():  # On a starved machine, it is the browser that takes so long to draw.
+            slow = f"The browser took over {HANG_SECONDS} s, though the page still answers."
+            raise DeviceError(slow, "Is the machine overloaded?", cause="device_lost")
         if self._traffic.busy:  # While a page waits for the next one, Chromium answers nothing about it.
             raise AppFault(f"The page did not load: {self._traffic.busy}.", cause="load_failed")
         self._traffic.notices.append(Notice("anr", f"the page did not answer for {HANG_SECONDS} s"))
         self._screen = replace(self._screen, elements=(), regions=(), image=None, unreadable="the page hangs")
+
+    async def _page_answers(self) -> bool:
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(PROBE_SECONDS):
+                await (await self._tabs.front()).cdp.send("Runtime.evaluate", {"expression": "0"})
+                return True
+        return False
 
     async def _broke(self, error: Error) -> None:
         await self._tabs.check_alive()

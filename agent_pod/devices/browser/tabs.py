@@ -19,6 +19,7 @@ from protocol.screen import Notice
 NEW_TAB_SECONDS = 2
 CAPTURE_SECONDS = 4
 ALIVE_SECONDS = 20
+SLICES = 20
 JPEG_QUALITY = 80
 DEFAULT_FONT_SIZE = 16
 
@@ -127,7 +128,11 @@ class Tabs:
         task.add_done_callback(self._retire)
         interrupted = asyncio.create_task(self._dialog_opened.wait())
         try:
-            await asyncio.wait((task, interrupted), timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            # In slices, so that a stall of our own process uses up only one, and is not taken for the page's.
+            for _ in range(SLICES):
+                await asyncio.wait((task, interrupted), timeout=seconds / SLICES, return_when=asyncio.FIRST_COMPLETED)
+                if task.done() or interrupted.done():
+                    break
         finally:
             interrupted.cancel()
         if task.done():

@@ -87,7 +87,14 @@ async def test_nothing_is_absent_from_a_blank_or_loading_screen(run_page, html):
     assert verdict(await run_page(html, 'Verify "Error" is not visible', wait=0.2)) == UNPROVEN
 
 
-@pytest.mark.parametrize("late", ["setTimeout(fail, 900)", "fetch('SLOW').then(() => setTimeout(fail, 400))"])
+@pytest.mark.parametrize(
+    "late",
+    [
+        "setTimeout(fail, 900)",
+        "fetch('SLOW').then(() => setTimeout(fail, 400))",
+        "for (const end = Date.now() + 1200; Date.now() < end; ); setTimeout(fail, 1400)",
+    ],
+)
 async def test_an_error_that_comes_late_is_still_seen(run_page, site, late):
     slow = site.route(lambda _: (time.sleep(1.8), (200, "text/plain", ""))[1])
     html = f"""<p id=p>Fine</p><button onclick="{late.replace("SLOW", slow)}">Pay</button>

@@ -125,6 +125,7 @@ function pickerEntry() {
 }
 
 function busyReason(found, motion, elements) {
+  closeReactionWindows();
   const seen = elements.filter((entry) => entry.sight === "visible");
   const waiting = found.things.some((t) => t.role === "progress" && !t.element.matches("[value],[aria-valuenow]") && sightOf(t) === "visible");
   if (found.busy || waiting) return "a progress indicator is showing";

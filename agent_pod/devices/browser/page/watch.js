@@ -8,7 +8,7 @@ const TOUCH_EVENTS = new Set(["click", "dblclick", "mousedown", "mouseup", "poin
 const LONGEST_REACTION_MS = 1500;
 const REACTION_WINDOW_MS = 1000;
 
-const state = { version: 0, inputAt: 0, answeredAt: 0, focusedAt: 0, touched: null, picker: null };
+const state = { version: 0, inputAt: 0, asksUntil: REACTION_WINDOW_MS, reactsUntil: REACTION_WINDOW_MS, focusedAt: 0, touched: null, picker: null };
 const { setTimeout: later, clearTimeout: cancel } = window;
 const listen = EventTarget.prototype.addEventListener;
 const rootOf = (element) => element.shadowRoot ?? closedRoots.get(element);
@@ -42,12 +42,10 @@ EventTarget.prototype.addEventListener = function (type, ...rest) {
 
 window.setTimeout = function (callback, delay, ...rest) {
   const id = later(callback, delay, ...rest);
-  const now = performance.now();
-  for (const [old, timer] of timers) {
-    if (timer.due > now) break;
-    timers.delete(old);
+  if (delay > 0 && delay <= LONGEST_REACTION_MS) {
+    timers.set(id, performance.now());
+    later(() => timers.delete(id), delay); // On a busy page, a timer that is due may be far from having run.
   }
-  if (delay > 0 && delay <= LONGEST_REACTION_MS) timers.set(id, { set: now, due: now + Number(delay) });
   return id;
 };
 window.clearTimeout = function (id) {
@@ -55,19 +53,20 @@ window.clearTimeout = function (id) {
   cancel(id);
 };
 
-new PerformanceObserver((list) => {
-  for (const entry of list.getEntries()) {
-    const delay = entry.startTime - state.inputAt;
-    if (delay >= 0 && delay < REACTION_WINDOW_MS) state.answeredAt = Math.max(state.answeredAt, entry.responseEnd);
-  }
-}).observe({ type: "resource" });
+function noteResponses(entries) {
+  if (entries.some(({ startTime }) => startTime >= state.inputAt && startTime < state.asksUntil)) state.reactsUntil = Infinity;
+}
+const responses = new PerformanceObserver((list) => noteResponses(list.getEntries()));
+responses.observe({ type: "resource" });
 
 // A poll or a carousel sets timers for ever, so only those set soon after the action or its answer count.
-function timerPending() {
-  const now = performance.now();
-  const horizon = Math.max(state.inputAt, state.answeredAt) + REACTION_WINDOW_MS;
-  return [...timers.values()].some(({ set, due }) => due > now && set >= state.inputAt && set <= horizon);
+// "Soon" runs from the next look: until then the page, or the machine, may have been too busy to react.
+function closeReactionWindows() {
+  noteResponses(responses.takeRecords());
+  for (const end of ["asksUntil", "reactsUntil"]) state[end] = Math.min(state[end], performance.now() + REACTION_WINDOW_MS);
 }
+
+const timerPending = () => [...timers.values()].some((set) => set >= state.inputAt && set <= state.reactsUntil);
 
 function on(types, handler) {
   for (const type of types) listen.call(window, type, handler, { capture: true, passive: !/mouse|click/.test(type) });
@@ -90,10 +89,11 @@ on(["focusin"], () => {
   state.version++;
   state.focusedAt = performance.now();
 });
-on(["DOMContentLoaded"], () => (state.answeredAt = performance.now()));
+on(["DOMContentLoaded"], () => (state.asksUntil = state.reactsUntil = Infinity));
 on(["pointerdown", "keydown", "beforeinput"], (event) => {
   if (!event.isTrusted) return;
   state.inputAt = performance.now();
+  state.asksUntil = state.reactsUntil = Infinity;
   if (event.type === "pointerdown") state.touched = deepTarget(event);
 });
 

@@ -10,6 +10,7 @@ import pytest
 
 from agent_pod.devices.browser import device
 from agent_pod.devices.browser.host import BrowserHost
+from agent_pod.devices.browser.tabs import Tabs
 from protocol.actions import Launch
 from protocol.device import Display, Setup
 from protocol.errors import DeviceError
@@ -132,7 +133,23 @@ async def test_a_server_that_is_not_there_is_an_error_and_one_that_breaks_is_a_f
     )
 
 
+async def test_a_slow_browser_is_not_blamed_on_a_page_that_answers(run_page, monkeypatch):
+    monkeypatch.setattr(device, "HANG_SECONDS", 0)
+    monkeypatch.setattr(device, "PROBE_SECONDS", 120)
+    assert verdict(await run_page("<p>Hello", 'Verify "Hello" is visible')) == ("error", "device_lost")
+
+
+async def test_a_stall_of_our_own_does_not_use_up_the_pages_time():
+    async def answer():
+        threading.Event().wait(1.1)
+        await asyncio.sleep(0.01)
+        return "answered"
+
+    assert await Tabs(None, None, None, None, "").unless_dialog(answer(), 1) == "answered"
+
+
 async def test_a_page_that_hangs_fails(run_page, monkeypatch):
+    monkeypatch.setattr(device, "PROBE_SECONDS", 0.5)
     monkeypatch.setattr(device, "HANG_SECONDS", 5)
     result = await run_page(
         '<button onclick="setTimeout(() => { for (;;); }, 200)">Go</button>', 'Tap "Go"', 'Verify "Oops" is not visible'
