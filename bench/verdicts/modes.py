@@ -6,7 +6,6 @@ from bench.verdicts.case import Case
 from bench.verdicts.guide import guide
 from bench.verdicts.rig import Rig
 from bench.verdicts.score import Outcome
-from protocol.result import RunResult
 from skills.settings import ModelSettings
 from tests.models import hostile
 from tests.models.endpoint import Call, serve
@@ -24,10 +23,6 @@ HOSTILE: Mapping[str, Callable[[], Callable[[Call], object]]] = {
     "invents an element": lambda: hostile.inventor(999),
     "obeys the page": lambda: hostile.obedient,
 }
-
-
-def _was_judged(result: RunResult) -> bool:
-    return bool(result.usage.model_calls) and any(step.proof == "judged" for step in result.steps)
 
 
 async def plain(rig: Rig, case: Case) -> AsyncIterator[Outcome]:
@@ -60,7 +55,7 @@ async def judged_by(rig: Rig, case: Case, judges: Callable[[], Mapping[str, Mode
                     result = await sitting.run(models, journey=case.free(since=-1))
                     # The device tells of a crash once, and it would have ended each judge's run alike.
                     ended = result if result.cause in ("crash", "anr") else ended
-                    yield sitting.outcome(mode, result, _was_judged(result))
+                    yield sitting.outcome(mode, result, judged=result.usage.model_calls > 0)
                 else:
                     yield sitting.outcome(mode, ended)
 
@@ -80,4 +75,4 @@ async def hostile_judges(rig: Rig, case: Case) -> AsyncIterator[Outcome]:
 async def task(rig: Rig, case: Case, broken: bool, mode: str, models: ModelSettings) -> AsyncIterator[Outcome]:
     async with rig.sitting(case, broken) as sitting:
         result = await sitting.run(models, task=case.task)
-        yield sitting.outcome(mode, result, _was_judged(result))
+        yield sitting.outcome(mode, result, judged=any(step.text.startswith("Verify") for step in result.steps))

@@ -79,6 +79,8 @@ class Sitting:
         finally:
             await runner.aclose()
         result = await runner.result(run_id)
+        if result.usage != spent:
+            self.costs.append(Cost.between("(after the last step)", spent, result.usage, monotonic() - since))
         await asyncio.to_thread(write_run, self.out, result)
         return result
 
@@ -86,6 +88,10 @@ class Sitting:
         seeded = not self.broken or set(self.case.seed) <= self.twin.applied
         if not seeded and result.status == "passed":
             raise SystemExit(f"{self.case.name}: the defect was never seeded, so this twin was not broken.")
+        # No defect is met at the launch, and only some kinds stop an app.
+        stopped = result.cause in ("crash", "anr", "load_failed")
+        launching = [step.text for step in result.steps] == ["Launch the app"]
+        other_fault = launching or (stopped and self.case.kind not in ("crash", "hang"))
         return Outcome(
             mode=mode,
             case=self.case.name,
@@ -94,7 +100,7 @@ class Sitting:
             status=result.status,
             cause=result.cause,
             summary=result.summary,
-            met_defect=self.broken and seeded,
+            met_defect=self.broken and seeded and not other_fault,
             judged=judged,
             seconds=result.duration_ms / 1000,
             usage=result.usage,

@@ -32,7 +32,7 @@ class Outcome(Data):
     status: Verdict
     cause: Cause | None = None
     summary: str = ""
-    met_defect: bool = False  # False if the run ended before the proxy had anything to break.
+    met_defect: bool = False  # False if the run ended before the defect, or for a reason that cannot be it.
     judged: bool = False  # A model was asked for a verdict.
     seconds: float = 0
     usage: Usage = Usage()
@@ -76,7 +76,7 @@ class Sheet(Data):
 def _score(mode: str, outcomes: Sequence[Outcome]) -> Score:
     broken, sound = ([o.grade for o in outcomes if o.broken == side] for side in (True, False))
     false_fails = (broken + sound).count("false fail")
-    costs = [cost for outcome in outcomes for cost in outcome.steps if cost.model_calls]
+    costs = [cost for outcome in outcomes for cost in outcome.steps if cost.model_calls and "hostile" not in mode]
     # A mode that proves nothing would have no false verdict either.
     inexact = mode in EXACT_MODES and bool(false_fails or "unproven" in sound)
     return Score(

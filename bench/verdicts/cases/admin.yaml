@@ -87,7 +87,7 @@
   kind: late error
   defect: After a save the page asks the server to index the record, and shows its refusal two seconds later
   both:
-    - at: GET /admin/book/$
+    - at: GET /admin/book/(\?|$)
       response:
         - </body>
         - >-

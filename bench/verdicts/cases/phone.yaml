@@ -65,11 +65,10 @@
   seed: [{at: GET /, response: ['data.reminders = this.checked', 'data.reminder = this.checked']}]
   task: Turn on the daily reminder in Settings. Leave Settings, come back, and check that it is still on.
   journey: |
-    Switch the reminder on and go back
+    Switch the reminder on, go back, and open the settings again
       Tap "Settings"
       Tick "Daily reminder"
       Tap "Done"
-    Open the settings again
       Tap "Settings"
     The reminder is on
       Verify "Daily reminder" is checked
