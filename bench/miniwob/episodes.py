@@ -1,16 +1,18 @@
 """One episode from its instruction to its score, and the sum of many."""
 
-import asyncio
 from collections.abc import Sequence
 from uuid import uuid4
 
 from bench.miniwob.pages import Site
 from protocol.data import Data
 from protocol.events import Finished
-from protocol.journey import Journey
+from protocol.grammar import parse
+from protocol.journey import Journey, Step
 from protocol.result import RunResult
 from protocol.runner import Runner
 from protocol.spec import Budgets, RunSpec
+
+_TOLD = 'Wait for "Told"'
 
 
 class Episode(Data):
@@ -36,13 +38,17 @@ async def _finish(runner: Runner, spec: RunSpec) -> RunResult:
 async def play(runner: Runner, site: Site, family: str, seed: int, budgets: Budgets) -> Episode:
     """The page is loaded once beforehand, to learn the instruction that this seed gives."""
     glance, episode = uuid4().hex[:8], uuid4().hex[:8]
-    await _finish(runner, RunSpec(name=family, url=site.address(family, seed, glance), journey=Journey(steps=())))
-    async with asyncio.timeout(30):
-        while "instruction" not in site.told[glance]:  # noqa: ASYNC110  Another thread hears it.
-            await asyncio.sleep(0.05)
+    url, journey = (
+        f"{site.address(family, seed, glance)}&glance",
+        Journey(steps=(Step(text=_TOLD, command=parse(_TOLD)),)),
+    )
+    result = await _finish(runner, RunSpec(name=family, url=url, journey=journey, step_timeout=30, explained=False))
+    if result.status != "passed":
+        return Episode(family=family, seed=seed, instruction="", reward=None, result=result)
     instruction = site.told[glance]["instruction"]
-    spec = RunSpec(name=family, url=site.address(family, seed, episode), task=instruction, budgets=budgets)
-    result = await _finish(runner, spec.model_copy(update={"explained": False}))
+    url = site.address(family, seed, episode)
+    spec = RunSpec(name=family, url=url, task=instruction, budgets=budgets, explained=False)
+    result = await _finish(runner, spec)
     reward = site.told[episode].get("reward")
     return Episode(family=family, seed=seed, instruction=instruction, reward=reward, result=result)
 

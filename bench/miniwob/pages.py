@@ -11,7 +11,6 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 PAGES = Path(str(distribution("miniwob").locate_file("miniwob/html")))
 # The pages are 160 pixels wide, beside a scoreboard.
@@ -43,10 +42,11 @@ def serve_pages() -> Iterator[Site]:
             pass
 
         def do_GET(self) -> None:
-            if not urlsplit(self.path).path.startswith("/miniwob/"):
+            file = Path(self.translate_path(self.path))
+            if file.parent != PAGES / "miniwob" or not file.is_file():
                 super().do_GET()
                 return
-            page = Path(self.translate_path(self.path)).read_text(encoding="utf-8")
+            page = file.read_text(encoding="utf-8")
             # Last, so that it runs after the page's own start.
             self.answer(f"{page.replace('</head>', f'{_ADDED}</head>')}<script>{script}</script>")
 
