@@ -106,6 +106,7 @@ class Element:
     other_ids: tuple[str, ...] = ()  # Likewise: the attributes of a web element that Maestro takes for an id.
     dom_id: str = ""  # It names a web element also when `id` is a test id.
     style: str = ""  # Equal for texts that are set alike, such as the titles of a list. Empty if unknown.
+    hint: str = ""  # Helps to work it, as a guess at an icon does. Nobody can read it on screen, so it proves nothing.
     ref: str = ""  # The device's own handle, steady from one observation to the next where the device can manage it.
 
 

@@ -37,7 +37,7 @@ def _states(element: Element) -> list[str]:
     return [state for state, holds in flags.items() if holds]
 
 
-def line(element: Element) -> str:
+def line(element: Element, hints: bool = True) -> str:
     parts = [str(element.index), name(element, TEXT_LIMIT)]
     if element.value is not None:
         parts.append(f"= {_quoted(element.value, TEXT_LIMIT)}")
@@ -45,12 +45,14 @@ def line(element: Element) -> str:
         parts += [f"aka {_quoted(label, 80)}" for label in element.labels]
     elif not element.labels:
         parts.append("at {},{}".format(*element.bounds.centre))
+    if hints and element.hint:
+        parts.append(f"({element.hint})")
     return " ".join(parts + _states(element))
 
 
-def render(screen: Screen) -> str:
-    """Pass a redacted screen if the run has secrets."""
-    lines = [line(element) for element in screen.visible] or ["(nothing to read or touch)"]
+def render(screen: Screen, hints: bool = True) -> str:
+    """Pass a redacted screen if the run has secrets. A judge gets no hints."""
+    lines = [line(element, hints) for element in screen.visible] or ["(nothing to read or touch)"]
     beyond = [element for element in screen.elements if element.sight == "offscreen"]
     for where, group in (
         ("above", [element for element in reversed(beyond) if element.bounds.centre.y < screen.height / 2]),

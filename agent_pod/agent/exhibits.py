@@ -86,7 +86,7 @@ class Case:
             parts += [f"The tester: {action}" for action in exhibit.actions]
             place = f" at {quoted(one_line(exhibit.screen.foreground, 200))}" if exhibit.screen.foreground else ""
             parts.append(f"### Screen {position + 1}{place}")
-            parts.append("(see the screenshot)" if position == self.pictured else render(exhibit.screen))
+            parts.append("(see the screenshot)" if position == self.pictured else render(exhibit.screen, hints=False))
         return "\n".join(parts)
 
     def altered(

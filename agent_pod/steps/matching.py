@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agent_pod.steps.neighbours import distance, kinship, lies, related
 from agent_pod.steps.selectors import named_by
@@ -159,3 +160,13 @@ def choose(target: Target, screen: Screen, roles: Sequence[Role] = ()) -> list[E
         or [element for element in found if element.point or element.sight == "offscreen"]
         or found
     )
+
+
+def guess_icon(target: Target, screen: Screen) -> list[Element]:
+    """What `the trash icon` may mean, where no icon has that name. For a touch only: a guess proves nothing."""
+    words = target.text
+    if target.role != "image" or target.loose is None or not words or screen.busy:
+        return []
+    icons = {e.index: e for e in screen.elements if contains_words(e.hint.partition(":")[2], words)}
+    named = tuple(replace(e, text=words) if e.index in icons else e for e in screen.elements)
+    return [icons[e.index] for e in choose(target, replace(screen, elements=named)) if e.index in icons]

@@ -8,7 +8,7 @@ from time import monotonic
 
 from agent_pod.steps import explain
 from agent_pod.steps.dpad import has_focus, move_focus
-from agent_pod.steps.matching import choose
+from agent_pod.steps.matching import choose, guess_icon
 from agent_pod.steps.pilot import Pilot
 from agent_pod.steps.scrolling import scroll_until
 from agent_pod.steps.stillness import Stillness
@@ -132,7 +132,7 @@ async def reach(
         return Reached(trace.screen, _at(target.at, trace.screen))
 
     def find(screen: Screen) -> list[Element]:
-        return choose(target, screen, roles)
+        return choose(target, screen, roles) or (guess_icon(target, screen) if touch else [])
 
     began, stillness, approach = monotonic(), Stillness(pilot.info), _Approach(pilot, find)
     searched_from: Screen | None = None

@@ -54,6 +54,7 @@ class Reading:
                 parts=tuple(entry.get("parts", ())),
                 other_ids=tuple(entry.get("ids", ())),
                 dom_id=entry.get("domId", ""),
+                hint=entry.get("hint", ""),
                 style=entry.get("style", ""),
                 path=tuple(entry["path"]),
                 ref=entry.get("ref", ""),

@@ -7,7 +7,7 @@ from typing import Any
 from playwright.async_api import CDPSession, Error, Frame
 
 # The parts share one scope. Each may call into a later one, but only once the page is running.
-_PARTS = ("aim", "watch", "toasts", "sight", "controls", "walk", "words", "read", "hands")
+_PARTS = ("aim", "watch", "toasts", "sight", "controls", "hints", "walk", "words", "read", "hands")
 
 
 def source() -> str:

@@ -33,8 +33,13 @@ function roleOf(element) {
 // No role says so, but it looks or behaves like a control.
 function invitesTouch(element, showsHand) {
   if (element.localName === "label" && element.control) return false;
-  return showsHand || listening.has(element) || element.onclick != null;
+  return showsHand || listening.has(element) || (element.onclick ?? element.onmousedown ?? element.onpointerdown) != null;
 }
+
+// A tab or a menu item that holds only a link is one control, which is touched on that link.
+const isFaceOf = (control, link) =>
+  control?.element.matches("[role=tab],[role=menuitem]") && squeeze(control.element.textContent) === squeeze(link.textContent) &&
+  control.element.querySelectorAll("a").length === 1 && !link.matches("[aria-current],[aria-selected],[aria-disabled],[aria-label]");
 
 const hasListener = (drawing) => [...drawing.querySelectorAll("*")].some((part) => listening.has(part) || part.onclick);
 

@@ -34,13 +34,27 @@ function asSeen(entry, groups, frame) {
   return shown === whole ? [seen] : [{ ...seen, labels: [] }, { ...entry, text: whole, sight: away }];
 }
 
+const ownerOf = (piece) => piece.control ?? (piece.touchable?.role === "link" ? piece.touchable : null);
+
+// Words that take a touch of their own, within a longer text, are a link like any other.
+function findLinks(groups, containers) {
+  for (const group of groups) {
+    if (group.length === 1) continue;
+    const free = group.filter((piece) => !piece.control);
+    for (const { touchable } of free) {
+      if (touchable && !containers.has(touchable) && free.some((piece) => piece.touchable !== touchable)) touchable.role = "link";
+    }
+  }
+}
+
 function textEntries(group, controls, touchables, listed) {
   const [first] = group;
-  const own = group.filter((piece) => !piece.control);
+  const plain = group.filter((piece) => !ownerOf(piece));
+  const own = plain.length ? plain : group;
   const sole = group.every((piece) => piece.element === first.element) ? first.element : null;
   const wrapper = own.every((piece) => piece.element === own[0].element) && own[0].element !== first.block;
   const custom = own[0].touchable;
-  const isButton = custom && (touchables.get(custom) === 1 || own[0].style.cursor === "pointer");
+  const isButton = plain.length > 0 && custom && (touchables.get(custom) === 1 || own[0].style.cursor === "pointer");
   const point = own.reduce((found, piece) => found ?? pointOn(piece, piece.element, piece.rects, controls), null);
   const named = isButton && touchables.get(custom) === 1 ? custom.element : (sole ?? first.block);
   const alone = squeeze(named.textContent) === squeeze(group.map((piece) => piece.node.data).join(""));
@@ -62,14 +76,15 @@ function textEntries(group, controls, touchables, listed) {
 
 function thingEntries(thing, pieces, controls, active) {
   const { element } = thing;
-  const role = thing.role === "touchable" ? "button" : thing.role;
+  const role = thing.role !== "touchable" ? thing.role : isSlider(element) ? "slider" : "button";
   const clickable = !["image", "progress", "list", "frame"].includes(role);
   const target = thing.label ?? element;
   const rects = thing.style.display === "inline" && !thing.label ? [...element.getClientRects()].map(asRect) : [thing.box];
-  thing.point = pointOn(thing, target, rects, controls);
+  thing.point = thing.face ? pointOn(thing, thing.face, [rectOf(thing.face)], controls) : pointOn(thing, target, rects, controls);
   for (const label of CHECKABLE.has(role) && !thing.point ? (element.labels ?? []) : []) {
     thing.point ??= pointOn(thing, label, [rectOf(label)], controls);
   }
+  if (element.localName === "select") givePicker(element);
   const sight = sightOf(thing);
   const caption = element.matches("input[type=button],input[type=submit],input[type=reset]") ? element.value || element.type : "";
   const labels = unique([caption, ...labelElements(element).map((label) => ownWords(label, element)), ...descriptions(element)]);
@@ -78,7 +93,7 @@ function thingEntries(thing, pieces, controls, active) {
     role: broken && role === "image" ? "text" : role, labels, point: thing.point, sight, clickable, order: thing.order, path: thing.path, stale: thing.stale,
     bounds: sight === "visible" ? clip(thing.box, thing.flow.view) : thing.box,
     value: valueOf(element, role), ...identity(element), ref: refOf(element),
-    focused: element === active, scrollable: role === "list", ...(clickable ? statesOf(element, role) : {}),
+    focused: element === active || (role === "slider" && element === active?.parentElement), scrollable: role === "list", ...(clickable ? statesOf(element, role) : {}),
   };
   marks.set(entry.ref, { elements: [element], controls });
   const groups = sentences(pieces);
@@ -93,7 +108,7 @@ function thingEntries(thing, pieces, controls, active) {
     const spoken = pieces.filter(isSpoken).map((piece) => piece.text);
     entry.labels = unique([...labels, ...spoken, ...iconNames(element)]);
   }
-  return [{ ...entry, text: entry.labels[0] ?? "", labels: entry.labels.slice(1) }];
+  return [{ ...entry, text: entry.labels[0] ?? "", labels: entry.labels.slice(1), hint: hintOf(element, role, entry.labels.length > 0) }];
 }
 
 function regionEntries(region, found) {
@@ -155,19 +170,21 @@ function read(view) {
   knownRoots = found.roots;
   lookAtAll(found);
 
-  const controls = new Set(found.things.filter((thing) => ARIA_ROLES[thing.role] || thing.role === "field" || thing.role === "select").map((thing) => thing.element));
   const groups = sentences(found.pieces).filter((group) => group.some((piece) => !piece.control));
   const touchables = new Map();
-  for (const { touchable } of groups.map((group) => group.find((piece) => !piece.control))) {
-    if (touchable) touchables.set(touchable, (touchables.get(touchable) ?? 0) + 1);
-  }
   // A container that listens on behalf of what is in it is no control itself.
   found.things.forEach((thing, place) => {
     if (thing.role === "touchable" && found.things[place + 1]?.order < thing.end && found.things[place + 1].role !== "image") touchables.set(thing, Infinity);
   });
+  findLinks(groups, touchables);
+  for (const group of groups) {
+    const touchable = group.find((piece) => !ownerOf(piece))?.touchable;
+    if (touchable) touchables.set(touchable, (touchables.get(touchable) ?? 0) + 1);
+  }
+  const controls = new Set(found.things.filter((thing) => ARIA_ROLES[thing.role] || thing.role === "field" || thing.role === "select").map((thing) => thing.element));
   const listed = new Set();
   const entries = groups.flatMap((group) => textEntries(group, controls, touchables, listed));
-  const owned = Map.groupBy(found.pieces, (piece) => piece.control);
+  const owned = Map.groupBy(found.pieces, ownerOf);
   const active = deepActive();
   for (const thing of found.things) {
     if (thing.role === "frame") entries.push(frameEntry(thing));

@@ -125,7 +125,8 @@ function survey(start, view, motion, stale = new Set()) {
       heading: outer.heading || HEADINGS.has(name) || element.getAttribute("role") === "heading",
       control: outer.control, touchable: outer.touchable, block: outer.block, blockPath: outer.blockPath, wordy: false,
     };
-    const role = roleOf(element);
+    let role = roleOf(element);
+    if (role === "link" && isFaceOf(outer.control, element)) [role, outer.control.face] = [null, element];
     const thing = addThing(element, role ?? kindOf(element, at, outer, clips), at, own, box, path, outer);
     if (role) at.control = thing ?? outer.control;
     else if (thing?.role === "touchable") at.touchable = thing;

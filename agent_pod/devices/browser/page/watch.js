@@ -98,14 +98,17 @@ on(["pointerdown", "keydown", "beforeinput"], (event) => {
 });
 
 // The browser draws its pickers outside the page, where nothing can see them. We show our own instead.
-on(["mousedown"], (event) => {
-  const select = deepTarget(event).closest?.("select");
+function openPicker(event) {
+  const select = event.type === "touchend" ? event.cancelable && event.currentTarget : deepTarget(event).closest?.("select");
   if (!event.isTrusted || !select || select.disabled) return;
   event.preventDefault();
   select.focus();
   state.picker = select;
   state.version++;
-});
+}
+on(["mousedown"], openPicker);
+// A phone has a picker for a list box too. Desktop Chromium would choose the row under the finger, with no mousedown.
+const givePicker = (select) => (select.multiple || select.size > 1) && listen.call(select, "touchend", openPicker, { passive: false });
 const PICKED_TYPES = new Set(["date", "time", "month", "week", "datetime-local", "color", "range"]);
 on(["click"], (event) => {
   const target = deepTarget(event);

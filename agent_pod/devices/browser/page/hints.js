@@ -1,0 +1,46 @@
+// What helps to work a control though nobody can read it on the page. No check ever rests on it.
+
+// Only these words are taken from a page's markup, so neither styling noise nor a user's data can get into a hint.
+const ICON_WORDS = new Set(`
+  account add alert archive arrow attach attachment back backward bag bars basket bell bin bold bookmark calendar call camera
+  cancel caret cart chat check chevron clear clock close cog collapse collapsible color comment copy cross decrease decrement
+  delete dislike dismiss dots download edit ellipsis envelope expand expandable eye favorite favourite filter flag folder
+  forward fullscreen gear hamburger heart help home increase increment info italic like link location lock login logout mail
+  map menu message mic microphone minus more mute next notification notifications pause pen pencil person phone pin play plus
+  prev previous print profile redo refresh reload remove reply repost retweet save search send settings share shuffle sort
+  star stop thumb thumbs times trash triangle underline undo unlock upload user volume xmark zoom`.trim().split(/\s+/));
+const WAYS = new Set(["up", "down", "left", "right"]);
+// In any other name, such as "pull-right", a direction is about layout.
+const POINTS = /arrow|chevron|caret|angle|thumb|spin|step|icon|\.(png|svg|gif|webp)/i;
+const MOST_ICON_PARTS = 4;
+const MOST_ICON_WORDS = 3;
+const TYPED_AS = {
+  date: "2026-12-31", time: "23:59", month: "2026-12", week: "2026-W52", "datetime-local": "2026-12-31T23:59", color: "#ff8800",
+};
+
+function markupNames(element) {
+  const style = getComputedStyle(element);
+  const addresses = [style.content, style.backgroundImage, style.maskImage].map((drawn) => /^url\("(.*?)"/.exec(drawn)?.[1]);
+  if (element.matches("img,use,input")) addresses.push(...["src", "href", "xlink:href"].map((name) => element.getAttribute(name)));
+  const files = addresses.filter((address) => address && !address.startsWith("data:")).map((address) => address.split("?")[0].split("/").at(-1));
+  return [...element.classList, element.getAttribute("data-icon") ?? "", ...files];
+}
+
+function iconHint(element) {
+  const parts = [element, ...Array.prototype.slice.call(element.querySelectorAll("*"), 0, MOST_ICON_PARTS - 1)];
+  const words = parts.flatMap(markupNames).flatMap((name) => {
+    const all = name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().split(/[^a-z]+/);
+    return all.filter((word) => ICON_WORDS.has(word) || (WAYS.has(word) && POINTS.test(name)));
+  });
+  return words.length ? `icon, perhaps: ${[...new Set(words)].slice(0, MOST_ICON_WORDS).join(" ")}` : "";
+}
+
+function hintOf(element, role, named) {
+  if (role === "field") return element.readOnly ? "read-only" : TYPED_AS[element.type] ? `typed like ${TYPED_AS[element.type]}` : "";
+  if (role === "select") return element.multiple ? "takes several" : "";
+  return !named && (role === "button" || role === "link") ? iconHint(element) : "";
+}
+
+// Slider libraries older than ARIA say what they are only in the class of their handle.
+const HANDLE = /(slider|range)[-_]*(handle|thumb|knob)/i;
+const isSlider = (element) => [element, ...element.children].some((part) => HANDLE.test(part.getAttribute("class")));
