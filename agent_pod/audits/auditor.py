@@ -23,14 +23,17 @@ from protocol.result import Evidence, Finding, KnownFinding, Picture
 from protocol.screen import Rect, Screen
 from protocol.sources import Hierarchy, PageChanged
 from protocol.text import one_line
+from viewer.wording import counted
 
 MOST_TOLD = 300  # Of those that fail the run, and as many again of the others. The verdict counts them all.
 MOST_CITED = 20
 LONGEST_SUBJECT, LONGEST_PROBLEM, LONGEST_DETAIL = 100, 200, 2000
 
 
-def counted(number: int, thing: str) -> str:
-    return f"{number} {thing}{'s' * (number != 1)}"
+def caveat_for(screen: Screen) -> str:
+    """axe-core needs no image."""
+    unmeasured = screen.image is None and isinstance(screen.source, Hierarchy)
+    return " Contrast was not measured on a screen that gives no image." if unmeasured else ""
 
 
 class Auditor:
@@ -57,8 +60,7 @@ class Auditor:
             unrest = "the page is changing"
             with suppress(PageChanged):
                 flaws = await self.inspect(screen, visual=False)
-                caveat = " Contrast was not measured: the screen gives no image." if screen.image is None else ""
-                self.judge(flaws, trace, "the screen", caveat, screen.bounds)
+                self.judge(flaws, trace, "the screen", caveat_for(screen), screen.bounds)
                 return
         raise Undecided(f"The screen could not be inspected: {unrest}.")
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from PIL import Image, ImageChops, ImageDraw, ImageFilter
+from PIL import Image, ImageChops, ImageFilter
 
 from agent_pod.audits.pixels import above, runs, strongest
 from protocol.screen import Rect
@@ -87,7 +87,7 @@ def _forgive(marks: Image.Image, caret: Caret) -> None:
     inside = marks.crop(caret.field)
     across, down = map(runs, inside.getprojection())
     if len(across) == len(down) == 1 and across[0] <= caret.widest and down[0] >= caret.shortest:
-        ImageDraw.Draw(marks).rectangle(caret.field, fill=0)
+        marks.paste(0, caret.field)
 
 
 def compare(
@@ -109,8 +109,8 @@ def compare(
         one, other = one.crop(near), other.crop(near)
         strays = ImageChops.lighter(_strays(one, other), _strays(other, one))
         marks.paste(ImageChops.darker(strays, _ink_differs(one, other)), near)
+        if caret:  # Before the words that are new: an l or a 1 is an upright bar too.
+            _forgive(marks, caret)
         for place in (place for place in exact if place.clip(near).area):
             marks.paste(255, place, above(strongest(apart.crop(place)), TOLERANCE))
-    if caret:
-        _forgive(marks, caret)
     return Difference(marks)

@@ -7,13 +7,14 @@ import re
 from contextlib import suppress
 from time import monotonic
 
-from agent_pod.audits.auditor import Auditor, counted
+from agent_pod.audits.auditor import Auditor, caveat_for
 from agent_pod.audits.pixels import is_blank
 from agent_pod.run.record import RunRecord
 from agent_pod.steps.pilot import Pilot
 from protocol.errors import Undecided
 from protocol.screen import Screen
 from protocol.sources import Hierarchy, PageChanged
+from viewer.wording import counted
 
 LOADING_SECONDS = 2
 STEP = "Audit every screen"
@@ -31,6 +32,7 @@ class Rounds:
         self._pilot, self._record, self._auditor = pilot, record, auditor
         self._inspected: set[int] = set()
         self._missed: dict[int, str] = {}
+        self._caveat = ""
 
     def _is_due(self, screen: Screen) -> bool:
         foreign = screen.away or (isinstance(screen.source, Hierarchy) and screen.source.foreign)
@@ -49,19 +51,24 @@ class Rounds:
             loading = screen.busy and monotonic() - began < LOADING_SECONDS
             if not (loading or is_blank(screen)) and await self._inspect(screen):
                 return
-        if not await self._inspect(screen):
+        if screen.busy and is_blank(screen):  # It would break no rule.
+            self._missed[_shape(screen)] = f"it stayed blank, and {screen.busy}"
+        elif not await self._inspect(screen):
             self._missed[_shape(screen)] = screen.unreadable or "the page is changing"
 
     async def before_action(self) -> None:
         """For a screen that came in the middle of a step. It must not look again: the action is aimed at this one."""
-        if (screen := self._pilot.last_screen) and self._is_due(screen) and not is_blank(screen):
-            await self._inspect(screen)
+        if (screen := self._pilot.last_screen) is None or not self._is_due(screen) or is_blank(screen):
+            return
+        if not await self._inspect(screen) and screen.unreadable:
+            self._missed[_shape(screen)] = screen.unreadable
 
     async def _inspect(self, screen: Screen) -> bool:
         if screen.source:
             with suppress(PageChanged):
                 await self._auditor.inspect(screen)
                 self._inspected.add(_shape(screen))
+                self._caveat = self._caveat or caveat_for(screen)
                 self._pilot.forget_screen()
                 return True
         return False
@@ -72,7 +79,7 @@ class Rounds:
             trace.resolved_by = "plain"
             await self._pilot.screen()
             await self.before_step(timeout)
-            self._auditor.judge(self._auditor.seen, trace, counted(len(self._inspected), "screen"))
+            self._auditor.judge(self._auditor.seen, trace, counted(len(self._inspected), "screen"), self._caveat)
             if missed := [why for shape, why in self._missed.items() if shape not in self._inspected]:
                 raise Undecided(f"{counted(len(missed), 'screen')} could not be inspected: {missed[0]}.")
             if not self._inspected:

@@ -89,6 +89,13 @@ def test_only_a_caret_in_the_focused_field_is_forgiven(box, forgiven):
     assert (compare(EMPTY, with_box(box), [], Caret(Rect(0, 0, 200, 100), 9, 30)).pixels == 0) == forgiven
 
 
+def test_a_letter_that_was_typed_is_not_taken_for_the_caret():
+    field = Rect(0, 0, 200, 100)
+    baseline, bar, caret = View(EMPTY, {}, texts={"Pau": []}), with_box((50, 20, 54, 70)), Caret(field, 9, 30)
+    assert View(bar, {}, caret, {"Pau": [field]}).against(baseline).pixels == 0
+    assert View(bar, {}, caret, {"Paul": [field]}).against(baseline).pixels > 0
+
+
 def test_a_baseline_s_mask_counts_only_while_the_step_still_asks_for_it():
     baseline = read_view(View(with_box((10, 10, 90, 30)), {"id:time": [Rect(5, 5, 95, 35)]}).png(), "a.png")
     shorter = with_box((10, 10, 40, 30))

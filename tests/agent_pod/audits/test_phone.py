@@ -5,9 +5,16 @@ from contextlib import aclosing
 import pytest
 from PIL import Image
 
+from agent_pod.audits.auditor import Auditor
 from agent_pod.audits.difference import MASK
+from agent_pod.audits.rounds import Rounds
 from agent_pod.devices.android.details import read_density
 from agent_pod.devices.ios.host import IosHost
+from agent_pod.run.record import RunRecord
+from agent_pod.screen.redact import Redactor
+from agent_pod.steps.pilot import Pilot
+from protocol.errors import Undecided
+from protocol.secrets import Secrets
 from tests.agent_pod.audits.looks import kept
 from tests.agent_pod.audits.pages import rules
 from tests.iphone.running import iphone
@@ -41,6 +48,32 @@ async def test_the_app_s_screens_are_audited_in_dp_and_the_launcher_is_not(run_a
     assert rules(result) == ["missing-label", "text-contrast", "touch-target"]
     assert "The button id:share is 30 by 30 dp" in [finding.text for finding in result.findings]
     assert all(finding.picture and finding.wcag and finding.remedy for finding in result.findings if finding.rule)
+
+
+@pytest.fixture
+async def audit(start_phone, launch, tmp_path):
+    """A phone that shows the app, with its pilot and the rounds of an audit."""
+    phone = start_phone(apps=[App("dev.test.till", html=HTML)])
+    record = RunRecord(tmp_path, Redactor(Secrets()), lambda _: None)
+    pilot = Pilot(await launch(phone, fast=False, app="dev.test.till"), {}, record.redact, record.found)
+    await pilot.rest(60)
+    return phone, pilot, record, Rounds(pilot, record, Auditor(pilot, record))
+
+
+async def test_an_audit_owns_up_to_a_screen_with_no_image_and_to_one_that_was_acted_on_unread(audit):
+    phone, pilot, record, rounds = audit
+    phone.fault("secure_black")
+    await pilot.look()
+    await rounds.conclude(30)
+    assert "Contrast was not measured" in record.steps[0].evidence[0].text
+
+    phone.fault("never_idle")
+    await pilot.look()
+    await rounds.before_action()
+    phone.fault("never_idle", on=False)
+    await pilot.look()
+    with pytest.raises(Undecided, match="1 screen could not be inspected"):
+        await rounds.conclude(30)
 
 
 async def test_a_look_leaves_out_the_status_bar_and_is_named_for_the_screen_s_size(run_app, file_of):

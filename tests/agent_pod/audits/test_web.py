@@ -139,6 +139,13 @@ async def test_a_blank_screen_is_a_finding(run_sound, step):
     assert verdict(result) == FAILED and "blank-screen" in rules(result)
 
 
+async def test_an_audit_does_not_pass_on_a_screen_that_stays_blank_and_loading(run_sound):
+    spinning = """<script>const ground = document.createElement("div"); ground.style.height = "99px";
+      ground.ariaBusy = true; document.body.replaceChildren(ground)</script>"""
+    result = await run_sound(spinning, "Wait 0 seconds", audit=True, wait=0.5)
+    assert verdict(result) == ("error", "unproven") and "stayed blank" in result.summary
+
+
 async def test_what_cannot_be_inspected_is_never_proved_accessible(run_sound):
     blank = await run_sound("<script>document.body.replaceChildren()</script>", ACCESSIBLE, wait=0.5)
     alert = await run_sound('<button onclick="alert(1)">Go</button>', 'Tap "Go"', ACCESSIBLE)
