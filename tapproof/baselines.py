@@ -1,7 +1,7 @@
 """The baselines beside a journey. Only the client writes them, and only for a run that passed with nobody helping."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from protocol.baselines import read_known, write_known
@@ -12,6 +12,7 @@ from protocol.steps import IsAccessible, LooksLike, baseline_name
 from protocol.variables import names_in
 from tapproof.locks import lock_path, replace_file
 from tapproof.settings import read_text
+from viewer.suite import deciding
 
 FINDINGS = "findings.json"
 LARGEST_IMAGE = 30_000_000
@@ -67,6 +68,12 @@ def with_baselines(spec: RunSpec, journey: Path | None, blob: Callable[[Path], B
     folder, written = baselines_folder(journey, spec), [c.name for c in commands if isinstance(c, LooksLike)]
     known = tuple(finding.key for finding in _known(folder))
     return spec.model_copy(update={"known_findings": known, "baselines": tuple(_images(folder, written, blob))})
+
+
+def earning_baselines(attempts: Sequence[RunResult]) -> RunResult | None:
+    """An app that failed once is no standard, whatever a retry or a repeat came to."""
+    result = deciding(attempts, forgiving=False)
+    return result if result.status == "passed" and not result.helped else None
 
 
 def _proposed(spec: RunSpec, result: RunResult, files: Path, folder: Path) -> Iterator[tuple[Path, bytes]]:

@@ -19,7 +19,7 @@ from protocol.errors import BadInput, Cause
 from protocol.result import RunResult, Verdict
 from protocol.spec import Blob
 from skills.settings import ModelSettings
-from tapproof.baselines import update_baselines
+from tapproof.baselines import earning_baselines, update_baselines
 from tapproof.locks import lock_path, update_lock
 from tapproof.suite import outputs
 from tapproof.suite.discovery import Refused
@@ -105,7 +105,7 @@ class Session:
             except BadInput as error:  # The verdict stands.
                 say(self.console, words((f"Not recorded: {error}", "yellow")), 2)
         if job.spec.accept_visual or job.spec.accept_findings:
-            await self._accept(job, earned[-1] if earned else None)
+            await self._accept(job, earning_baselines(results))
 
     async def _accept(self, job: Job, result: RunResult | None) -> None:
         if result is None:

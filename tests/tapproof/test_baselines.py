@@ -11,7 +11,7 @@ from protocol.grammar import parse
 from protocol.result import KnownFinding, NewBaseline, Picture
 from protocol.steps import Claim, IsAccessible, LooksLike
 from protocol.targets import Target
-from tapproof.baselines import update_baselines
+from tapproof.baselines import earning_baselines, update_baselines
 from tapproof.suite.jobs import Flags, Planner
 from tapproof.suite.loading import load
 from tests.agent_pod.audits.pages import FAINT, NAMELESS, page
@@ -113,6 +113,13 @@ def test_only_an_audit_drops_the_findings_that_are_gone(journey, audit, kept):
     spec = spec_of(None, LOOKS, audit=audit, accept_findings=True)
     assert list(update_baselines(journey, spec, run(accepted_findings=[KnownFinding(key="new")]), path)) == [path]
     assert [finding["key"] for finding in json.loads(path.read_text())["findings"]] == kept
+
+
+def test_a_journey_earns_no_baseline_if_any_attempt_failed_or_the_last_did_not_pass_by_itself():
+    passed, failed, error = (run(status=status) for status in ("passed", "failed", "error"))
+    assert earning_baselines([error, passed]) is passed
+    for attempts in ([failed, passed], [passed, failed], [passed, error], [run(status="passed", helped=True)]):
+        assert earning_baselines(attempts) is None
 
 
 def test_accept_then_pass_then_fail_on_the_command_line(site, tmp_path):
