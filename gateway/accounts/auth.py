@@ -12,7 +12,7 @@ from gateway.errors import Denied, Unauthorized
 from gateway.farm import Farm
 from gateway.store.columns import clock
 from gateway.store.database import Tx
-from gateway.store.tables.accounts import SignInRow, UserRow
+from gateway.store.tables.accounts import KeyRow, SignInRow, UserRow
 from protocol.errors import BadInput
 
 WRONG = "The email or the password is wrong."
@@ -66,6 +66,8 @@ def door_routes(farm: Farm, passwords: Passwords) -> APIRouter:
                     raise BadInput("The first admin needs an email.")
                 user = await people.by_email(tx, form.email) or await people.add_user(tx, form.email, "", admin=True)
                 user.admin = True
+                # Anybody may have signed up with this email, and their keys would now be an admin's.
+                await tx.execute(delete(KeyRow).filter_by(user_id=user.id))
             user.name = form.name or user.name
             await people.set_password(tx, user, hashed)
             return await _sign_in(farm, tx, request, response, user)

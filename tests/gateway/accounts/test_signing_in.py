@@ -38,6 +38,18 @@ async def test_the_printed_links_create_exactly_one_admin(start_gateway, visit, 
 
 
 @on_sqlite
+async def test_whoever_signed_up_with_the_first_admin_s_email_keeps_no_way_in(start_gateway, visit, capsys):
+    gateway = await start_gateway()
+    (token,) = re.findall(r"/setup#token=(\S+)", capsys.readouterr().out)
+    await gateway.http.put("/api/settings", json={"open_signup": True})
+    ada, other = await visit(gateway), await visit(gateway)
+    await other.enter("signup", email=ADA, password="somebody else's")
+    _, key = await other.new_key()
+    assert (await ada.enter("setup", token=token, email=ADA)).json()["role"] == "admin"
+    assert [(await other.get("/api/auth/me", headers=sent)).status_code for sent in ({}, key)] == [401, 401]
+
+
+@on_sqlite
 async def test_people_sign_up_in_and_out_as_they_type(start_gateway, visit):
     gateway = await start_gateway()
     ada = await visit(gateway)
