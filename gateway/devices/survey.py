@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from hashlib import sha256
+from functools import cache, cached_property
+from importlib.metadata import version
 from typing import Self
 
 from sqlalchemy import func, select
@@ -19,6 +19,12 @@ from gateway.store.tables.devices import BootFaultRow, DeviceRow
 from gateway.store.tables.sessions import SessionRow
 from gateway.workspace import Workspace
 from protocol.errors import BadInput
+
+
+@cache
+def _release() -> str:
+    """It tells of an upgrade where the image keeps its name, and where pods are child processes."""
+    return version("tapproof")
 
 
 def kinds_of(farm: Farm) -> Sequence[Kind]:
@@ -88,7 +94,9 @@ class Survey:
 
     @cached_property
     def digest(self) -> str:
-        return sha256(json.dumps([self.farm.id, self.pod_environ], sort_keys=True).encode()).hexdigest()
+        """A pod that was started under another is replaced. It is keyed, since the model's key is in it."""
+        images = [self.farm.settings.environ.get(name) for name in ("POD_IMAGE", "REDROID_IMAGE")]
+        return self.farm.vault.digest("pod", json.dumps([_release(), images, self.pod_environ], sort_keys=True))
 
     def backing_off(self, what: str) -> bool:
         return what in self.faults and self.faults[what].retry_at > self.now

@@ -27,10 +27,10 @@ async def start_farm(storage, nursery):
     """As `start_gateway`, with the nursery for its provisioner."""
     async with AsyncExitStack() as gateways:
 
-        async def start(**fields):
+        async def start(env=None, **fields):
             own = await gateways.enter_async_context(AsyncExitStack())
             listener = own.enter_context(socket.create_server(("127.0.0.1", 0)))
-            environ = storage | {"API_KEY": KEY, "SECRET_KEY": SECRET_KEY, "PROVISIONER": "none"}
+            environ = storage | {"API_KEY": KEY, "SECRET_KEY": SECRET_KEY, "PROVISIONER": "none"} | (env or {})
             settings = GatewaySettings.from_env(environ, port=listener.getsockname()[1], **fields)
             farm = replace(await own.enter_async_context(open_farm(settings)), provisioner=nursery)
             await own.enter_async_context(serving(app := build_app(farm), listener))

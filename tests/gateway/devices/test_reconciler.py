@@ -151,3 +151,12 @@ async def test_the_next_leader_adopts_its_pods_and_reaps_the_rest(start_farm, nu
     rows = await fleet(second, ready(2, but=[lost.pod]))
     await until(lambda: set(nursery.phases) == {row.pod for row in rows})
     assert (rows[0].pod, len(nursery.orders)) == (kept.pod, 4)
+
+
+@on_sqlite
+async def test_warm_pods_are_replaced_when_the_next_gateway_names_another_image(start_farm, nursery):
+    first = await start_farm({"POD_IMAGE": "agent:1"})
+    (old,) = await fleet(first, ready(1))
+    await first.close()
+    await fleet(await start_farm({"POD_IMAGE": "agent:2"}), ready(1, but=[old.pod]))
+    await until(lambda: old.pod not in nursery.phases)
