@@ -5,7 +5,6 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from time import monotonic
 from typing import NoReturn, Self, TypeVar
 
 from fleet.pod_client import ClaimLost, PodUnreachable
@@ -28,6 +27,7 @@ from protocol.events import Event, Finished, PhaseChanged
 
 RETRY_SECONDS = 0.5
 RENEWALS_TO_A_LEASE = 5
+LISTENS_TO_A_LEASE = 15
 T = TypeVar("T")
 
 
@@ -38,7 +38,7 @@ class Attempt:
         self._evidence = Evidence(hold.farm, self._pod, row.id, attempt.number)
         self._claimed, self._accepted, self._arrived = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._stopping = asyncio.Event()
-        self._heard, self._may_run = monotonic(), attempt.sent
+        self._silences, self._may_run = 0, attempt.sent
         self._unstored: list[Event] = []
 
     @classmethod
@@ -80,7 +80,7 @@ class Attempt:
                 await self._patiently(lambda: self._pod.renew(lease))
             else:
                 await self._pod.claim(lease)
-        self._heard = monotonic()
+        self._silences = 0
         self._claimed.set()
         if attempt.run_id is None:
             await self._patiently(self._send_blobs)
@@ -190,7 +190,7 @@ class Attempt:
         while True:
             with suppress(PodUnreachable, ClaimLost, Busy):
                 await self._pod.renew(lease)
-                self._heard = monotonic()
+                self._silences = 0
             await asyncio.sleep(lease / RENEWALS_TO_A_LEASE)
 
     async def _mind_silence(self) -> NoReturn:
@@ -198,8 +198,9 @@ class Attempt:
         lease = self._farm.settings.lease_seconds
         if not (self._attempt.sent or self._attempt.follows_up):
             await self._claimed.wait()  # It may be wiping the last holder's app. That call has its own deadline.
-        while (left := self._heard + lease - monotonic()) > 0:  # noqa: ASYNC110
-            await asyncio.sleep(left)
+        while self._silences <= LISTENS_TO_A_LEASE:  # Counted, not timed: a stall of our own is not the pod's silence.
+            await asyncio.sleep(lease / LISTENS_TO_A_LEASE)
+            self._silences += 1
         raise DeviceError(f"The pod did not answer for {lease:g} s.", cause="device_lost")
 
     async def _mind_budget(self) -> NoReturn:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from sqlalchemy import select, tuple_, update
+from sqlalchemy import ColumnElement, select, tuple_, update
 
 from gateway.cancelling import end_tasks
 from gateway.farm import Farm
@@ -54,13 +54,18 @@ class Scheduler:
         finally:
             await self._step_down()
 
+    @property
+    def _ours(self) -> ColumnElement[bool]:
+        return tuple_(SessionRow.id, SessionRow.fence).in_([*self._holds])
+
     async def _dispatch(self) -> None:
         for hold in await dispatch(self._farm):
             self._work_on(hold)
 
     async def _take_over(self) -> None:
         """Sessions whose replica has gone quiet, and chores that nobody has yet."""
-        lapsed = select(SessionRow).where(SessionRow.held_until < clock()).order_by(SessionRow.held_until)
+        # Not its own: a replica that is too busy for a heartbeat would begin them again, and be busier still.
+        lapsed = select(SessionRow).where(SessionRow.held_until < clock(), ~self._ours).order_by(SessionRow.held_until)
         runs = lapsed.where(SessionRow.chore.is_(None)).limit(TAKEN_AT_ONCE)
         chores = lapsed.where(SessionRow.chore.is_not(None)).limit(max(0, MOST_CHORES - len(self._chores)))
         async with self._farm.db.write() as tx:
@@ -122,8 +127,7 @@ class Scheduler:
         """Pods go on with their runs. The next replica, or this one when it is back, takes them up at once."""
         await end_tasks(self._tasks)
         if self._holds:
-            ours = tuple_(SessionRow.id, SessionRow.fence).in_(self._holds)
             with suppress(DatabaseDown):
                 async with self._farm.db.write(within=LEAVING_SECONDS) as tx:
-                    await tx.execute(update(SessionRow).where(ours).values(held_until=0))
+                    await tx.execute(update(SessionRow).where(self._ours).values(held_until=0))
                     tx.wake(CHORES)

@@ -1,12 +1,14 @@
 """What goes wrong at the gateway, or on the way to a pod, while the pod itself is sound."""
 
 import asyncio
+import time
 
 import pytest
 from fastapi.responses import PlainTextResponse
 
 from gateway.caller import OPERATOR
 from gateway.sessions import control
+from gateway.store.bus import CHORES
 from gateway.store.tables.devices import DeviceRow
 from gateway.store.tables.sessions import AttemptRow, SessionRow
 from protocol.events import StepFinished
@@ -51,6 +53,27 @@ async def test_a_refusal_in_mid_run_does_not_start_the_run_again(start_gateway, 
     assert not refusals and not spare.runs
     pod.go()
     assert (await gateway.result(number)).status == "failed"
+
+
+async def test_a_replica_that_is_late_with_a_heartbeat_does_not_begin_its_own_work_again(start_gateway, start_standins):
+    gateway, (pod,) = await start_gateway(), await start_standins()
+    number = await held(gateway, pod)
+    async with gateway.farm.db.write() as tx:
+        (late := await tx.get(SessionRow, number, with_for_update=True)).held_until = 1
+        tx.wake(CHORES)
+    assert (await gateway.until(SessionRow, number, lambda row: row.held_until != 1)).fence == late.fence
+
+
+@one_database
+async def test_a_gateway_that_stalls_past_the_lease_still_hears_the_verdict(start_gateway, start_standins):
+    gateway, (pod,) = await start_gateway(lease_seconds=6), await start_standins()
+    number = await held(gateway, pod, 'Tap "missing"', retry_safe=False)
+    pod.go_dark(hang=True)
+    pod.go()
+    result = await until(lambda: pod.runs[0].result)
+    time.sleep(6.5)  # noqa: ASYNC251
+    pod.come_back()
+    assert (await gateway.result(number)).status == result.status
 
 
 @one_database
