@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from fleet.choice import choose_provisioner
 from fleet.pod_client import PodClient
+from fleet.pod_pools import PodPools
 from fleet.provisioner import Provisioner
 from gateway.metrics import Metrics
 from gateway.settings import GatewaySettings
@@ -88,7 +89,7 @@ async def open_farm(settings: GatewaySettings) -> AsyncIterator[Farm]:
             await stack.enter_async_context(bus.through(settings.redis_url, f"tapproof:{row.id}"))
         if provisioner := choose_provisioner(settings.provisioner, row.id, home, settings.environ):
             stack.push_async_callback(provisioner.aclose)
-        http = httpx.AsyncClient(trust_env=False, limits=httpx.Limits(max_connections=None, keepalive_expiry=4))
+        http = httpx.AsyncClient(trust_env=False, transport=PodPools(keep_seconds=4))
         await stack.enter_async_context(http)
         farm = Farm(row.id, settings, db, bus, files, vault, http, policy, provisioner)
         farm.models(workspace)  # A wrong VLM_ setting is told now, not at the first session.
