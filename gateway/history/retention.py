@@ -73,7 +73,8 @@ async def sweep(farm: Farm) -> None:
     unheld = ~exists().where(DeviceRow.conversation == SessionRow.conversation)
     await _expire_sessions(farm, SessionRow.mode == "device", SessionRow.finished_at < now() - DAY, unheld)
     if days:
-        await _expire_sessions(farm, SessionRow.finished_at < (cutoff := now() - days * DAY))
+        cutoff = now() - days * DAY
+        await _expire_sessions(farm, SessionRow.mode != "device", SessionRow.finished_at < cutoff)
         async with farm.db.write() as tx:
             emptied = ~exists().where(SessionRow.suite_id == SuiteRow.id)
             await tx.execute(delete(SuiteRow).where(SuiteRow.finished_at < cutoff, emptied))

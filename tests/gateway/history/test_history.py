@@ -8,6 +8,7 @@ from gateway.api.blobs import keep_blob
 from gateway.history import retention
 from gateway.history.listing import FEW, Wanted, page
 from gateway.store.columns import now
+from gateway.store.tables.devices import DeviceRow
 from gateway.store.tables.farm import BlobRow
 from gateway.store.tables.history import LitterRow, WordRow
 from gateway.store.tables.sessions import SessionRow
@@ -104,3 +105,21 @@ async def test_retention_takes_rows_and_files_together_and_comes_back_for_late_o
     assert await after(*crashed) == {fresh.sha256}
     async with farm.db.read() as tx:
         assert not [*await tx.scalars(select(LitterRow)), *await tx.scalars(select(WordRow))]
+
+
+async def test_the_session_behind_a_device_session_goes_after_a_day_unless_it_still_has_its_device(start_gateway):
+    gateway = await start_gateway()
+    farm, old = gateway.farm, now() - timedelta(hours=25)
+    same = {"owner_id": 0, "owner": "a", "name": "", "target": "", "platform": "web", "need": "", "rank": 0}
+    same |= {"stage": "done", "status": "passed", "mode": "device"}
+    ended = {"0:left": old, "0:held": old, "0:fresh": now() - timedelta(hours=23)}
+    async with farm.db.write() as tx:
+        tx.add_all(SessionRow(**same, conversation=name, finished_at=at) for name, at in ended.items())
+        tx.add(DeviceRow(platform="web", state="ready", key="", conversation="0:held", kept_seconds=3600))
+    for days in (None, 1):
+        async with farm.db.write() as tx:
+            await farm.change_workspace(tx, lambda one, days=days: one.model_copy(update={"retention_days": days}))
+        await retention.sweep(farm)
+        async with farm.db.read() as tx:
+            assert set(await tx.scalars(select(SessionRow.conversation))) == {"0:held", "0:fresh"}
+    assert (await read(gateway, "sessions/stats"))["total"] == 0
