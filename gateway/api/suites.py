@@ -27,6 +27,8 @@ from protocol.result import RunResult, Verdict
 from viewer.index import render_index
 from viewer.junit import render_junit
 
+MOST_TOLD_WHOLE = 1000  # A report holds their steps in memory. Those that did not pass come first.
+
 
 class NewSuite(Sent):
     name: str = Field(default="Suite", max_length=200)
@@ -93,10 +95,12 @@ async def _results(farm: Farm, number: int) -> tuple[list[RunResult], bool, set[
     async with farm.db.read() as tx:
         if not (suite := await _find(tx, number)).status:
             raise Conflict(f"{SUITE(number)} has no verdict yet.", "Close it, and wait for its sessions to end.")
-        kept, runs = set(await tx.scalars(select(SessionRow.id).filter_by(suite_id=number))), []
+        sessions = select(SessionRow.id).filter_by(suite_id=number)
+        ordered = list(await tx.scalars(sessions.order_by(SessionRow.status == "passed", SessionRow.id)))
+        kept, told_whole, runs = set(ordered), set(ordered[:MOST_TOLD_WHOLE]), []
         for run in (stored := await suites.runs_of(tx, number)):
             query = select(BodyRow.result).filter_by(session_id=run.session_id)
-            whole = await tx.scalar(query) if run.session_id in kept else None
+            whole = await tx.scalar(query) if run.session_id in told_whole else None
             own = {name: getattr(run.result, name) for name in ("name", "source", "attempt")}
             runs.append(whole.model_copy(update=own) if whole else run.result)
     return runs + suites.own_fault(suite), suite.forgiving, {run.result.id for run in stored if run.session_id in kept}

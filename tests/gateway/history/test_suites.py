@@ -68,6 +68,30 @@ async def test_a_retry_undoes_a_failure_only_if_forgiven_and_deleting_it_hides_n
         assert f"/api/sessions/{passed}/report.html" in (await gateway.http.get(f"/api/suites/{id}/report.html")).text
 
 
+@one_database
+async def test_a_large_suite_s_report_has_every_verdict_and_the_steps_of_its_failures_first(
+    start_gateway, start_standins, monkeypatch
+):
+    monkeypatch.setattr("gateway.api.suites.MOST_TOLD_WHOLE", 1)
+    gateway, _ = await with_pods(start_gateway, start_standins)
+    id = await open_suite(gateway)
+    for name in ("Go", "missing"):
+        await run(gateway, f'Tap "{name}"', suite=id, name=name)
+    await close(gateway, id)
+    report = (await gateway.http.get(f"/api/suites/{id}/report.xml")).text
+    assert 'tests="2" failures="1"' in report and '[failed] Tap "missing"' in report and 'Tap "Go"' not in report
+
+
+async def test_a_suite_is_opened_once_for_one_key(start_gateway):
+    http = (await start_gateway()).http
+
+    async def open_with(key):
+        return (await http.post("/api/suites", json={}, headers={"Idempotency-Key": key})).json()["id"]
+
+    assert await asyncio.gather(*map(open_with, "aaa")) == ["T1"] * 3
+    assert await open_with("b") == "T2"
+
+
 async def test_a_suite_that_may_lack_a_journey_never_passes(start_gateway, start_standins):
     gateway, pod = await with_pods(start_gateway, start_standins)
     http = gateway.http
