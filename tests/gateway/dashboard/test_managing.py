@@ -1,0 +1,145 @@
+"""Devices, settings, keys and members."""
+
+import asyncio
+import json
+import os
+import shutil
+
+import pytest
+from playwright.async_api import expect
+
+from tests.gateway.dashboard.people import EMAIL, PASSWORD, blamed, button, choose, field, headed, link
+from tests.standins import serve_standins
+
+
+async def manage(page, row, order):
+    await row.get_by_text("Manage", exact=True).click()
+    await button(row, order).click()
+
+
+async def test_a_device_is_added_says_why_it_is_unhealthy_and_takes_its_orders(stage, browse):
+    page = await browse(stage, 400, 409)
+    await page.goto("/devices")
+    async with serve_standins(1) as (pod,):
+        await button(page, "Add a device").click()
+        await choose(page, "Running pod")
+        for label, value in {"Address": pod.url, "Its API_KEY": pod.key, "Label": "D9"}.items():
+            await field(page, label).fill(value)
+        await button(page, "Add").click()
+        await blamed(page, "Label", "cannot look like")
+        await field(page, "Label").fill("bench")
+        await button(page, "Add").click()
+        row = page.locator(".devices tr", has_text="bench")
+        await expect(row).to_contain_text("Ready")
+
+        for order, state in (("Begin maintenance", "Maintenance"), ("Stop", "Stopped"), ("Start", "Ready")):
+            await manage(page, row, order)
+            await expect(row.locator(".tag", has_text=state)).to_be_visible()
+        await manage(page, row, "End maintenance")
+        await expect(row.locator(".tag")).to_have_count(1)
+        pod.status, pod.fault = "no_device", "The cable is out."
+        await manage(page, row, "Restart")
+        await expect(row).to_contain_text("The cable is out.")
+        await manage(page, row, "Remove")
+        await button(page, "Yes").click()
+        await expect(row).to_have_count(0)
+
+
+async def test_settings_are_tried_refused_at_their_field_and_saved_only_where_changed(stage, browse):
+    page, http = await browse(stage, 400), stage.gateway.http
+    await page.goto("/settings")
+    await field(page, "Model name").fill("another")
+    await button(page, "Test the connection").click()
+    await expect(page.locator("#model .outcome.passed")).to_contain_text("another")
+    await field(page, "URL").fill("not a url")
+    await button(page, "Save the model").click()
+    await blamed(page, "URL", "It is not an http or https address.")
+
+    await field(page, "Warm pool").fill("lots")
+    await field(page, "Days to keep sessions").fill("90")
+    await button(page, "Save the capacity").click()
+    await blamed(page, "Warm pool", "cannot hold 'lots'")
+    await field(page, "Warm pool").fill("1")
+    await button(page, "Save the capacity").click()
+    await expect(page.locator("#toast")).to_have_text("Saved.")
+    await expect(field(page, "Days to keep sessions")).to_have_value("90")
+    await expect(field(page, "Model name")).to_have_value("another")
+    settings = (await http.get("/api/settings")).json()
+    assert [name for name, source in settings["sources"].items() if source == "settings"] == ["retention_days"]
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
+async def test_a_key_is_shown_once_copied_runs_the_curl_snippet_and_is_revoked(stage, browse):
+    page = await browse(stage, permissions=["clipboard-read", "clipboard-write"])
+    await page.goto("/settings/keys")
+    await field(page, "Name of a new key").fill("CI")
+    await button(page, "Create a key").click()
+    copied = {}
+    for what, name in {"key": "Your new key", "curl": "curl", "mcp": "MCP, in a client’s settings"}.items():
+        await button(page, f"Copy: {name}").click()
+        async with asyncio.timeout(60):
+            while (text := await page.evaluate("navigator.clipboard.readText()")) in ("", *copied.values()):
+                pass
+        copied[what] = text
+    assert json.loads(copied["mcp"])["mcpServers"]["tapproof"]["url"] == f"{stage.url}/mcp"
+
+    async def curl():
+        command = copied["curl"].replace("https://example.com/", stage.url)
+        pipes = dict.fromkeys(("stdout", "stderr"), asyncio.subprocess.PIPE)
+        shell = await asyncio.create_subprocess_shell(
+            command, env={"API_KEY": copied["key"], "PATH": os.environ["PATH"]}, **pipes
+        )
+        return json.loads((await shell.communicate())[0])
+
+    assert (await curl())["owner"] == EMAIL
+    await page.reload()
+    assert copied["key"] not in await page.content()
+    await button(page, "Revoke").click()
+    await button(page, "Yes").click()
+    await expect(button(page, "Revoke")).to_have_count(0)
+    assert (await curl())["error"]["code"] == "invalid_api_key"
+
+
+async def test_an_invited_member_signs_in_and_sees_only_what_members_may_do(stage, browse):
+    admin, member = await browse(stage), await browse(stage, 401, 404, signed_in=False)
+    await admin.goto("/settings/members")
+    await field(admin, "Email").fill("member@example.com")
+    await button(admin, "Invite").click()
+    await expect(admin.locator("tr", has_text="member@example.com")).to_contain_text("Invited")
+    await member.goto(address := await admin.locator("#once-value").inner_text())
+    await headed(member, "Accept your invitation")
+    await field(member, "Password").fill(PASSWORD)
+    await button(member, "Continue").click()
+    await expect(member.locator("#link")).to_have_text("Live")
+    await member.get_by_label("Your account").click()
+    await button(member, "Sign out").click()
+    await headed(member, "Sign in")
+    await member.goto(address)
+    await headed(member, "This link does not work")
+
+    await member.goto(f"/sessions/{await stage.ended()}?step=2")
+    await field(member, "Email").fill("member@example.com")
+    await field(member, "Password").fill("not the password")
+    await button(member, "Sign in").click()
+    await expect(member.locator(".outcome")).to_have_text("The email or the password is wrong.")
+    await field(member, "Password").fill(PASSWORD)
+    await button(member, "Sign in").click()
+    await expect(member.locator(".panel")).to_contain_text("Step 2 of 3")
+    await expect(member.locator("main [data-api]")).to_have_count(0)
+    await link(member, "Settings").click()
+    await expect(member).to_have_url("/settings/keys")
+    await link(member, "Devices").click()
+    await expect(member.locator(".devices")).to_contain_text("D1")
+    await expect(member.locator("main button")).to_have_count(0)
+
+    await manage(admin, admin.locator("tr", has_text="member@example.com"), "Remove")
+    await member.goto("about:blank")  # Or its socket would be refused, which the browser reports.
+    await button(admin, "Yes").click()
+    await expect(admin.locator("tr", has_text="member@example.com")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    "onward", ["//other.example", "/\\other.example", "/\t/other.example", "https://other.example"]
+)
+async def test_signing_in_leads_to_no_other_site(stage, onward):
+    assert (await stage.gateway.http.get("/login", params={"next": onward})).headers["location"] == "/"
