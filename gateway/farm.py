@@ -58,6 +58,9 @@ class Farm:
         tx.wake(WORK, FLEET)
         return changed
 
+    def most_devices(self, workspace: Workspace) -> int:
+        return self.settings.max_devices if workspace.max_devices is None else workspace.max_devices
+
     def models(self, workspace: Workspace) -> ModelSettings | None:
         return ModelSettings.from_env(workspace.model_environ(self.settings.environ))
 

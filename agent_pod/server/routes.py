@@ -1,8 +1,6 @@
 """A pod's own routes: its health, and each run's status, events and files."""
 
-import asyncio
 import mimetypes
-from collections.abc import AsyncIterator
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from fronts.access import refusal, refusal_for
+from fronts.server_sent import server_sent
 from protocol.errors import BadInput, TapproofError
 from protocol.events import Event, Finished, PhaseChanged
 from protocol.runner import HandBack
@@ -20,7 +19,6 @@ from protocol.runner import HandBack
 if TYPE_CHECKING:
     from agent_pod.server.pod import Pod
 
-KEEP_ALIVE_SECONDS = 15
 # What an app showed or logged is never run as a page of the pod's.
 _INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"}
 
@@ -72,7 +70,7 @@ def add_runs(app: FastAPI, pod: "Pod") -> None:
         if after >= len(so_far) and isinstance(so_far[-1].what, Finished):
             return Response(status_code=204)  # It tells an EventSource not to connect again.
         headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        return StreamingResponse(_server_sent(pod.events(run_id, after)), 200, headers, "text/event-stream")
+        return StreamingResponse(server_sent(pod.events(run_id, after)), 200, headers, "text/event-stream")
 
     @app.get("/runs/{run_id}/files/{name:path}")
     async def file(run_id: str, name: str) -> Response:
@@ -116,16 +114,3 @@ def word_errors(app: FastAPI) -> None:
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         problem = error.errors()[0]  # FastAPI's own answer would quote the input, secrets and all.
         return refusal(request.url.path, 400, "bad_input", f"{problem['loc'][-1]}: {problem['msg']}.")
-
-
-async def _server_sent(events: AsyncIterator[Event]) -> AsyncIterator[str]:
-    while True:
-        coming = asyncio.ensure_future(anext(events, None))
-        try:
-            while not (await asyncio.wait([coming], timeout=KEEP_ALIVE_SECONDS))[0]:
-                yield ": waiting\n\n"
-        finally:
-            coming.cancel()
-        if (event := coming.result()) is None:
-            return
-        yield f"id: {event.number}\ndata: {event.model_dump_json()}\n\n"

@@ -59,7 +59,7 @@ async def _in_force(farm: Farm, tx: Tx, workspace: Workspace) -> Settings:
         model=model and ModelInForce(**model.model_dump(exclude={"api_key"}), has_key=bool(model.api_key)),
         parallelism=workspace.parallelism,
         warm_pool=workspace.warm_pool or farm.settings.warm_pool,
-        max_devices=farm.settings.max_devices if workspace.max_devices is None else workspace.max_devices,
+        max_devices=farm.most_devices(workspace),
         retention_days=workspace.retention_days,
         webhook=await _webhook(tx, workspace),
         sources=sources,

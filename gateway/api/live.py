@@ -9,6 +9,7 @@ from fastapi import APIRouter, Header, Query, Response, WebSocket, WebSocketDisc
 from fastapi.responses import StreamingResponse
 from sqlalchemy import select
 
+from fronts.server_sent import server_sent
 from gateway.api.finding import MOST, Number, visible
 from gateway.api.models import Events
 from gateway.api.records import Since
@@ -24,23 +25,14 @@ from gateway.store.database import DatabaseDown
 from gateway.store.tables.sessions import EventRow
 from protocol.events import Event
 
-KEEP_ALIVE_SECONDS = 15
 HINT_SECONDS = 0.5
 GONE, TRY_AGAIN = 4404, 1013
 
 
-async def _server_sent(events: AsyncIterator[Event]) -> AsyncIterator[str]:
+async def _while_there(events: AsyncIterator[Event]) -> AsyncIterator[str]:
     with suppress(NotFound, DatabaseDown):  # The client comes back with its cursor, and is told then.
-        while True:
-            coming = asyncio.ensure_future(anext(events, None))
-            try:
-                while not (await asyncio.wait([coming], timeout=KEEP_ALIVE_SECONDS))[0]:
-                    yield ": waiting\n\n"
-            finally:
-                coming.cancel()
-            if (event := coming.result()) is None:
-                return
-            yield f"id: {event.number}\ndata: {event.model_dump_json()}\n\n"
+        async for text in server_sent(events):
+            yield text
 
 
 async def _until_gone(socket: WebSocket) -> None:
@@ -72,7 +64,7 @@ def live_routes(farm: Farm) -> APIRouter:
             return Response(page.model_dump_json(), media_type="application/json")
         if row.stage == "done" and after >= row.events:
             return Response(status_code=204)  # It tells an EventSource not to connect again.
-        stream = _server_sent(follow(farm, number, after))
+        stream = _while_there(follow(farm, number, after))
         return StreamingResponse(stream, 200, {"X-Accel-Buffering": "no"}, "text/event-stream")
 
     @router.websocket("/sessions/{id}/events")

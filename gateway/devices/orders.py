@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from sqlalchemy import delete, func, select, update
 
 from gateway.devices.changes import become
-from gateway.devices.survey import boots_as, most_devices
+from gateway.devices.survey import boots_as
 from gateway.errors import Conflict
 from gateway.farm import Farm
 from gateway.ids import DEVICE, SESSION
@@ -32,7 +32,7 @@ async def check_room(farm: Farm, tx: Tx, row: DeviceRow) -> None:
         return
     kept = select(func.count()).where(DeviceRow.origin == "pool", DeviceRow.state != "stopped")
     kept = kept.where(DeviceRow.warm | DeviceRow.maintenance, DeviceRow.id != (row.id or 0))
-    if (await tx.scalars(kept)).one() >= (most := most_devices(farm, await farm.workspace(tx))):
+    if (await tx.scalars(kept)).one() >= (most := farm.most_devices(await farm.workspace(tx))):
         raise Conflict(f"The farm is at its limit of {most} devices.", "Raise it, or stop or remove one.")
 
 

@@ -31,10 +31,6 @@ def kinds_of(farm: Farm) -> Sequence[Kind]:
     return farm.provisioner.kinds() if farm.provisioner else ()
 
 
-def most_devices(farm: Farm, workspace: Workspace) -> int:
-    return farm.settings.max_devices if workspace.max_devices is None else workspace.max_devices
-
-
 def kind_of(device: DeviceRow) -> Kind:
     return Kind(device.platform, device.profile)
 
@@ -68,7 +64,7 @@ class Survey:
 
     @property
     def most(self) -> int:
-        return most_devices(self.farm, self.workspace)
+        return self.farm.most_devices(self.workspace)
 
     @property
     def pooled(self) -> list[DeviceRow]:

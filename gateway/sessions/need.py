@@ -58,7 +58,7 @@ class Need:
 async def why_never(farm: Farm, tx: Tx, need: Need) -> str | None:
     """None if some device may serve it, now or once it has booted, recovered or left maintenance."""
     workspace = await farm.workspace(tx)
-    most = farm.settings.max_devices if workspace.max_devices is None else workspace.max_devices
+    most = farm.most_devices(workspace)
     kinds = farm.provisioner.kinds() if farm.provisioner and most and not need.device else ()
     startable = any(map(need.met_by_kind, kinds))
     if startable and (not need.model or farm.models(workspace)):
