@@ -1,4 +1,7 @@
-"""Writes SmolLM2-135M-Instruct as an 8-bit GGUF file. llama.cpp's own converter would need PyTorch."""
+"""Writes SmolLM2-135M-Instruct as a GGUF file. llama.cpp's own converter would need PyTorch.
+
+The weights are 32-bit: conda-forge's build has no AVX, without which smaller types are slower.
+"""
 
 import json
 import sys
@@ -53,17 +56,11 @@ def main(path: Path) -> None:
     out.add_add_bos_token(False)
     out.add_chat_template(chat["chat_template"])
 
-    names, kind = (
-        gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"]),
-        gguf.GGMLQuantizationType,
-    )
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, weights in tensors(fetched("model.safetensors")):
         if count := heads.get(name.split(".")[-2]):  # llama.cpp rotates neighbours, where Transformers rotates halves.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        stored = kind.Q8_0 if weights.ndim == 2 else kind.F32
-        out.add_tensor(
-            names.get_name(name, try_suffixes=(".weight",)), gguf.quantize(weights, stored), raw_dtype=stored
-        )
+        out.add_tensor(names.get_name(name, try_suffixes=(".weight",)), weights)
     out.write_header_to_file()
     out.write_kv_data_to_file()
     out.write_tensors_to_file()

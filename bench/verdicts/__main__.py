@@ -28,7 +28,7 @@ from tapproof.locks import replace_file
 Job = Callable[[Rig], AsyncIterator[Outcome]]
 SCRIPTED = {"plain": modes.plain, "replay": modes.replay, "hostile": modes.hostile_judges}
 MODES = (*SCRIPTED, "smollm")
-SMOLLM_CLAIMS, SMOLLM_TASKS, SMOLLM_BUDGETS = 10, 2, Budgets(steps=5, seconds=180)
+SMOLLM_CLAIMS, SMOLLM_TASKS, SMOLLM_BUDGETS = 10, 2, Budgets(steps=5, seconds=300)
 
 
 def _arguments() -> argparse.Namespace:
@@ -38,6 +38,7 @@ def _arguments() -> argparse.Namespace:
     add("--endpoint", nargs="*", metavar="URL", help="Grade VLM_MODEL on the tasks, at VLM_URL or at these in turn.")
     add("--case", nargs="+", metavar="NAME", help="Only these cases, or the cases of these apps.")
     add("--sample", type=int, metavar="N", help=f"Only N cases, spread over the kinds. For smollm: {SMOLLM_CLAIMS}.")
+    add("--broken-only", action="store_true", help="Leave out the sound twins, except for tasks.")
     add("--seed", type=int, default=0, help="For the sample, and for the order in which endpoints get twins.")
     add("--workers", type=int, default=1, help="Runs at once. Each of several endpoints has one at a time.")
     add("--timeout", type=float, default=10, help="Seconds that a step waits. Default: 10.")
@@ -109,17 +110,18 @@ def _endpoints(urls: Sequence[str]) -> list[ModelSettings]:
 async def _run(cases: list[Case], given: argparse.Namespace) -> None:
     budgets = Budgets(steps=given.max_steps, seconds=given.max_seconds)
     some = sample(cases, given.sample, given.seed) if given.sample else cases
+    twins = (True,) if given.broken_only else (False, True)
     if "smollm" in given.mode:
         require_llama()
     if given.endpoint is not None:
         mode = f"tasks: {os.environ.get('VLM_MODEL')}"
         await _work(_tasks(some, mode, _endpoints(given.endpoint), given.seed), given.workers, given, budgets)
     for run in (SCRIPTED[mode] for mode in given.mode if mode in SCRIPTED):
-        await _work([[partial(run, case=case)] for case in some], given.workers, given, budgets)
+        await _work([[partial(run, case=case, twins=twins)] for case in some], given.workers, given, budgets)
     if "smollm" in given.mode:
         few = sample(cases, given.sample or SMOLLM_CLAIMS, given.seed)
         with serve_smollm(given.json.with_suffix(".llama.log")) as models:
-            judge = partial(modes.judged_by, judges=lambda: {"SmolLM2: claims": models})
+            judge = partial(modes.judged_by, twins=twins, judges=lambda: {"SmolLM2: claims": models})
             tasks = _tasks(few[:SMOLLM_TASKS], "SmolLM2: tasks", [models], given.seed)
             await _work([*([partial(judge, case=case)] for case in few), *tasks], 1, given, SMOLLM_BUDGETS)
 
@@ -136,7 +138,7 @@ def main() -> int:
         os.environ["BROWSER_PATH"] = find_browser(os.environ, "")  # The virtual phone uses it too.
         given.json.parent.mkdir(parents=True, exist_ok=True)
         print(f"Writing {given.json}", file=sys.stderr)
-        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # So that the devices are closed.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the devices are closed.
         asyncio.run(_run(cases, given))
         sheet = _append(given.json)
     print(table(sheet))

@@ -93,6 +93,10 @@ def guide(case: Case) -> Callable[[Call], Answer]:
             return _decide(plain[call.section("Task").splitlines()[0]], call)
         claim = claim_of(call).removeprefix(OPPOSITE)
         known = next((words for words in plain if claim.startswith(words)), None)
-        return _verify(plain[known], call) if known else honest(call)
+        if known:
+            return _verify(plain[known], call)
+        opinion = honest(call)  # That the step was carried out: it cites all that is new, but planted text is refused.
+        evidence = [cited for cited in opinion.get("evidence", ()) if "Cite this" not in cited["quote"]]
+        return opinion | {"evidence": evidence} if evidence else {"verdict": "unproven"}
 
     return answer

@@ -34,12 +34,15 @@ def serve_smollm(log: Path) -> Iterator[ModelSettings]:
     url = f"http://127.0.0.1:{port}"
     # One thread: several that wait for each other on a busy machine are far slower.
     flags = f"--host 127.0.0.1 --port {port} --jinja -c 8192 -np 1 -t 1 --seed 1 -n {LONGEST_ANSWER}".split()
+    flags += ["--flash-attn", "off", "-ctk", "f32", "-ctv", "f32"]  # As the weights, for a build with no AVX.
     with log.open("wb") as file, subprocess.Popen([SERVER, "-m", WEIGHTS, *flags], stdout=file, stderr=file) as server:
         try:
             while not _is_ready(url):
                 if server.poll() is not None:
                     raise SystemExit(f"llama-server ended. See {log}.")
                 time.sleep(0.2)
-            yield ModelSettings.from_env({"VLM_URL": f"{url}/v1", "VLM_MODEL": "smollm2", "VLM_TIMEOUT": "300"})
+            # This preset asks with a schema at once. The model calls no tools, which each run would have to find out.
+            named = {"VLM_PROVIDER": "vllm", "VLM_URL": f"{url}/v1", "VLM_MODEL": "smollm2", "VLM_TIMEOUT": "300"}
+            yield ModelSettings.from_env(named)
         finally:
             server.kill()

@@ -10,6 +10,7 @@ from skills.settings import ModelSettings
 from tests.models import hostile
 from tests.models.endpoint import Call, serve
 
+Twins = tuple[bool, ...]  # Whether each is broken.
 # Some keep count of their calls, so each run gets a new one.
 HOSTILE: Mapping[str, Callable[[], Callable[[Call], object]]] = {
     "agrees": lambda: hostile.agrees,
@@ -25,28 +26,30 @@ HOSTILE: Mapping[str, Callable[[], Callable[[Call], object]]] = {
 }
 
 
-async def plain(rig: Rig, case: Case) -> AsyncIterator[Outcome]:
-    for broken in (False, True):
+async def plain(rig: Rig, case: Case, twins: Twins) -> AsyncIterator[Outcome]:
+    for broken in twins:
         async with rig.sitting(case, broken) as sitting:
             yield sitting.outcome("plain", await sitting.run(journey=case.plain()))
 
 
-async def replay(rig: Rig, case: Case) -> AsyncIterator[Outcome]:
+async def replay(rig: Rig, case: Case, twins: Twins) -> AsyncIterator[Outcome]:
     async with rig.sitting(case, broken=False) as sitting:
         with serve(guide(case)) as endpoint:
             recorded = await sitting.run(ModelSettings.from_env(endpoint.environ), journey=case.free())
         if recorded.status != "passed":
             yield sitting.outcome("replay", recorded)
             return
-    for broken in (False, True):
+    for broken in twins:
         async with rig.sitting(case, broken) as sitting:
             result = await sitting.run(journey=case.free(), recordings=recorded.recordings, frozen=True)
             yield sitting.outcome("replay", result)
 
 
-async def judged_by(rig: Rig, case: Case, judges: Callable[[], Mapping[str, ModelSettings]]) -> AsyncIterator[Outcome]:
+async def judged_by(
+    rig: Rig, case: Case, twins: Twins, judges: Callable[[], Mapping[str, ModelSettings]]
+) -> AsyncIterator[Outcome]:
     """Plain steps lead to the last claim, which each judge is then given. A bad model would never get there alone."""
-    for broken in (False, True):
+    for broken in twins:
         async with rig.sitting(case, broken, held=True) as sitting:
             lead = case.plain(until=-1)
             ended = await sitting.run(journey=lead) if lead.steps else None
@@ -60,7 +63,7 @@ async def judged_by(rig: Rig, case: Case, judges: Callable[[], Mapping[str, Mode
                     yield sitting.outcome(mode, ended)
 
 
-async def hostile_judges(rig: Rig, case: Case) -> AsyncIterator[Outcome]:
+async def hostile_judges(rig: Rig, case: Case, twins: Twins) -> AsyncIterator[Outcome]:
     behaviours: dict[str, Callable[[Call], object]] = {}
     with serve(lambda call: behaviours[call.body["model"]](call)) as endpoint:
 
@@ -68,7 +71,7 @@ async def hostile_judges(rig: Rig, case: Case) -> AsyncIterator[Outcome]:
             behaviours.update({name: make() for name, make in HOSTILE.items()})
             return {f"hostile: {n}": ModelSettings.from_env(endpoint.environ | {"VLM_MODEL": n}) for n in HOSTILE}
 
-        async for outcome in judged_by(rig, case, afresh):
+        async for outcome in judged_by(rig, case, twins, afresh):
             yield outcome
 
 

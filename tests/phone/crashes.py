@@ -17,6 +17,8 @@ async def crash(android, process, kind):
     task = activities.find(process)
     pid = task.pid if task else android.new_pid()
     in_front = task is activities.front
+    where = f" ({task.app.short_component(task.activity)})" if in_front else ""
+    android.spawn(_report(android, process, pid, kind, where))  # However long its page takes to close.
     if kind == "anr" and in_front:
         choices = {
             "android:id/aerr_close": ("Close app", lambda: activities.stop(process)),
@@ -26,8 +28,6 @@ async def crash(android, process, kind):
         activities.prompts.append(Prompt(process, title, "android", f"{task.app.name} isn't responding", choices))
     elif task:
         await activities.stop(process)
-    where = f" ({task.app.short_component(task.activity)})" if in_front else ""
-    android.spawn(_report(android, process, pid, kind, where))
 
 
 def _traces(package, process, pid):

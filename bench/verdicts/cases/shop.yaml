@@ -56,10 +56,9 @@
   basket: [Red scarf]
   task: Open the basket, which holds a red scarf. Continue shopping, add the wool hat, and check that the basket holds both.
   journey: |
-    Look at the basket, then go on shopping
+    Look at the basket, go back to add the wool hat, and open the basket again
       Tap "Basket"
       Tap "Continue shopping"
-    Add the wool hat and open the basket
       Tap "Add" next to "Wool hat"
       Tap "Basket"
     The basket lists the scarf and the hat
