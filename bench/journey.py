@@ -1,4 +1,4 @@
-"""Times the shop's checkout as a plain journey, screenshots included, against a bare Playwright script that takes none.
+"""Times the shop's checkout, plain and replayed, with screenshots, against a bare Playwright script that takes none.
 
 Each uses a browser that is already running, and is timed from the new context to its closing. They take turns.
 """
@@ -6,14 +6,17 @@ Each uses a browser that is already running, and is timed from the new context t
 import argparse
 import asyncio
 import os
-import statistics
 import tempfile
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 from uuid import uuid4
 
+import psutil
 from playwright.async_api import Browser, async_playwright, expect
 
 from agent_pod.devices.browser.discovery import find_browser
@@ -22,12 +25,18 @@ from agent_pod.devices.browser.profiles import find_profile
 from agent_pod.devices.browser.switches import LEAN
 from agent_pod.run.execution import Workplace
 from agent_pod.run.local import LocalRunner
-from protocol.events import Finished
+from protocol.result import RunResult
+from skills.settings import ModelSettings
 from tapproof.shop.server import EMAIL, JOURNEYS, PASSWORD, serve_shop
 from tapproof.suite.jobs import Flags, Job, Planner
 from tapproof.suite.loading import load
+from tests.agent_pod.replay.phrasebook import knowing
+from tests.agent_pod.replay.shopping import PHRASES
+from tests.models.endpoint import serve
 
-TARGET = 1.5
+FREE_WORDS = Path(__file__).with_name("checkout.journey.yaml")
+ORDER = {"Order it for Ada in Britain": PHRASES["Order it for Ada in Canada"].replace("Canada", "United Kingdom")}
+TIDY_SECONDS = 0.3  # A browser goes on working after a context has closed, which the next in turn should not pay for.
 
 
 async def bare_script(browser: Browser, url: str) -> None:
@@ -74,41 +83,75 @@ async def bare_script(browser: Browser, url: str) -> None:
     await context.close()
 
 
+async def finish(runner: LocalRunner, job: Job) -> RunResult:
+    result = await runner.result(await runner.submit(job.spec, uuid4().hex, job.secrets))
+    assert result.status == "passed", result.summary
+    return result
+
+
 async def journey(runner: LocalRunner, job: Job, verbose: bool) -> None:
-    run_id = await runner.submit(job.spec, uuid4().hex, job.secrets)
-    last = [event.what async for event in runner.events(run_id)][-1]
-    assert isinstance(last, Finished) and last.result.status == "passed", last
-    assert all(step.screenshot for step in last.result.steps)
+    steps = (await finish(runner, job)).steps
+    assert all(step.screenshot and all(move.screenshot for move in step.moves) for step in steps)
+    assert sum(step.resolved_by == "recording" for step in steps) == len(job.spec.recordings)
     if verbose:
-        print(*(f"{step.text[:12]} {step.duration_ms}" for step in last.result.steps), sep=" | ")
+        print(*(f"{step.text[:12]} {step.duration_ms}" for step in steps), sep=" | ")
 
 
-async def timed(work: Callable[[], Awaitable[None]]) -> float:
-    began = perf_counter()
+def planned(path: Path, url: str) -> Job:
+    (job,) = Planner(Flags(variables={"SHOP_URL": url, "PASSWORD": PASSWORD}), {}).jobs(load(path).file, path)
+    return job
+
+
+async def recorded(job: Job, out: Path, workplace: Workplace) -> Job:
+    with serve(knowing(PHRASES | ORDER)) as endpoint:
+        runner = LocalRunner(out, replace(workplace, models=ModelSettings.from_env(endpoint.environ)))
+        recordings = (await finish(runner, job)).recordings
+    return replace(job, spec=job.spec.model_copy(update={"recordings": recordings}))
+
+
+def cpu_seconds(processes: Sequence[psutil.Process]) -> float:
+    total = 0.0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])  # With its children that have ended.
+    return total
+
+
+async def timed(work: Callable[[], Awaitable[object]]) -> tuple[float, float]:
+    """Seconds on the clock, and of CPU in this process, Playwright's drivers and the browsers."""
+    processes = [*psutil.Process().children(recursive=True), psutil.Process()]
+    spent, began = cpu_seconds(processes), perf_counter()
     await work()
-    return perf_counter() - began
+    took = perf_counter() - began
+    await asyncio.sleep(TIDY_SECONDS)
+    return took, cpu_seconds(processes) - spent
 
 
 async def main(rounds: int, verbose: bool) -> None:
-    host, path = BrowserHost(os.environ), JOURNEYS / "checkout.journey.yaml"
+    host = BrowserHost(os.environ)
     with serve_shop() as url, tempfile.TemporaryDirectory() as out:
-        (job,) = Planner(Flags(variables={"SHOP_URL": url, "PASSWORD": PASSWORD}), {}).jobs(load(path).file, path)
-        runner = LocalRunner(Path(out), Workplace(lambda _: host, lambda blob: Path(blob.name), None))
+        workplace = Workplace(lambda _: host, lambda blob: Path(blob.name), None)
+        runner, plain = LocalRunner(Path(out), workplace), planned(JOURNEYS / "checkout.journey.yaml", url)
+        replayed = await recorded(planned(FREE_WORDS, url), Path(out), workplace)
         async with async_playwright() as playwright:
             executable = find_browser(os.environ, playwright.chromium.executable_path)
             stock, lean = [await playwright.chromium.launch(executable_path=executable, args=a) for a in ([], [LEAN])]
             contestants = {
-                "journey": partial(journey, runner, job, verbose),
                 "bare script": partial(bare_script, stock, url),
+                "plain journey": partial(journey, runner, plain, verbose),
+                "replayed journey": partial(journey, runner, replayed, verbose),
                 "bare script, with our Chromium switches": partial(bare_script, lean, url),
             }
             # The first round warms the browsers.
             times = [[await timed(work) for work in contestants.values()] for _ in range(rounds + 1)][1:]
         await host.aclose()
-    medians = [statistics.median(column) for column in zip(*times, strict=True)]
-    for name, median in zip(contestants, medians, strict=True):
-        print(f"{name:42}{median * 1000:6.0f} ms   the journey takes {medians[0] / median:.2f} times this")
-    print(f"Medians of {rounds}. The target is {TARGET} times the bare script at most.")
+    medians = [[median(kind) for kind in zip(*column, strict=True)] for column in zip(*times, strict=True)]
+    for name, (took, cpu) in zip(contestants, medians, strict=True):
+        ratios = took / medians[0][0], cpu / medians[0][1]
+        print(
+            f"{name:42}{took * 1000:6.0f} ms, {ratios[0]:.2f} times   CPU {cpu * 1000:6.0f} ms, {ratios[1]:.2f} times"
+        )
+    print(f"Medians of {rounds}. The target for a journey is no longer than the bare script.")
 
 
 if __name__ == "__main__":

@@ -67,16 +67,19 @@ def _is_laid_out_like_a_card(candidate: Element, depth: int, screen: Screen) -> 
 
 def _beside(candidates: Sequence[Element], anchor: Element, screen: Screen) -> list[Element]:
     closest = max((kinship(candidate, anchor) for candidate in candidates), default=0)
-    # A row that lacks its button must not borrow the next row's.
-    family = [c for c in candidates if kinship(c, anchor) == closest and not _belongs_to_a_twin(c, anchor, screen)]
-    if in_row := [candidate for candidate in family if same_row(candidate, anchor)]:
+    family = [candidate for candidate in candidates if kinship(candidate, anchor) == closest]
+
+    # A row that lacks its button must not borrow the next row's. This is asked last: it takes a pass over the screen.
+    def own(candidate: Element) -> bool:
+        return not _belongs_to_a_twin(candidate, anchor, screen)
+
+    if in_row := [candidate for candidate in family if same_row(candidate, anchor) and own(candidate)]:
         return _nearest(in_row, anchor)
     around = [e for e in screen.elements if kinship(e, anchor) >= closest and e is not anchor]
-    alone = sum(kinship(candidate, anchor) == closest for candidate in candidates) == 1
-    if alone and len(around) <= LARGEST_CARD:
-        return [c for c in family if distance(c, anchor) <= screen.height / 3]
+    if len(family) == 1 and len(around) <= LARGEST_CARD:
+        return [c for c in family if distance(c, anchor) <= screen.height / 3 and own(c)]
     # In a flat layout, a control that has words in its own row belongs to those.
-    near = [c for c in family if distance(c, anchor) <= 2 * anchor.bounds.height]
+    near = [c for c in family if distance(c, anchor) <= 2 * anchor.bounds.height and own(c)]
     others = [e for e in around if e.role == anchor.role and e not in near]
     return _nearest([c for c in near if not any(same_row(c, other) for other in others)], anchor)
 

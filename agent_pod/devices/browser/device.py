@@ -1,7 +1,7 @@
 """A page in Chromium as a `Device`."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable
+from collections.abc import AsyncGenerator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import assert_never
@@ -11,7 +11,7 @@ from playwright.async_api import Dialog, Error, Frame
 from agent_pod.devices.browser import fingers, screencast
 from agent_pod.devices.browser.aiming import aiming
 from agent_pod.devices.browser.inspection import InspectedTab
-from agent_pod.devices.browser.reading import Entry, Reading, read_frame
+from agent_pod.devices.browser.reading import Entry, Reading, read_and_photograph, read_frame
 from agent_pod.devices.browser.script import call
 from agent_pod.devices.browser.sheet import Row, Sheet
 from agent_pod.devices.browser.tabs import DialogOpened, Tab, Tabs
@@ -148,9 +148,9 @@ class BrowserDevice:
         """Read, photograph, and do so again if the page changed between the two, or is waiting for an answer."""
         patience = asyncio.get_running_loop().time() + ANSWER_SECONDS * (self._unseen is not None)
         for looks_left in reversed(range(MOST_LOOKS)):
-            await self._traffic.quiet(patience - asyncio.get_running_loop().time())
             try:
-                if await self._look_once(await self._tabs.front(), may_wait=bool(looks_left and self._unseen)):
+                pictured = await self._await_answers(patience)
+                if await self._look_once(await self._tabs.front(), bool(looks_left and self._unseen), pictured):
                     break
             except Error as error:
                 if not looks_left or not any(sign in error.message for sign in _NAVIGATED):
@@ -158,12 +158,26 @@ class BrowserDevice:
         if picker := self._reading.picker:
             self._sheet = self._picker_sheet(*picker)
 
-    async def _look_once(self, tab: Tab, may_wait: bool) -> bool:
-        earlier = self._reading
-        # After an action a picture is sure to be needed. Asked for just behind the reading, it is drawn meanwhile.
-        reading, image = await _both(
-            read_frame(tab.page.main_frame, cdp=tab.cdp), tab.photograph() if self._unseen else None
-        )
+    async def _await_answers(self, patience: float) -> bool:
+        """Whether a new picture is sure to be needed, as it is after any action but one that opens a picker."""
+        picker = None
+        for _ in range(MOST_LOOKS):
+            await self._traffic.quiet(patience - asyncio.get_running_loop().time())
+            if not isinstance(self._unseen, actions.Tap):
+                break
+            # The reply comes behind the requests that the page has begun, and costs far less than a wasted picture.
+            with suppress(Error):
+                picker = await call((await self._tabs.front()).cdp, "pickerEntry")
+            if not self._traffic.busy:
+                break
+        return self._unseen is not None and not picker
+
+    async def _look_once(self, tab: Tab, may_wait: bool, pictured: bool) -> bool:
+        earlier, image = self._reading, None
+        if pictured:
+            reading, image = await read_and_photograph(tab)
+        else:
+            reading = await read_frame(tab.page.main_frame, cdp=tab.cdp)
         self._traffic.notices += [Notice("toast", text) for text in reading.toasts]
         if may_wait and reading.loading:  # Its buttons do nothing until its scripts have run.
             with suppress(Error):
@@ -172,7 +186,9 @@ class BrowserDevice:
         if may_wait and self._traffic.busy:
             return False
         same = (reading.version, reading.entries) == (earlier.version, earlier.entries)
-        unchanged = same and not (image or reading.lively or earlier.lively) and self._screen.image
+        # Behind a picker the page is blurred away, so the last picture of it will do.
+        will_do = bool(reading.picker) or (same and not (reading.lively or earlier.lively))
+        unchanged = will_do and not image and self._screen.image
         image = self._screen.image if unchanged else image or await tab.photograph()
         steady = bool(unchanged) or await call(tab.cdp, "version") in (reading.version, None)
         left, top, right, bottom = reading.viewport
@@ -283,10 +299,6 @@ class BrowserDevice:
             ) from None
         if must_load and response and response.status >= 500:
             raise AppFault(f"{url} was answered {response.status}.", cause="load_failed")
-
-
-async def _both(reading: Awaitable[Reading], photograph: Awaitable[bytes] | None) -> tuple[Reading, bytes | None]:
-    return await asyncio.gather(reading, photograph) if photograph else (await reading, None)
 
 
 def _loads(action: Action) -> bool:

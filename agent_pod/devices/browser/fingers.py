@@ -116,7 +116,8 @@ async def type_text(tab: Tab, text: str, replace: bool, after_tap: bool) -> None
     kind = None
     while kind is None:
         for frame in tab.page.frames:
-            if frame.url and (kind := await call(frame, "readyField", replace, after_tap)):
+            where = frame if frame.parent_frame else tab.cdp
+            if frame.url and (kind := await call(where, "readyField", replace, after_tap)):
                 break
         else:
             if asyncio.get_running_loop().time() > deadline:

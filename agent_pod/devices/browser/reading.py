@@ -8,6 +8,7 @@ from typing import Any
 from playwright.async_api import CDPSession, Error, Frame
 
 from agent_pod.devices.browser.script import call
+from agent_pod.devices.browser.tabs import Tab
 from protocol.screen import Element, Point, Rect
 
 Entry = dict[str, Any]
@@ -70,7 +71,26 @@ def _whole_characters(text: str) -> str:
 
 
 async def read_frame(frame: Frame, view: list[float] | None = None, cdp: CDPSession | None = None) -> Reading:
-    answer = await call(cdp or frame, "read", view)
+    return await _reading_of(frame, await call(cdp or frame, "read", view))
+
+
+async def read_and_photograph(tab: Tab) -> tuple[Reading, bytes]:
+    """Both are of the next frame that the page draws, unless its version has changed since."""
+    asked = asyncio.create_task(call(tab.cdp, "readDrawn"))
+
+    async def read() -> Reading:
+        return await _reading_of(tab.page.main_frame, await asked)
+
+    async def photograph() -> bytes:
+        image = await tab.photograph()
+        if not asked.done():  # A page that may run no script is told of no frame.
+            await call(tab.cdp, "readNow")
+        return image
+
+    return await asyncio.gather(read(), photograph())
+
+
+async def _reading_of(frame: Frame, answer: str | None) -> Reading:
     if answer is None:
         return Reading(unreadable="the page could not be loaded")
     data = json.loads(answer)

@@ -119,7 +119,7 @@ class Sheet:
         size = self._behind.width, self._behind.height
         page = Image.open(io.BytesIO(self._behind.image)) if self._behind.image else Image.new("RGB", size, "white")
         # The page may hold a secret that no element of this screen accounts for, so it is blurred away.
-        image = page.convert("RGB").resize((8, 16)).resize(page.size).point(lambda level: level // 2)
+        image = page.convert("RGB").resize((8, 16), reducing_gap=3).point(lambda level: level // 2).resize(page.size)
         scale = image.width / self._behind.width
         unit = self._unit * scale
         pen, font = ImageDraw.Draw(image), ImageFont.load_default(16 * unit)

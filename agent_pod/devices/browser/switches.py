@@ -3,6 +3,8 @@
 _FEATURES_OFF = (
     # Each new context would spend most of a second of CPU on an address bar that nobody sees.
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI"),
+    # Nor is a process started in reserve for each context, to be thrown away with it.
+    "SpareRendererForSitePerProcess",
     # The switch replaces Playwright's own, so the features that must be off for it are named again. These call home:
     *(
         "OptimizationHints",

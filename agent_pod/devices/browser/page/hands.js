@@ -72,7 +72,8 @@ function boxOf(ref, id) {
 
 Object.defineProperty(window, "__tapproof", {
   value: {
-    read, version, frameCover, refOf, reveal, scrollAt, readyField, setPicked, pick, pickerEntry, pullReloads, aim, endAim, isUnder, boxOf,
+    read, readDrawn, readNow, version, frameCover, refOf, reveal, scrollAt, readyField, setPicked, pick, pickerEntry, pullReloads,
+    aim, endAim, isUnder, boxOf,
     blur: () => isEditable(deepActive()) && deepActive().blur(),
     isDraggable: (point) => Boolean(topmost(point)?.closest("[draggable=true]")),
     hasModal: () => Boolean(document.querySelector("dialog:modal")),

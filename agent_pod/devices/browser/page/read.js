@@ -152,7 +152,7 @@ function busyReason(found, motion, elements) {
 
 let knownRoots = [document];
 
-function read(view) {
+function read(view, since) {
   const own = viewport();
   view = view ? clip(view, own) : own;
   byRef.clear();
@@ -163,7 +163,7 @@ function read(view) {
     .some((link) => !link.sheet && !link.disabled && matchMedia(link.media).matches);
   if (!document.documentElement || unstyled) {
     const loading = document.readyState !== "complete";
-    return JSON.stringify({ viewport: own, version: version(), toasts, picker: null, loading, busy: "", lively: false, elements: [], cut: false, regions: [] });
+    return JSON.stringify({ viewport: own, version: since ?? version(), toasts, picker: null, loading, busy: "", lively: false, elements: [], cut: false, regions: [] });
   }
   const motion = animated(knownRoots);
   const found = survey(document.documentElement, view, motion, staleToasts());
@@ -200,12 +200,31 @@ function read(view) {
   const taken = new Set([...listed].filter(idOf).flatMap((own) => ancestorsOf(own).filter((box) => idOf(box) === idOf(own))));
   const regions = found.regions.filter((region) => !taken.has(region.element));
   return JSON.stringify({
-    viewport: own, version: version(), toasts, picker: pickerEntry(), busy: busyReason(found, motion, entries),
+    viewport: own, version: since ?? version(), toasts, picker: pickerEntry(), busy: busyReason(found, motion, entries),
     loading: document.readyState === "loading",
     lively: document.getAnimations().length > 0 || found.things.some((thing) => thing.element.matches("canvas,video,iframe")),
     elements: entries.slice(0, MOST_ELEMENTS), cut: entries.length > MOST_ELEMENTS,
     regions: regions.flatMap((region) => regionEntries(region, found)),
   });
+}
+
+const nextFrame = requestAnimationFrame.bind(window);
+const dueReadings = new Set();
+const readNow = () => dueReadings.forEach((begin) => begin());
+
+// Reads once the next frame is on its way, so that other threads draw it meanwhile. The version is that of the frame.
+async function readDrawn() {
+  let since = version();
+  let begin;
+  await new Promise((resolve) => {
+    dueReadings.add((begin = resolve));
+    nextFrame(() => {
+      since = version();
+      later(resolve);
+    });
+  });
+  dueReadings.delete(begin);
+  return read(null, since);
 }
 
 // For each point in a frame's box: 0 if a touch reaches the frame, 1 if it only shows, 2 if it is covered.

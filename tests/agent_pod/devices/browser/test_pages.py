@@ -32,6 +32,18 @@ async def test_a_look_at_a_document_that_has_no_root_yet_waits_for_it(run_page):
     assert_passed(await run_page(f'<button onclick="{slowly}">Go</button>', 'Tap "Go"', 'Verify "Arrived" is visible'))
 
 
+async def test_a_page_that_may_run_no_script_is_read_and_pictured(make_runner, site):
+    def sandboxed(request):
+        end_headers = request.end_headers
+        request.end_headers = lambda: (request.send_header("Content-Security-Policy", "sandbox"), end_headers())
+        return 200, "text/html", "<p>Terms</p><script>document.write('Scripted')</script>"
+
+    steps = 'Verify "Terms" is visible', 'Verify "Scripted" is not visible'
+    result = await finish(make_runner(), spec_of(site.route(sandboxed), *steps))
+    assert_passed(result)
+    assert all(step.screenshot for step in result.steps)
+
+
 async def test_frames_within_frames_of_another_origin(run_page, site):
     inner = site.page(
         f'<input aria-label="Card"><div style="height:600px"></div><button {DONE}>Pay</button>', "localhost"

@@ -1,0 +1,176 @@
+"""`python -m bench.scale memory | browser | android`: whether long runs and large screens cost more than their share."""
+
+import argparse
+import asyncio
+import os
+import tempfile
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+from time import process_time
+
+import psutil
+
+from agent_pod.devices.browser.host import BrowserHost
+from agent_pod.run.execution import Workplace
+from agent_pod.run.local import LocalRunner
+from agent_pod.screen.dump import read_dump
+from agent_pod.screen.redact import Redactor
+from agent_pod.screen.signature import signature
+from agent_pod.steps.matching import choose
+from agent_pod.steps.pilot import Pilot
+from agent_pod.steps.plain import carry_out
+from agent_pod.steps.trace import Trace
+from bench.journey import planned, timed
+from bench.screens import catalogue
+from protocol.actions import Launch
+from protocol.device import Setup
+from protocol.events import Finished, StepFinished
+from protocol.screen import Screen
+from protocol.secrets import Secrets
+from protocol.steps import Contains, Touch
+from protocol.targets import Target
+from tapproof.shop.server import serve_shop
+
+SIZES = 500, 5000
+SHOPPING = """
+url: ${SHOP_URL}
+secrets: [PASSWORD]
+budgets: {seconds: 3600}
+steps:
+  - Type "ada@example.com" into "Email"
+  - Type "${PASSWORD}" into "Password"
+  - Tap "Sign in"
+  - repeat: %d
+    steps:
+      - Type "mug" into "Search"
+      - Tap "Add" next to "Blue mug"
+      - Verify the toast says "Added to basket"
+      - Tap "Basket"
+      - Verify "Blue mug" is visible
+      - Tap "Remove"
+      - Tap "Yes, remove"
+      - Verify "Continue shopping" is visible
+      - Tap "Continue shopping"
+      - Verify "Welcome back" is visible
+"""
+ADD = Target(text="Add", relation="next to", anchor=Target(text="Item 3"))
+
+
+def megabytes() -> tuple[float, float, float]:
+    """Held by this process, Playwright's driver and the browser. Pages that others share, such as code, are left out."""
+
+    def own(processes: Sequence[psutil.Process]) -> float:
+        total = 0
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                total += (held := process.memory_info()).rss - held.shared
+        return total / 1e6
+
+    (driver,) = psutil.Process().children()
+    return own([psutil.Process()]), own([driver]), own(driver.children(recursive=True))
+
+
+async def memory(steps: int) -> None:
+    with serve_shop() as url, tempfile.TemporaryDirectory() as out:
+        (path := Path(out, "long.yaml")).write_text(SHOPPING % (steps // 10))
+        job, samples = planned(path, url), []
+        async with aclosing(BrowserHost(os.environ)) as host:
+            runner = LocalRunner(Path(out), Workplace(lambda _: host, lambda blob: Path(blob.name), None))
+            print("Steps   Tapproof  Playwright  Chromium   (MB, medians of ten samples)")
+            async for event in runner.events(await runner.submit(job.spec, "long", job.secrets)):
+                match event.what:
+                    case StepFinished(step=step, result=result) if step % 10 == 0 and result.status == "passed":
+                        samples.append(megabytes())
+                        if step % 100 == 0:
+                            medians = (f"{median(kind):11.1f}" for kind in zip(*samples[-10:], strict=True))
+                            print(f"{step:5}", *medians, sep="", flush=True)
+                    case Finished(result=result) if result.status != "passed":
+                        raise SystemExit(result.summary)
+
+
+def page(elements: int) -> str:
+    """Rows of five: a picture, a name, a price, a link and a button."""
+    rows = "".join(
+        f'<li><svg role=img aria-label="Picture {at}" width=40 height=40></svg><div><h3>Item {at}</h3><p>{at}.99</p>'
+        f'</div><a href=#>Details</a><button onclick="said.textContent = `Added ${{++taps}}`">Add</button>'
+        for at in range(elements // 5)
+    )
+    style = "li { display: flex; gap: 24px; align-items: center } h3, p { margin: 4px }"
+    head = f'<meta name=viewport content="width=device-width"><style>{style}</style><script>taps = 0</script>'
+    return f"<!doctype html>{head}<p id=said>Nothing</p><ul>{rows}</ul>"
+
+
+@asynccontextmanager
+async def showing(elements: int) -> AsyncIterator[Pilot]:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "page.html")).write_text(page(elements))
+        async with aclosing(BrowserHost(os.environ)) as host, host.prepare(Setup(url=path.as_uri())) as device:
+            pilot = Pilot(device, {}, Redactor(Secrets()), lambda _: None)
+            await pilot.act(Launch())
+            assert len((await pilot.rest(60)).elements) >= elements
+            yield pilot
+
+
+async def tap_and_check(pilot: Pilot, taps: int) -> None:
+    for command in (Touch(target=ADD), Contains(target=Target(id="said"), text=f"Added {taps}")):
+        await carry_out(pilot, command, Trace(), 60)
+
+
+def report(what: str, times: Sequence[Sequence[float]]) -> None:
+    small, large = (median(column) * 1000 for column in zip(*times, strict=True))
+    print(f"{what:40}{small:7.1f} ms for {SIZES[0]}, {large:7.1f} ms for {SIZES[1]:,}: {large / small:4.1f} times")
+
+
+async def browser(rounds: int) -> None:
+    async with AsyncExitStack() as stack:
+        pilots = [await stack.enter_async_context(showing(size)) for size in SIZES]
+        looks, taps = [], []
+        for turn in range(1, rounds + 1):
+            looks.append([await timed(pilot.look) for pilot in pilots])
+            taps.append([])
+            for pilot in pilots:
+                await pilot.look()  # As a step finds it, fresh from the step before.
+                taps[-1].append(await timed(partial(tap_and_check, pilot, turn)))
+    for what, times in (("Browser, a reading", looks), ("Browser, a tap and a check", taps)):
+        report(what, [[took for took, _ in turn] for turn in times])
+        report(f"{what}: CPU", [[cpu for _, cpu in turn] for turn in times])
+
+
+def cpu_of(work: Callable[[], object]) -> float:
+    began = process_time()
+    work()
+    return process_time() - began
+
+
+def aim(screen: Screen) -> None:
+    assert choose(ADD, screen) and signature(screen) and Redactor(Secrets({"PIN": "secret"}))(screen)
+
+
+async def android(rounds: int) -> None:
+    """Our share only: what a phone takes to write out its hierarchy is not known here."""
+    dumps = [catalogue(size) for size in SIZES]
+    screens = [read_dump(xml) for xml in dumps]
+    flat = [replace(s, elements=tuple(replace(e, path=(e.index,)) for e in s.elements)) for s in screens]
+    for what, works in {
+        "a reading": [partial(read_dump, xml) for xml in dumps],
+        "finding and masking": [partial(aim, screen) for screen in screens],
+        "the same, with no cards": [partial(aim, screen) for screen in flat],
+    }.items():
+        report(f"Android, {what}: CPU", [[cpu_of(work) for work in works] for _ in range(rounds)])
+
+
+PARTS = {"memory": (memory, 1000), "browser": (browser, 15), "android": (android, 15)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m bench.scale", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help="All of them, if none is named.")
+    parser.add_argument("--count", type=int, help="Steps, or rounds.")
+    given = parser.parse_args()
+    if unknown := set(given.parts) - set(PARTS):
+        parser.error(f"There is no part {', '.join(unknown)}.")
+    for part, count in map(PARTS.__getitem__, given.parts or PARTS):
+        asyncio.run(part(given.count or count))
