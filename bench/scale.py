@@ -1,4 +1,4 @@
-"""`python -m bench.scale memory | browser | android`: whether long runs and large screens cost more than their share."""
+"""`python -m bench.scale memory | browser | android`: whether long runs and large screens cost too much."""
 
 import argparse
 import asyncio
@@ -61,7 +61,7 @@ ADD = Target(text="Add", relation="next to", anchor=Target(text="Item 3"))
 
 
 def megabytes() -> tuple[float, float, float]:
-    """Held by this process, Playwright's driver and the browser. Pages that others share, such as code, are left out."""
+    """Held by this process, Playwright's driver and the browser. Shared pages, such as code, are left out."""
 
     def own(processes: Sequence[psutil.Process]) -> float:
         total = 0
@@ -140,10 +140,12 @@ async def browser(rounds: int) -> None:
         report(f"{what}: CPU", [[cpu for _, cpu in turn] for turn in times])
 
 
-def cpu_of(work: Callable[[], object]) -> float:
+def cpu_of(work: Callable[[], object], times: int) -> float:
+    """The mean of several, so that small screens too pay for the garbage that they leave."""
     began = process_time()
-    work()
-    return process_time() - began
+    for _ in range(times):
+        work()
+    return (process_time() - began) / times
 
 
 def aim(screen: Screen) -> None:
@@ -160,7 +162,7 @@ async def android(rounds: int) -> None:
         "finding and masking": [partial(aim, screen) for screen in screens],
         "the same, with no cards": [partial(aim, screen) for screen in flat],
     }.items():
-        report(f"Android, {what}: CPU", [[cpu_of(work) for work in works] for _ in range(rounds)])
+        report(f"Android, {what}: CPU", [list(map(cpu_of, works, (10, 1))) for _ in range(rounds)])
 
 
 PARTS = {"memory": (memory, 1000), "browser": (browser, 15), "android": (android, 15)}
