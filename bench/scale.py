@@ -131,10 +131,11 @@ async def browser(rounds: int) -> None:
         looks, taps = [], []
         for turn in range(1, rounds + 1):
             looks.append([await timed(pilot.look) for pilot in pilots])
-            taps.append([])
+            both = []
             for pilot in pilots:
                 await pilot.look()  # As a step finds it, fresh from the step before.
-                taps[-1].append(await timed(partial(tap_and_check, pilot, turn)))
+                both.append(await timed(partial(tap_and_check, pilot, turn)))
+            taps.append(both)
     for what, times in (("Browser, a reading", looks), ("Browser, a tap and a check", taps)):
         report(what, [[took for took, _ in turn] for turn in times])
         report(f"{what}: CPU", [[cpu for _, cpu in turn] for turn in times])
@@ -157,11 +158,12 @@ async def android(rounds: int) -> None:
     dumps = [catalogue(size) for size in SIZES]
     screens = [read_dump(xml) for xml in dumps]
     flat = [replace(s, elements=tuple(replace(e, path=(e.index,)) for e in s.elements)) for s in screens]
-    for what, works in {
+    parts: dict[str, Sequence[Callable[[], object]]] = {
         "a reading": [partial(read_dump, xml) for xml in dumps],
         "finding and masking": [partial(aim, screen) for screen in screens],
         "the same, with no cards": [partial(aim, screen) for screen in flat],
-    }.items():
+    }
+    for what, works in parts.items():
         report(f"Android, {what}: CPU", [list(map(cpu_of, works, (10, 1))) for _ in range(rounds)])
 
 
