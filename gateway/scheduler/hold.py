@@ -28,7 +28,7 @@ class Hold:
 
     @classmethod
     def take(cls, farm: Farm, row: SessionRow) -> "Hold":
-        row.fence, row.held_until = row.fence + 1, clock() + farm.settings.hold_seconds  # type: ignore[assignment]
+        row.fence, row.held_until = row.fence + 1, clock() + farm.settings.hold_seconds
         return cls(farm, row.id, row.fence)
 
     @asynccontextmanager

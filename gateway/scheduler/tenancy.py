@@ -17,7 +17,7 @@ from protocol.errors import TapproofError
 def let_go(tx: Tx, device: DeviceRow, fault: str = "") -> None:
     """The pod need not be told: the next holder's fence wipes it, and so does the lapse of this one's claim."""
     device.session_id = device.conversation = None
-    device.idle_since = clock()  # type: ignore[assignment]
+    device.idle_since = clock()
     if device.state == "ready" and fault:
         device.state, device.fault = "unhealthy", fault
     if device.single_use and device.state in ("ready", "unhealthy"):
@@ -27,7 +27,7 @@ def let_go(tx: Tx, device: DeviceRow, fault: str = "") -> None:
 
 def keep(tx: Tx, device: DeviceRow, conversation: str, seconds: float, *, yields: bool) -> None:
     device.session_id, device.conversation, device.kept_seconds, device.yields = None, conversation, seconds, yields
-    device.idle_since = clock()  # type: ignore[assignment]
+    device.idle_since = clock()
     tx.wake(WORK, DEVICES)
 
 

@@ -49,7 +49,7 @@ async def on_device(farm: Farm, number: int) -> tuple[SessionRow, AttemptRow, De
         if (row := await tx.get(SessionRow, number)) is None:
             raise SESSION.unknown(number)
         attempt = await tx.get(AttemptRow, (number, row.attempts))
-        device = attempt and await tx.get(DeviceRow, attempt.device_id)
+        device = await tx.get(DeviceRow, attempt.device_id) if attempt else None
     if not (attempt and attempt.run_id and device and device.session_id == number):
         raise Conflict(f"{SESSION(number)} is not running on a device: it is {row.status}.")
     return row, attempt, device

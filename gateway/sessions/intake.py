@@ -109,7 +109,8 @@ async def _enter(farm: Farm, tx: Tx, row: SessionRow, asked: Asked) -> None:
     if await tx.scalar(waiting.offset(farm.settings.most_waiting - 1).limit(1)):
         raise Busy(f"{farm.settings.most_waiting:,} sessions are waiting already.", FULL_RETRY_SECONDS)
 
-    row.name, row.source = mask(spec.name), spec.journey and spec.journey.source and mask(spec.journey.source)
+    source = spec.journey.source if spec.journey else None
+    row.name, row.source = mask(spec.name), source and mask(source)
     row.platform, row.profile, row.need = spec.platform, spec.profile, str(need)
     row.build, row.suite_id = spec.build and mask(spec.build), await _suite(tx, spec)
     row.stage, row.status = "behind" if earlier else "waiting", "queued"
