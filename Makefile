@@ -25,7 +25,8 @@ check: setup
 bench: setup
 	sh scripts/setup-smollm.sh
 	$(BIN)/python -m bench.verdicts
-	for name in journey scale screens android matching fronts stream; do $(BIN)/python -m bench.$$name || exit; done
+	for name in journey scale screens android matching accessibility fronts stream gateway history; \
+		do $(BIN)/python -m bench.$$name || exit; done
 	$(BIN)/python -m bench.replay speed steady redesigns workers
 
 setup:

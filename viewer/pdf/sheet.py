@@ -13,7 +13,7 @@ from viewer.pdf.fonts import FOLDERS, Face, Typesetter
 from viewer.wording import counted, printable
 
 Colour = tuple[int, int, int]
-INK, SOFT, RULE, WELL, WHITE = (23, 27, 36), (89, 98, 116), (223, 227, 234), (240, 242, 246), (255, 255, 255)
+INK, SOFT, RULE, WHITE = (23, 27, 36), (89, 98, 116), (223, 227, 234), (255, 255, 255)
 GREEN, RED, AMBER, TOUCH = (19, 117, 63), (196, 37, 44), (147, 88, 0), (230, 25, 138)
 LEFT, TOP, WIDTH, BOTTOM = 16.0, 16.0, 178.0, 279.0
 MAX_CHARACTERS, MAX_LINES = 4000, 60  # Of one text.
