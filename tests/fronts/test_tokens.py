@@ -12,7 +12,8 @@ SECRET = "s" * 64
 
 
 def signed(secret=SECRET, algorithm="HS256", **changes):
-    claims = {"run_id": "r1", "role": "viewer", "exp": time.time() + 600} | changes
+    # Some are signed when the tests are collected, long before they run.
+    claims = {"run_id": "r1", "role": "viewer", "exp": time.time() + 86_400} | changes
     return jwt.encode({name: value for name, value in claims.items() if value is not None}, secret, algorithm)
 
 
