@@ -16,7 +16,6 @@ from fronts.openai.errors import Refusal
 MOST_REMEMBERED = 10_000
 REMEMBERED_SECONDS = 3600
 BACKOFF_SECONDS = 10  # The SDKs wait 8 at most, unless Retry-After says more.
-FRESH_SECONDS = 30
 
 
 @dataclass
@@ -29,8 +28,8 @@ class Call:
     connected: int = 0
     left_at: float = 0
     retry_due: float = 0  # Until then a retry is expected.
-    answered: bool = False
     run_id: str | None = None
+    joinable: bool = False  # Its run outlives the server that took it, and has no verdict yet.
 
     @property
     def run_key(self) -> str:
@@ -41,7 +40,6 @@ class Call:
 
     def leave(self, now: float, answered: bool, retry_after: float) -> None:
         self.connected, self.left_at = self.connected - 1, now
-        self.answered |= answered
         self.retry_due = 0 if answered else now + retry_after + BACKOFF_SECONDS
 
 
@@ -78,11 +76,11 @@ def _retried(alike: Iterable[Call], retries: int, now: float) -> Call | None:
         return not call.connected and now < call.retry_due, call.retries < retries, -quiet(call)
 
     call = max((call for call in alike if quiet(call) < REMEMBERED_SECONDS), key=likelihood, default=None)
-    if call and call.answered and quiet(call) > FRESH_SECONDS:
-        # Either that answer was lost, or the first attempt of a new call was. An old pass must not answer for it.
+    if call and call.run_id and not call.joinable:
+        # Either its answer was lost, or the first attempt of a new call was. An old pass must not answer for that.
         raise Refusal(
-            f"This retry may belong to run {call.run_id}, which has been answered, so nothing was run.",
-            "Send the request again for a new run.",
+            f"This retry may belong to run {call.run_id} or to a new request, so nothing was run.",
+            "Send the request again for a new run. With an Idempotency-Key, a retry gets its run's verdict.",
             status=409,
             code="ambiguous_retry",
         )

@@ -20,11 +20,12 @@ MOST_ALIKE = 1000
 _ITS_SESSION = (SessionRow.owner_id == CallRow.owner_id) & (SessionRow.key == CallRow.session_key)
 
 
-def _call(row: CallRow, number: int | None = None, finished_at: datetime | None = None) -> Call:
+def _call(row: CallRow, number: int | None, stage: str | None, finished_at: datetime | None) -> Call:
     call = Call(row.digest, row.key, row.retries, row.connected, row.touched_at, row.retry_due)
-    call.run_id = SESSION(number) if number else None
-    if finished_at:  # A replica that died said nothing of its answer, so a verdict ages from when it was reached.
-        call.answered, call.connected, call.left_at = True, 0, finished_at.timestamp()
+    if number:
+        call.run_id, call.joinable = SESSION(number), stage not in ("reporting", "done")
+    if finished_at:  # A replica that died said nothing of its answer, so a call ages from when its session ended.
+        call.connected, call.left_at = 0, finished_at.timestamp()
     return call
 
 
@@ -63,6 +64,7 @@ class FleetCalls:
         if not (attempt.keyed or attempt.retries):
             return []
         await tx.take_turn(attempt.digest)
-        alike = select(CallRow, SessionRow.id, SessionRow.finished_at).outerjoin(SessionRow, _ITS_SESSION)
+        session = SessionRow.id, SessionRow.stage, SessionRow.finished_at
+        alike = select(CallRow, *session).outerjoin(SessionRow, _ITS_SESSION)
         alike = alike.where(CallRow.digest == attempt.digest).order_by(CallRow.touched_at.desc()).limit(MOST_ALIKE)
         return [_call(*found) for found in await tx.execute(alike)]

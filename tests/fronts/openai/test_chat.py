@@ -256,21 +256,30 @@ async def losing_the_first_answer(pod, until):
         await asyncio.gather(*connections)
 
 
-async def test_the_sdks_retry_gets_the_lost_answer_and_a_second_request_runs_again(pod, counted):
+async def test_the_sdks_retry_gets_no_earlier_pass_and_a_second_request_runs_again(pod, counted):
     url, runs = counted
     async with losing_the_first_answer(pod, b"PASSED") as (client, connections):
-        first = await ask(client, PASSES, spec={"url": url})
-        assert (len(connections), runs(), first.tapproof["status"]) == (2, 1, "passed")
-        assert "Nothing was run again" in text_of(first)
+        with pytest.raises(openai.ConflictError, match="may belong to run"):
+            await ask(client, PASSES, spec={"url": url})
+        assert (len(connections), runs()) == (2, 1)
         second = await ask(client, PASSES, spec={"url": url})
-        assert (runs(), second.tapproof["status"]) == (2, "passed") and second.id != first.id
+        assert (runs(), second.tapproof["status"]) == (2, "passed")
+
+
+async def test_with_an_idempotency_key_the_sdks_retry_gets_the_lost_answer(pod, counted):
+    url, runs = counted
+    async with losing_the_first_answer(pod, b"PASSED") as (client, connections):
+        answer = await ask(client, PASSES, spec={"url": url}, extra_headers={"Idempotency-Key": "build-7"})
+        assert (len(connections), runs(), answer.tapproof["status"]) == (2, 1, "passed")
+        assert "Nothing was run again" in text_of(answer)
 
 
 async def test_the_sdks_retry_does_not_restart_a_run_that_was_cut_off(pod, counted):
     url, runs = counted
     async with losing_the_first_answer(pod, b"is visible") as (client, connections):
-        chunks = [chunk async for chunk in await ask(client, ENDLESS, spec={"url": url}, stream=True)]
-        assert (len(connections), runs(), chunks[-1].tapproof["status"]) == (2, 1, "stopped")
+        with pytest.raises(openai.ConflictError, match="may belong to run"):
+            await ask(client, ENDLESS, spec={"url": url}, stream=True)
+        assert (len(connections), runs()) == (2, 1)
 
 
 async def test_a_retry_after_429_runs_once_the_device_is_free(pod, client, counted):

@@ -1,7 +1,7 @@
 import pytest
 
 from fronts.openai.errors import Refusal
-from fronts.openai.retries import FRESH_SECONDS, Calls
+from fronts.openai.retries import Calls
 
 
 class Clock:
@@ -50,13 +50,15 @@ async def test_a_call_that_was_turned_away_gets_its_own_run_and_not_its_twins_ve
 async def test_a_call_that_was_given_up_long_ago_does_not_take_a_later_calls_retry(calls, clock):
     await calls.leave(await attempt(calls), retry_after=5)
     clock.now += 60
-    await calls.leave(later := await attempt(calls), answered=True)
+    await calls.leave(later := await attempt(calls))
     assert await attempt(calls, 1) is later
 
 
-async def test_an_old_verdict_is_neither_repeated_nor_earned_again(calls, clock):
-    await calls.leave(await attempt(calls), answered=True)
-    clock.now += FRESH_SECONDS + 1
+@pytest.mark.parametrize("answered", [True, False, None], ids=["answered", "hung up", "still connected"])
+async def test_an_earlier_run_neither_answers_a_retry_nor_is_run_again(calls, answered):
+    (earlier := await attempt(calls)).run_id = "run-1"
+    if answered is not None:
+        await calls.leave(earlier, answered=answered)
     with pytest.raises(Refusal) as refusal:
         await attempt(calls, 1)
     assert refusal.value.http_status == 409

@@ -5,7 +5,7 @@ import openai
 import pytest
 from sqlalchemy import func, select, update
 
-from fronts.openai.retries import FRESH_SECONDS, REMEMBERED_SECONDS
+from fronts.openai.retries import REMEMBERED_SECONDS
 from gateway.calls.retries import FleetCalls
 from gateway.store.columns import now
 from gateway.store.tables.fronts import CallRow
@@ -22,25 +22,32 @@ async def age(gateway, seconds):
         await tx.execute(update(CallRow).values(touched_at=CallRow.touched_at - seconds))
 
 
-async def test_a_retry_finds_its_session_and_no_other_call_does(replicas, pod, member):
+async def all_left(gateway):
+    """An attempt is counted out only after its answer has gone."""
+    async with gateway.farm.db.read() as tx:
+        keys = list(await tx.scalars(select(CallRow.key)))
+    for key in keys:
+        await gateway.until(CallRow, key, lambda row: not row.connected)
+
+
+async def test_a_verdict_that_was_reached_answers_no_retry_but_one_with_its_key(replicas, pod, member):
     async with chat(replicas) as client, chat(replicas, member["Authorization"].split()[1]) as other:
-        first = await ask(client, PASSES)
-        await age(replicas[0], -200)  # However slow the machine, the verdict is fresh.
-        retried = await ask(client, PASSES, extra_headers=RETRY)
-        assert (retried.tapproof["id"], retried.tapproof["status"], len(pod.runs)) == ("S1", "passed", 1)
-        assert retried.id == first.id and "Nothing was run again" in retried.choices[0].message.content
+        assert (await ask(client, PASSES)).tapproof["status"] == "passed"
+        with pytest.raises(openai.ConflictError, match="may belong to run S1"):
+            await ask(client, PASSES, extra_headers=RETRY)
         assert (await ask(other, PASSES, extra_headers=RETRY)).tapproof["id"] == "S2"
         assert (await replicas[0].get(SessionRow, 2)).owner_id != 0
         assert (await ask(client, PASSES)).tapproof["id"] == "S3"
 
-        await age(replicas[0], FRESH_SECONDS + 1)
-        async with replicas[0].farm.db.write() as tx:  # As a replica that was killed leaves it.
-            await tx.execute(update(CallRow).values(connected=1))
+        await all_left(replicas[0])
+        async with replicas[0].farm.db.write() as tx:  # It has its verdict, and the reporter is still writing.
+            await tx.execute(update(SessionRow).filter_by(id=3).values(stage="reporting", finished_at=None))
         with pytest.raises(openai.ConflictError, match="may belong to run S3"):
             await ask(client, PASSES, extra_headers=RETRY)
 
         keyed = {"Idempotency-Key": "build-7"}
         twins = await asyncio.gather(*(ask(client, PASSES, extra_headers=keyed) for _ in replicas))
+        await all_left(replicas[0])
         await age(replicas[0], REMEMBERED_SECONDS + 1)
         await FleetCalls(replicas[0].farm).forget_old()
         async with replicas[0].farm.db.read() as tx:
