@@ -137,6 +137,19 @@ async def test_a_context_keeps_its_device_for_its_owner_and_is_told_when_that_is
         assert (outcome(late), late.metadata["cause"]) == (("failed", "error"), "lease_expired")
 
 
+async def test_a_follow_up_does_not_pass_on_another_device_than_it_asks_for(replicas, pod, start_standins):
+    (phone,) = await start_standins(platform="android")
+    await replicas[0].add_pod(phone, platform="android", label="desk", profile="phone")
+    async with a2a(replicas) as client:
+        await send(client, PASSES, data(app="com.example"), context_id="one")
+        for elsewhere in (data(device="D1"), data(profile="tablet"), data(platform="ios")):
+            with pytest.raises(InvalidParamsError, match="asks for another"):
+                await send(client, PASSES, elsewhere, context_id="one")
+        same = data(platform="android", device="desk", profile="Phone")
+        assert outcome(await send(client, PASSES, same, context_id="one")) == ("completed", "passed")
+    assert (len(pod.runs), len(phone.runs)) == (0, 2)
+
+
 @on_postgres
 async def test_a_request_chooses_its_device_and_one_that_cannot_run_makes_no_task(replicas, pod, start_standins):
     (phone,) = await start_standins(platform="android")
