@@ -88,8 +88,10 @@ class RunTools:
     async def _run(self, call: Context[None, Any], wish: Wish, image: bool) -> CallToolResult:
         runner, asked = self._desk.runner, await self._desk.read(wish)
         result = await self._follow(call, await runner.submit(asked.spec, uuid4().hex, asked.secrets))
-        shot = result.last_screenshot
-        pictures = [await picture(await runner.file(result.id, shot.file))] if image and shot else []
+        pictures = []
+        if image and result.last_screenshot:
+            with suppress(TapproofError):  # It may have been lost with its pod. The verdict stands.
+                pictures.append(await picture(await runner.file(result.id, result.last_screenshot.file)))
         return answer(verdict_text(result), *pictures, failed=result.status != "passed", data=result_data(result))
 
     async def _follow(self, call: Context[None, Any], run_id: str) -> RunResult:

@@ -61,7 +61,7 @@ class _Server(MCPServer[None]):
 
     async def _masked_refusal(self, error: TapproofError, session_id: object) -> CallToolResult:
         """A step that was refused may spell out one of the session's secrets."""
-        if not isinstance(session_id, str) or not isinstance(error, BadInput):
+        if not (session_id and isinstance(session_id, str) and isinstance(error, BadInput)):
             return _refusal(error)
         try:
             return _refusal(error, *await (await self._desk.lessor.leased(session_id)).mask([str(error)]))

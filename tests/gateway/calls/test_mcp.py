@@ -61,6 +61,25 @@ async def test_a_replica_that_shuts_down_leaves_the_run_going(replicas, pod, ver
     assert (await replicas[1].result(1)).status == "passed"
 
 
+async def test_a_verdict_stands_when_its_picture_is_lost(replicas, pod):
+    class Forgetful(dict):
+        def __contains__(self, name):
+            return False
+
+    async with mcp(replicas) as client:
+        run = asyncio.create_task(fail(client, "run_task", task=f'{HOLDS}\nTap "missing"', url=URL, image=True))
+        await until(lambda: pod.runs and pod.runs[0].waiting)
+        pod.runs[0].files = Forgetful(pod.runs[0].files)
+        pod.go()
+        assert (await run).startswith("FAILED (target_missing)")
+
+
+async def test_an_empty_session_id_does_not_hide_what_is_wrong_with_a_run(replicas, pod):
+    async with mcp(replicas) as client:
+        told = await fail(client, "run_task", task='Type "${UNSET}"', url=URL, session_id="")
+    assert told.startswith("ERROR (bad_input)") and "UNSET" in told
+
+
 @pytest.fixture
 async def phone(start_pod, replicas):
     """A real pod, as device 1."""
