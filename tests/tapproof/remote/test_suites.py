@@ -13,6 +13,7 @@ from tapproof.remote.line import CONNECTIONS
 from tests.agent_pod.devices.android.scene import APP
 from tests.agent_pod.replay.phrasebook import knowing
 from tests.models.endpoint import serve
+from tests.models.reader import honest
 from tests.phone.apk import build_apk
 from tests.waiting import until
 
@@ -68,6 +69,24 @@ async def test_a_real_pod_gives_the_results_junit_lock_and_baseline_of_a_local_r
     steps = replay.runs[0]["steps"]
     assert (steps[1]["comparison"]["outcome"], steps[3]["resolved_by"]) == ("same", "recording")
     assert await rig.webhooks() == [("T1", "failed"), ("T2", "passed")]
+
+
+async def test_an_audit_of_a_task_fails_on_a_screen_that_it_left_until_that_is_accepted(rig, start_pod, site):
+    page = site.page(
+        """<html lang=en><title>Door</title><input id=bare style="height: 48px"><p id=out>Shut</p>
+        <button style="height: 48px" onclick="bare.remove(); out.textContent = 'Welcome'">Enter</button>"""
+    )
+    flags = "--url", page, "--task", 'choose "Enter"; expect the page shows "Welcome"', "--timeout", "20", "--audit"
+    with serve(honest) as model:
+        await rig.gateway.add_pod(await start_pod(models=ModelSettings.from_env(model.environ)), has_model=True)
+        found, accepted, known = [await rig.run(*flags, *more) for more in ((), ["--accept-findings"], ())]
+    assert (found.code, accepted.code, known.code) == (1, 0, 0), found.said + accepted.said + known.said
+    assert [step["text"] for step in found.runs[0]["steps"] if step["status"] != "passed"] == ["Audit every screen"]
+    for done in (found, known):
+        (finding,) = [one for one in done.runs[0]["findings"] if one["rule"] == "label"]
+        assert finding["known"] == (done is known)
+        assert (rig.folder / "tapproof-results" / done.runs[0]["id"] / finding["picture"]["file"]).is_file()
+    assert await rig.webhooks() == [("T1", "failed"), ("T2", "passed"), ("T3", "passed")]
 
 
 async def test_the_examples_command_uploads_its_apk_once_and_has_one_verdict_for_its_build(rig):
