@@ -16,7 +16,6 @@ from gateway.sessions import control, intake
 from gateway.sessions.journal import follow
 from gateway.sessions.need import Need
 from gateway.store.database import DatabaseDown
-from gateway.store.tables.devices import DeviceRow
 from gateway.store.tables.sessions import SessionRow
 from protocol.errors import BadInput
 from protocol.events import Event
@@ -61,16 +60,10 @@ class FleetRunner:
 
     async def _check_follow_up(self, asked: Asked, conversation: str) -> None:
         async with self._farm.db.read() as tx:
-            talk = select(SessionRow).filter_by(conversation=conversation)
-            earlier = await tx.scalar(talk.order_by(SessionRow.id.desc()).limit(1))
-            opened = await tx.scalar(talk.filter_by(mode="device"))
-            running = DeviceRow.session_id.in_(talk.with_only_columns(SessionRow.id))
-            device = await tx.scalar(select(DeviceRow).where((DeviceRow.conversation == conversation) | running))
+            opened = await tx.scalar(select(SessionRow).filter_by(conversation=conversation, mode="device"))
+            device = await intake.device_of(tx, conversation)
         spec = asked.spec
         has_target = spec.url or spec.app or spec.apk
-        if earlier and not has_target and _asks_for_another(spec, Need.read(earlier.need), device):
-            remedy = "Leave out platform, profile and device, or name a target."
-            raise BadInput("A follow-up stays on its device, and this asks for another.", remedy)
         if not opened:  # A device session has variables of its own, which only its pod knows.
             check_sent_values(spec, asked.secrets)
         elif device:  # The scheduler would end the device session to find this another device.
@@ -79,11 +72,3 @@ class FleetRunner:
                 raise BadInput("This needs a model, and the session's device has none.", "Write it as plain steps.")
             if has_target and not need.fits(device):
                 raise BadInput(f"The session is on {DEVICE(device.id)}, and this asks for another kind of device.")
-
-
-def _asks_for_another(spec: RunSpec, earlier: Need, device: DeviceRow | None) -> bool:
-    """It would be run where the earlier one was all the same, and pass for a device that it never saw."""
-    platform = earlier.platform if spec.platform == "web" else spec.platform  # One that names none has "web".
-    need = Need.of(spec.model_copy(update={"platform": platform}))
-    same = platform == earlier.platform and need.profile in (None, earlier.profile)
-    return not ((same and need.device in (None, earlier.device)) or (device and need.fits(device)))

@@ -18,6 +18,7 @@ from gateway.sessions.review import begin_review
 from gateway.store.bus import FLEET, WORK
 from gateway.store.columns import now
 from gateway.store.database import Tx
+from gateway.store.tables.devices import DeviceRow
 from gateway.store.tables.farm import BlobRow
 from gateway.store.tables.sessions import BodyRow, Mode, Review, SessionBlobRow, SessionRow
 from gateway.store.tables.suites import SuiteRow
@@ -98,7 +99,11 @@ async def _enter(farm: Farm, tx: Tx, row: SessionRow, asked: Asked) -> None:
         await tx.take_turn(row.conversation)
         talk = select(SessionRow).where(SessionRow.conversation == row.conversation)
         earlier = await tx.scalar(talk.order_by(SessionRow.id.desc()).limit(1))
-    if earlier and not target:  # It goes on where the last one stopped, whatever the default platform is.
+    # A follow-up goes on where the last one stopped, whatever the default platform is.
+    if row.conversation and earlier and not target:
+        if _asks_for_another(spec, Need.read(earlier.need), await device_of(tx, row.conversation)):
+            remedy = "Leave out platform, profile and device, or name a target."
+            raise BadInput("A follow-up stays on its device, and this asks for another.", remedy)
         spec = spec.model_copy(update={"platform": earlier.platform})
         need = replace(Need.read(earlier.need), model=need.model)
     if why := await why_never(farm, tx, need):
@@ -126,6 +131,20 @@ async def _enter(farm: Farm, tx: Tx, row: SessionRow, asked: Asked) -> None:
     else:
         await announce(tx, row, "queued")
         tx.wake(WORK, FLEET)
+
+
+async def device_of(tx: Tx, conversation: str) -> DeviceRow | None:
+    """The one that is kept for the conversation, or runs a session of it."""
+    running = DeviceRow.session_id.in_(select(SessionRow.id).filter_by(conversation=conversation))
+    return await tx.scalar(select(DeviceRow).where((DeviceRow.conversation == conversation) | running))
+
+
+def _asks_for_another(spec: RunSpec, earlier: Need, device: DeviceRow | None) -> bool:
+    """It would be run where the earlier one was all the same, and pass for a device that it never saw."""
+    platform = earlier.platform if spec.platform == "web" else spec.platform  # One that names none has "web".
+    need = Need.of(spec.model_copy(update={"platform": platform}))
+    same = platform == earlier.platform and need.profile in (None, earlier.profile)
+    return not ((same and need.device in (None, earlier.device)) or (device and need.fits(device)))
 
 
 async def _suite(tx: Tx, spec: RunSpec) -> int | None:
