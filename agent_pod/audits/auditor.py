@@ -44,7 +44,11 @@ class Auditor:
 
     @property
     def accepted(self) -> tuple[KnownFinding, ...]:
-        return tuple(KnownFinding(key=key, rule=f.rule.name, text=self._text(f)) for key, f in self.seen.items())
+        flaws = ((key, flaw) for key, flaw in self.seen.items() if flaw.acceptable)
+        return tuple(KnownFinding(key=key, rule=flaw.rule.name, text=self._text(flaw)) for key, flaw in flaws)
+
+    def _is_known(self, key: str, flaw: Flaw) -> bool:
+        return flaw.acceptable and key in self._known
 
     async def check(self, trace: Trace, timeout: float) -> None:
         """`Verify the screen is accessible`."""
@@ -90,8 +94,9 @@ class Auditor:
         self, flaws: dict[str, Flaw], trace: Trace, what: str, caveat: str = "", view: Rect | None = None
     ) -> None:
         """`view` is the step's screen, if all the flaws are on it."""
-        new = [flaw for key, flaw in flaws.items() if flaw.fails and key not in self._known]
-        if new and self._accepting:
+        new = [flaw for key, flaw in flaws.items() if flaw.fails and not self._is_known(key, flaw)]
+        acceptable = all(flaw.acceptable for flaw in new)
+        if new and self._accepting and acceptable:
             trace.message = f"{ACCEPTED} {counted(len(new), 'new finding')}, and so not verified.{caveat}"
             return
         trace.proof = "proved"
@@ -103,7 +108,7 @@ class Auditor:
             rules = ", ".join(f"{rule} ({n})" for rule, n in Counter(f.rule.name for f in new).most_common())
             raise AppFault(
                 f"Expected {what} to have no new findings, but found {len(new)}: {rules}.",
-                "To fail only on later ones, run once with --accept-findings.",
+                "To fail only on later ones, run once with --accept-findings." if acceptable else BLANK_SCREEN.remedy,
             )
         known = sum(flaw.fails for flaw in flaws.values())
         others = f" {known} known, {len(flaws) - known} of low severity." if flaws else ""
@@ -123,7 +128,7 @@ class Auditor:
         self.seen |= flaws
         telling = {}
         for key, flaw in sorted(flaws.items(), key=lambda pair: not pair[1].fails):
-            self._told[fails := flaw.fails and key not in self._known] += 1
+            self._told[fails := flaw.fails and not self._is_known(key, flaw)] += 1
             if self._told[fails] <= MOST_TOLD:
                 telling[key] = flaw
         shots = await self._shots(screen, [flaw.bounds for flaw in telling.values() if flaw.bounds])
@@ -138,7 +143,7 @@ class Auditor:
                 remedy=flaw.rule.remedy,
                 picture=await asyncio.to_thread(self._picture, flaw.bounds, shots),
                 key=key,
-                known=key in self._known or self._accepting,
+                known=flaw.acceptable and (key in self._known or self._accepting),
             )
             self._record.audited(finding)
 

@@ -33,6 +33,11 @@ class Flaw:
         """What may well be no fault is only advice."""
         return self.severity != "low"
 
+    @property
+    def acceptable(self) -> bool:
+        """A blank screen breaks no other rule, so to know it would be to pass an app that shows nothing."""
+        return self.rule is not BLANK_SCREEN
+
 
 MISSING_LABEL = Rule(
     "missing-label",

@@ -182,6 +182,8 @@ class Looks:
 
     @staticmethod
     def _refuse_to_accept(seen: _Sighting, unrest: str) -> None:
+        if gap := seen.screen.unreadable:
+            raise Undecided(f"It is not accepted as a baseline, because the screen cannot be read: {gap}.")
         if unrest:
             raise Undecided(f"It is not accepted as a baseline, because {unrest}.", "Name what moves after `ignoring`.")
         if seen.place == seen.screen.bounds and is_blank(seen.screen):

@@ -1,19 +1,23 @@
 """The audits on the virtual phone, by both ways of reading it, and on the stand-in for an iPhone."""
 
 from contextlib import aclosing
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from agent_pod.audits.auditor import Auditor
 from agent_pod.audits.difference import MASK
+from agent_pod.audits.looks import Looks
 from agent_pod.audits.rounds import Rounds
 from agent_pod.devices.android.details import read_density
 from agent_pod.devices.ios.host import IosHost
 from agent_pod.run.record import RunRecord
 from agent_pod.screen.redact import Redactor
 from agent_pod.steps.pilot import Pilot
+from agent_pod.steps.trace import Trace
 from protocol.errors import Undecided
+from protocol.grammar import parse
 from protocol.secrets import Secrets
 from tests.agent_pod.audits.looks import kept
 from tests.agent_pod.audits.pages import rules
@@ -74,6 +78,18 @@ async def test_an_audit_owns_up_to_a_screen_with_no_image_and_to_one_that_was_ac
     await pilot.look()
     with pytest.raises(Undecided, match="1 screen could not be inspected"):
         await rounds.conclude(30)
+
+
+async def test_a_screen_that_cannot_be_read_is_not_accepted_as_a_baseline(audit):
+    phone, pilot, record, _ = audit
+    looks = Looks(
+        pilot, record, spec_of(None, LOOKS, app="dev.test.till", platform="android", accept_visual=True), Path
+    )
+    phone.fault("never_idle")
+    await pilot.look()
+    with pytest.raises(Undecided, match="cannot be read"):
+        await looks.check(parse(LOOKS), Trace(), 0)
+    assert looks.proposals == []
 
 
 async def test_a_look_leaves_out_the_status_bar_and_is_named_for_the_screen_s_size(run_app, file_of):

@@ -139,6 +139,19 @@ async def test_a_blank_screen_is_a_finding(run_sound, step):
     assert verdict(result) == FAILED and "blank-screen" in rules(result)
 
 
+async def test_a_blank_screen_is_neither_accepted_nor_ever_known(make_runner, site):
+    url = site.route(page("<script>document.body.replaceChildren()</script>"))
+
+    async def audit(**options):
+        return await finish(make_runner(), spec_of(url, "Wait 0 seconds", audit=True, step_timeout=0.5, **options))
+
+    accepting = await audit(accept_findings=True)
+    assert verdict(accepting) == FAILED and "--accept-findings" not in accepting.summary
+    assert "blank-screen" not in [finding.rule for finding in accepting.accepted_findings or ()]
+    listed = await audit(known_findings=tuple(finding.key for finding in accepting.findings))
+    assert verdict(listed) == FAILED and [f.rule for f in listed.findings if not f.known] == ["blank-screen"]
+
+
 async def test_an_audit_does_not_pass_on_a_screen_that_stays_blank_and_loading(run_sound):
     spinning = """<script>const ground = document.createElement("div"); ground.style.height = "99px";
       ground.ariaBusy = true; document.body.replaceChildren(ground)</script>"""
