@@ -5,7 +5,7 @@ from time import monotonic
 
 from agent_pod.agent.account import account
 from agent_pod.agent.allowance import Allowance
-from agent_pod.agent.errand import asks_to_return, run_errand
+from agent_pod.agent.errand import run_errand
 from agent_pod.agent.exhibits import Exhibit
 from agent_pod.agent.finding import find_target
 from agent_pod.agent.grounds import denies_something
@@ -45,7 +45,7 @@ class Agent:
     @property
     def course(self) -> Course:
         """What `run_task` did and verified, in order, without actions that had no effect and without detours."""
-        return self._trail.course(asks_to_return(self._kit.spec.task or ""))
+        return self._trail.course(self._kit.spec.task or "")
 
     async def run_task(self) -> None:
         """Returns only if the task passed."""

@@ -1,21 +1,17 @@
 """One action step of a journey, in free words."""
 
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from agent_pod.agent.drive import Drive
 from agent_pod.agent.intents import Assert, Done, GiveUp
+from agent_pod.agent.judge import Judgement
 from agent_pod.agent.kit import Kit
+from agent_pod.agent.trail import EXHIBITS_LIMIT
 from agent_pod.agent.verifying import Verifier
 from agent_pod.replay.course import Course
 from agent_pod.steps.trace import Trace
 from protocol.errors import AppFault, Undecided
-
-
-def asks_to_return(goal: str) -> bool:
-    """Then going back is part of the test, not a detour."""
-    return bool(re.search(r"\b(back|return\w*|cancel\w*|close\w*|dismiss\w*)\b", goal, re.IGNORECASE))
 
 
 async def run_errand(kit: Kit, errand: str, trace: Trace) -> Course:
@@ -30,18 +26,31 @@ async def run_errand(kit: Kit, errand: str, trace: Trace) -> Course:
     drive = Drive(kit, errand, as_move)
     verifier = Verifier(kit, drive)
     happened = f"This step was carried out: {errand}"
+    unproven: list[str] = []  # A claim cannot be dropped once made.
+
+    async def check(claim: str, limit: int) -> Judgement:
+        judgement = await verifier.weigh(claim, trace, limit=limit)
+        if judgement.verdict == "refuted":
+            raise AppFault(judgement.about(f"Not true: {claim}"))
+        unproven[:] = [other for other in unproven if other != claim]
+        if judgement.verdict == "holds":
+            drive.trail.verified(judgement.ruling(claim))
+        else:
+            unproven.append(claim)
+        return judgement
+
     while True:
         match intent := await drive.decide({}):
             case GiveUp(reason):
                 await verifier.blame(happened, reason, trace)
             case Assert(claim):
-                judgement = await verifier.weigh(claim, trace, limit=1)
-                if judgement.verdict == "refuted":
-                    raise AppFault(judgement.about(f"Not true: {claim}"))
-                if judgement.verdict == "holds":
-                    drive.trail.verified(judgement.ruling(claim))
+                judgement = await check(claim, limit=1)
                 drive.tell(f"{'Verified' if judgement.verdict == 'holds' else 'Not proven'}: {claim}")
             case Done():
+                again = {claim: await check(claim, EXHIBITS_LIMIT) for claim in tuple(unproven)}
+                if unproven:
+                    verifier.send_back(unproven[0], again[unproven[0]], Trace())
+                    continue
                 judgement = await verifier.weigh(happened, trace, whole=True)
                 if judgement.verdict == "holds":
                     break
@@ -53,4 +62,4 @@ async def run_errand(kit: Kit, errand: str, trace: Trace) -> Course:
                     raise Undecided(f"The model said that it was done, but did nothing. {judgement.reason}")
             case _:
                 await drive.perform(intent)
-    return drive.trail.course(asks_to_return(errand))
+    return drive.trail.course(errand)

@@ -1,8 +1,7 @@
 """Which one thing on the screen an unquoted target means."""
 
-from agent_pod.agent.intents import by_name
+from agent_pod.agent.intents import by_name, target_for
 from agent_pod.agent.kit import Kit
-from agent_pod.steps.describe import describe
 from agent_pod.steps.trace import Trace
 from protocol.targets import Target
 from protocol.view import render
@@ -22,7 +21,8 @@ async def find_target(kit: Kit, target: Target, command: str, trace: Trace) -> T
         if answer.element is not None:
             for element in screen.visible:
                 if element.index == answer.element:
-                    return by_name(describe(element, screen), kit.pilot.secrets, kit.named(str(target)))
+                    secrets = kit.pilot.secrets
+                    return by_name(target_for(element, screen, secrets), secrets, kit.named(str(target)))
             raise Unusable(f"this screen has no element {answer.element}")
         if answer.point is None:
             return None

@@ -14,7 +14,10 @@ from skills.answers import Unusable
 from skills.images import Box
 from skills.roles.verifier import Citation, Opinion
 
-_NEGATION = re.compile(r"\b(no|not|none|never|nothing|without|absent|gone|hidden)\b|n't\b")
+_NEGATION = re.compile(
+    r"\b(no|not|cannot|none|never|nothing|nobody|neither|nor|without|absent|gone|hidden|free (of|from)|error-free)\b"
+    r"|n't\b|(?<!\S)(zero|0) (error|warning|failure|problem)"
+)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 from urllib.parse import urljoin
 
+from agent_pod.replay.wording import secret_lines
 from agent_pod.steps.describe import describe
 from protocol import steps
 from protocol.data import Data
@@ -76,6 +77,15 @@ def by_name(data: D, secrets: Secrets, variables: Mapping[str, str]) -> D:
         return part
 
     return data.model_validate(named(data.model_dump()))
+
+
+def target_for(element: Element, screen: Screen, secrets: Secrets) -> Target:
+    """A target is told to the model, so it may not be described by one line of a secret."""
+    target = describe(element, screen)
+    if {target.text, target.anchor and target.anchor.text} & secret_lines(screen, secrets):
+        x, y = element.point or element.bounds.centre
+        return Target(at=(round(x / screen.width, 4), round(y / screen.height, 4)))
+    return target
 
 
 @dataclass(frozen=True)
@@ -154,7 +164,7 @@ class Translator:
 
     def _target(self, number: int | None, place: Place | None) -> Target | None:
         if number is not None:
-            return describe(self.element(number), self.screen)
+            return target_for(self.element(number), self.screen, self.secrets)
         return Target(at=(round(place[0], 4), round(place[1], 4))) if place else None
 
     def _known(self, text: str) -> str:

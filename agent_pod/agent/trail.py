@@ -1,5 +1,6 @@
 """The screens that a drive passed through and what was done between them: for the verifier, and for a recording."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from agent_pod.agent.exhibits import Exhibit
@@ -7,9 +8,11 @@ from agent_pod.replay.course import Course, Deed, Ruling, Scene
 from protocol import steps
 from protocol.screen import Screen
 from protocol.steps import PlainAction
+from protocol.text import contains_words
 
 EXHIBITS_LIMIT = 8
 ACTIONS_LIMIT = 60
+_ASKS_TO_RETURN = re.compile(r"\b(back|return\w*|cancel\w*|close\w*|dismiss\w*)\b", re.IGNORECASE)
 _OPPOSITES = ({"up", "down"}, {"left", "right"})
 
 
@@ -21,6 +24,19 @@ class Moment:
     effect: bool = True
     claims: list[Ruling] = field(default_factory=list)  # Those verified on this screen.
     deed: Deed | None = None
+
+    @property
+    def showed(self) -> bool:
+        """Typing is read back, so it happened even if the field looks the same, as a password may."""
+        return self.effect or isinstance(self.command, steps.Type)
+
+    def serves(self, goal: str) -> bool:
+        """A tap on a row's own button, or on what the goal names, may do what no screen shows until later."""
+        if not isinstance(self.command, steps.Touch):
+            return False
+        label = self.command.target.text or ""
+        words = (label, *re.findall(r"\w{4,}", label))
+        return bool(self.command.target.anchor) or any(contains_words(goal, word) for word in words)
 
 
 @dataclass
@@ -79,24 +95,27 @@ class Trail:
                 actions = []
         return exhibits
 
-    def path(self, keep_returns: bool) -> list[Moment]:
-        """Without actions that did nothing and, unless `keep_returns`, without wrong turns that were taken back."""
-        path = self.moments[:1]
-        for moment in self.moments[1:]:
+    def path(self, goal: str) -> list[Moment]:
+        """Without actions that did nothing and, unless the goal is to go back, wrong turns that were taken back."""
+        path, keep_returns = self.moments[:1], _ASKS_TO_RETURN.search(goal)
+        for position, moment in enumerate(self.moments[1:], 1):
             claims_only = [Moment(moment.screen, claims=moment.claims)] if moment.claims else []
-            # Typing is read back, so it happened even if the field looks the same, as a password may.
-            if not (moment.effect or isinstance(moment.command, steps.Type)):
+            tried_again = any(later.command == moment.command for later in self.moments[position + 1 :])
+            if not moment.showed and moment.serves(goal) and not tried_again:
+                # Whatever its pictures differ in, a replay has no effect to require of it.
+                path.append(replace(moment, deed=moment.deed and replace(moment.deed, after=moment.deed.before)))
+            elif not moment.showed:
                 path += claims_only
-            elif len(path) > 1 and not keep_returns and _undoes(moment, path[-1], path[-2]):
+            elif len(path) > 1 and not (keep_returns or path[-1].serves(goal)) and _undoes(moment, path[-1], path[-2]):
                 path[-1:] = claims_only
             else:
                 path.append(moment)
         return path
 
-    def course(self, keep_returns: bool) -> Course:
-        path = self.path(keep_returns)
+    def course(self, goal: str) -> Course:
+        path = self.path(goal)
         # A step that was verified although nothing showed still consists of what was done.
-        moments = path if any(moment.deed for moment in path) else self.moments
+        moments = path if any(moment.deed and moment.showed for moment in path) else self.moments
         return tuple(part for moment in moments for part in (moment.deed, *moment.claims) if part)
 
 

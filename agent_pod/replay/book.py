@@ -74,7 +74,7 @@ class Book:
         for slot in (slot for slot in self._taken if slot in self._changed):
             rounds = {n: old.model_copy(update={"round": None}) for n, old in self._given[slot].items() if n}
             rounds |= self._taken[slot]
-            if len(set(rounds.values())) == 1 and len(rounds) == max(rounds):
+            if len(set(rounds.values())) == 1 and len(rounds) == max(*rounds, self._done[slot]):
                 proposed.append(rounds[1])
             else:
                 proposed += (rounds[number].model_copy(update={"round": number}) for number in sorted(rounds))

@@ -11,6 +11,7 @@ from agent_pod.replay.wording import Wording, has_words
 from protocol.recording import Effect
 from protocol.screen import Element
 from protocol.targets import quote
+from protocol.text import contains_words, same_text
 
 SIGNS = 3
 PAGE_SIGNS = 5
@@ -57,6 +58,12 @@ def _beyond(scene: Scene, other: Scene) -> list[_Fact]:
     return beyond
 
 
+def _new_headings(scene: Scene, other: Scene) -> list[_Fact]:
+    """A row's words are new as the heading of its page."""
+    old = {fact.text for fact in _facts(other) if fact.element.role == "heading"}
+    return [fact for fact in _facts(scene) if fact.element.role == "heading" and fact.text not in old]
+
+
 def _signs(facts: Sequence[_Fact], wording: Wording, most: int) -> tuple[str, ...]:
     """Words before bare numbers, and headings and controls before other text, which is likelier to be data."""
     telling = [
@@ -77,7 +84,7 @@ def effect_of(before: Scene, after: Scene, wording: Wording, pop_up: Collection[
     came, went = _beyond(after, before), _beyond(before, after)
     came = [fact for fact in came if fact.element not in pop_up] or came
     if not after.toasts and len(went) * 2 > len(list(_facts(before))) and (shows := _signs(came, wording, PAGE_SIGNS)):
-        titles = _signs([fact for fact in came if fact.element.role == "heading"], wording, 1)
+        titles = _signs([f for f in _new_headings(after, before) if f.element not in pop_up], wording, 1)
         return Effect(title=next(iter(titles), ""), shows=shows)
     # What the step names is what it is about: "Removed" is not enough if the red scarf is still there.
     named_came, named_went = (
@@ -103,14 +110,37 @@ def _redrawn(before: Scene, after: Scene) -> bool:
     return one != other or before.screen.image != after.screen.image
 
 
-def lacking(effect: Effect, before: Scene, now: Scene, wording: Wording) -> str:
-    """What has yet to happen, or "" if nothing."""
+def _is_elsewhere(title: str, label: str, now: Scene, wording: Wording) -> bool:
+    """The step or its target names the page, and that name is not on it. After a heal, the new label may head it."""
+    if not title or not (wording.says(title) or same_text(title, label)):
+        return False
+    return not any(
+        contains_words(fact.text, title) or (fact.element.role == "heading" and same_text(fact.text, label))
+        for fact in _facts(now)
+    )
+
+
+def _error_instead(effect: Effect, new: Sequence[_Fact], came: Collection[str], wording: Wording) -> str:
+    """Among the signs that would be recorded now. Further down, it may be a row that was always out of stock."""
+    if effect.shows and all(any(wording.fits(text, sign) for text in came) for sign in effect.shows):
+        return ""
+    signs = _signs(new, wording, len(effect.shows) or SIGNS)
+    return next((sign for sign in signs if reads_like_an_error(sign) and sign not in effect.shows), "")
+
+
+def lacking(effect: Effect, before: Scene, now: Scene, wording: Wording, label: str = "") -> str:
+    """What has yet to happen, or "" if nothing. `label` is that of the action's target."""
     for toast in filter(reads_like_an_error, now.toasts):
         if not any(wording.fits(toast, sign) for sign in effect.shows):
             return f"a toast said {quote(toast)}"
-    came = {*now.toasts, *(fact.text for fact in _beyond(now, before))}
-    if effect.title and any(wording.fits(text, effect.title) for text in came):
+    new = _beyond(now, before)
+    came = {*now.toasts, *(fact.text for fact in new)}
+    titles = {*came, *(fact.text for fact in _new_headings(now, before))}
+    if effect.title and any(wording.fits(text, effect.title) for text in titles):
         return ""
+    # Pages share their buttons. Those do not make one the page that was asked for, or an error a success.
+    if _is_elsewhere(wording.filled(effect.title), wording.filled(label), now, wording):
+        return f"{quote(effect.title)} did not appear"
     # On a page that is blank or loading, everything has gone.
     loaded = now.screen.visible and not (now.screen.busy or now.screen.unreadable)
     went = {fact.text for fact in _beyond(before, now)} if effect.hides and loaded else set()
@@ -118,4 +148,6 @@ def lacking(effect: Effect, before: Scene, now: Scene, wording: Wording) -> str:
         missed = [sign for sign in signs if not any(wording.fits(text, sign) for text in seen)]
         if signs and len(missed) * 2 >= len(signs):
             return f"{', '.join(map(quote, missed))} did not {verb}"
+    if error := _error_instead(effect, new, came, wording):
+        return f"{quote(error)} appeared instead"
     return "nothing changed" if effect.redraws and not _redrawn(before, now) else ""

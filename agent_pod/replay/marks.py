@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from agent_pod.replay.wording import Wording, digest, has_words
+from agent_pod.replay.wording import Wording, digest, has_words, secret_lines
 from agent_pod.steps.fields import CHECKABLE
 from agent_pod.steps.matching import choose, distinct, matches, names
 from agent_pod.steps.neighbours import distance, kinship, related
@@ -11,8 +11,8 @@ from protocol import steps
 from protocol.recording import Mark
 from protocol.screen import Element, Role, Screen
 from protocol.steps import PlainAction
-from protocol.targets import Target
-from protocol.text import same_text
+from protocol.targets import Target, quote
+from protocol.text import contains_words, same_text
 from protocol.variables import fill_all
 
 NEIGHBOURS = 2
@@ -53,7 +53,8 @@ def mark_of(element: Element, target: Target, screen: Screen, wording: Wording) 
     # "Basket (2)" may count on. "Size 10" may not, if there are other sizes or the step asks for this one.
     may_vary = has_words(name) and not alike and not any(map(wording.says, re.findall(r"\d+(?:[.,]\d+)*", name)))
     near = [n for n in map(name_of, around[:OTHERS]) if has_words(n) and len(n) <= LONGEST_LABEL and n != name]
-    near.sort(key=lambda text: bool(re.search(r"\d", text)))
+    secret = secret_lines(screen, wording.secrets)
+    near = sorted((text for text in near if text not in secret), key=lambda text: bool(re.search(r"\d", text)))
     rivals = sorted(around, key=lambda other: (other.sight == "offscreen", not other.clickable))
     others = dict.fromkeys(_hash(name_of(other), wording) for other in rivals if not same_text(name_of(other), name))
     return Mark(
@@ -79,9 +80,19 @@ def _beside(candidates: Sequence[Element], anchor: Target, screen: Screen) -> li
     return distinct([e for one in matches(anchor, screen) for e in related(candidates, "next to", one, screen)])
 
 
+def _lost_row(target: Target, mark: Mark, screen: Screen, wording: Wording) -> str:
+    """A button that was the only one of its name needed no anchor, but the step may still name its row."""
+    row = wording.filled(mark.near[0]) if mark.near and mark.role != "field" and not target.anchor else ""
+    if not row or not wording.says(row):
+        return ""
+    return "" if any(contains_words(name, row) for e in screen.elements for name in names(e)) else mark.near[0]
+
+
 def recognise(command: PlainAction, mark: Mark, screen: Screen, wording: Wording) -> list[Element]:
     """The element that the recorded command acts on; or none, or the several that tie."""
     target: Target = fill_all(getattr(command, "target"), wording.variables)  # noqa: B009
+    if _lost_row(target, mark, screen, wording):
+        return []
     neighbours = [Target(text=wording.filled(name)) for name in mark.near]
     found = [e for e in choose(target, screen, roles_for(command)) if _of_its_kind(e, mark)]
     if target.text is None:
@@ -118,6 +129,8 @@ def is_another(element: Element, target: Target, mark: Mark, screen: Screen, wor
     """Why the element is not the recorded one under a new name. To use it would be to go round a defect."""
     if not _of_its_kind(element, mark):
         return f"it is no {mark.role}"
+    if _labelled(element, mark, wording) and (row := _lost_row(target, mark, screen, wording)):
+        return f"it is not next to {quote(row)}"
     anchors = matches(target.anchor, screen) if target.anchor else []
     if anchors and not any(related([element], target.relation or "next to", one, screen) for one in anchors):
         return f"it is not {target.relation} {target.anchor}"

@@ -7,8 +7,8 @@ from time import monotonic
 from agent_pod.replay import choices
 from agent_pod.replay.course import Scene
 from agent_pod.replay.effects import lacking
-from agent_pod.replay.marks import breaks_a_quote, is_another, mark_of, recognise, roles_for
-from agent_pod.replay.popups import PopUp, is_consent, pop_up_of
+from agent_pod.replay.marks import breaks_a_quote, is_another, mark_of, name_of, recognise, roles_for
+from agent_pod.replay.popups import PopUp, is_consent, is_harmless, pop_up_of
 from agent_pod.replay.recorder import NotRecordable, spelled
 from agent_pod.replay.seeker import Seeker
 from agent_pod.replay.stage import RECORD_AFRESH, Stage
@@ -69,8 +69,9 @@ class Player:
         stage, stillness = self.stage, Stillness(self.stage.pilot.info)
         async for screen in stage.pilot.watch(stage.timeout):
             for control in self._reachable(act, screen):
-                pop_up = pop_up_of(control, screen, native=stage.native)
-                if pop_up is None and is_consent(control, screen):
+                consent = is_consent(control, screen)
+                pop_up = pop_up_of(control, screen, native=stage.native) if consent or is_harmless(control) else None
+                if pop_up is None and consent:
                     pop_up = _banner(control, screen)
                 if await stage.dismiss(pop_up, screen):
                     return
@@ -89,7 +90,7 @@ class Player:
             raise ambiguous(self.stage.pilot, target, found, screen, move)
         if not found and (pop_up := self.stage.pop_up(screen)) and pop_up.alarming:
             raise AppFault(f"Expected {target}, but this is in the way: {self.stage.reading(pop_up)}.", cause="blocked")
-        if act.among and not (found and self._same_rows(act, found[0], target, screen)) and not screen.busy:
+        if act.among and not (self._same_rows(act, found[0], target, screen) if found else screen.busy):
             raise Outdated
         if not found:
             return await self._healed(act, mark, target, move.screen or screen)
@@ -176,13 +177,18 @@ class Player:
 
     async def _await_effect(self, act: Act, effect: Effect, before: Scene, move: Trace) -> None:
         stage, toasts = self.stage, self.stage.pilot.toasts[:0]
+        # Closing the dialog that the action was done in would do a dead button's work for it.
+        own = stage.pop_up(before.screen)
         while True:
             stillness = Stillness(stage.pilot.info)
             async for screen in stage.pilot.watch(stage.timeout + effect.wait):
                 now = Scene(screen, toasts + stage.pilot.toasts)
-                if not (lack := lacking(effect, before, now, stage.wording)):
+                if not (lack := lacking(effect, before, now, stage.wording, act.target.label if act.target else "")):
                     return
-                if not stillness.unrest(screen) and await stage.dismiss(stage.pop_up(screen), screen):
+                pop_up = None if stillness.unrest(screen) else stage.pop_up(screen)
+                if pop_up and own and name_of(pop_up.control) == name_of(own.control):
+                    continue
+                if await stage.dismiss(pop_up, screen):
                     toasts = now.toasts
                     break
             else:

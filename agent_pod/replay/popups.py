@@ -76,10 +76,11 @@ def pop_up_of(control: Element, screen: Screen, *, native: bool, wanted: Element
 def find_pop_up(
     screen: Screen, *, native: bool, wanted: Element | None = None, also: Collection[str] = ()
 ) -> PopUp | None:
-    """One that a harmless control puts away, or one of the labels in `also`."""
+    """One that a harmless control puts away, or a cookie banner with one of the answers in `also`."""
     keys = set(map(label_key, also))
     for control in screen.visible:
-        allowed = control.point and (is_harmless(control) or keys & set(map(label_key, names(control))))
+        answers = keys & set(map(label_key, names(control))) and is_consent(control, screen)
+        allowed = control.point and (is_harmless(control) or answers)
         if allowed and control.enabled and (pop_up := pop_up_of(control, screen, native=native, wanted=wanted)):
             return pop_up
     return None

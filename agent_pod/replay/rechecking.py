@@ -34,6 +34,7 @@ async def prove(stage: Stage, check: Check, trace: Trace) -> None:
     """That something is there needs no rest. That it is absent, or how many there are, does."""
     trace.proof = "proved"
     kinds = {condition.kind for condition in check.conditions}
+    denies = any(c.kind == "absent" or (c.kind, c.op, c.number) == ("count", "=", 0) for c in check.conditions)
     stillness, grace = Stillness(stage.pilot.info), True
     allowed = stage.timeout
     while True:
@@ -47,7 +48,7 @@ async def prove(stage: Stage, check: Check, trace: Trace) -> None:
             if outcome.holds or unrest:
                 continue
             # An error that goes away by itself has still come.
-            if "absent" in kinds and any(reads_like_an_error(element.text) for element in outcome.elements):
+            if denies and any(reads_like_an_error(f"{check.claim} {element.text}") for element in outcome.elements):
                 raise _false(stage, check, outcome)
             # Only a check that misses something may clear a pop-up. Any other may be about that very pop-up.
             if not outcome.elements and kinds <= {"present", "compare"}:  # noqa: SIM102

@@ -10,7 +10,7 @@ from agent_pod.replay.effects import effect_of
 from agent_pod.replay.judgements import check_of
 from agent_pod.replay.marks import mark_of, name_of, roles_for
 from agent_pod.replay.popups import PopUp, find_pop_up, is_consent, is_harmless, pop_up_of
-from agent_pod.replay.wording import Wording
+from agent_pod.replay.wording import Wording, secret_lines
 from agent_pod.steps.matching import choose
 from protocol import steps
 from protocol.errors import BadInput
@@ -23,7 +23,9 @@ from protocol.variables import fill_all
 
 _ASKS_TO_CLOSE = re.compile(r"\b(clos|dismiss|declin|skip|cancel|reject|accept|pop-?up|cookie)", re.I)
 _ASKS_TO_CHECK = re.compile(
-    r"\b(verify|assert|ensure|expect|make sure|should|must|(check|confirm|see) (that|if))\b", re.I
+    r"\b((verify|assert|expect)(ing)?|(ensur|validat)(e|ing)|mak(e|ing) sure|should|must"
+    r"|(check|confirm|see)(ing)? (that|if|whether|[^,;]*(?<!that|hich) (is|are|was|were|has|shows|says|appears)))\b",
+    re.I,
 )
 
 
@@ -44,6 +46,9 @@ def _by_name(command: PlainAction, wording: Wording) -> PlainAction:
 
 def spelled(command: PlainAction, wording: Wording) -> str:
     named = _by_name(command, wording)
+    if isinstance(command, steps.Type) and isinstance(named, steps.Type):  # noqa: SIM102
+        if wording.filled(named.text) != wording.filled(command.text):
+            raise NotRecordable("it typed a variable's value in another letter case")
     try:
         if parse(str(named)) == named:
             return str(named)
@@ -81,6 +86,8 @@ class Recorder:
 
     def _parts(self, course: Course) -> Iterator[Act | Check]:
         deeds = [part for part in course if isinstance(part, Deed)]
+        if any(secret_lines(scene.screen, self.wording.secrets) for d in deeds for scene in (d.before, d.after)):
+            raise NotRecordable("a secret showed across several lines")
         by_chance = [
             deed
             for place, deed in enumerate(deeds)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from protocol.phrases import QUOTED
+from protocol.screen import Screen
 from protocol.secrets import Secrets
 from protocol.text import contains_words, label_key, one_line, same_text
 from protocol.variables import NAME, escape, fill_known, names_in
@@ -20,6 +21,14 @@ def digest(data: object, length: int = 16) -> str:
 
 def has_words(text: str) -> bool:
     return bool(re.search(r"[^\W\d]{2}", _NUMBER.sub("", text)))
+
+
+def secret_lines(screen: Screen, secrets: Secrets) -> set[str]:
+    """The parts of a secret that runs over several lines. Taken by itself, such a line would not be masked."""
+    texts = [element.text for element in screen.elements if "\n" in element.text] if secrets else []
+    return {
+        line.strip() for text in texts for line in text.splitlines() if secrets.mask(line) not in secrets.mask(text)
+    }
 
 
 def _between_references(text: str, change: Callable[[str], str]) -> str:

@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 
 from agent_pod.agent.exhibits import Exhibit
+from agent_pod.agent.grounds import denies_something
 from agent_pod.agent.judge import Judge
 from agent_pod.steps.predicates import evaluate
 from protocol.errors import Undecided
@@ -164,3 +165,11 @@ async def test_a_claim_about_looks_is_judged_from_the_image_and_outlined_on_the_
 async def test_a_visual_claim_needs_a_real_region_and_a_model_that_sees(behaviour, why):
     with pytest.raises(Undecided, match=why):
         await rule(behaviour, "something is red", pictured("red"), "visual")
+
+
+@pytest.mark.parametrize(
+    "claim",
+    ["The page is free of errors", "It is error-free", "Zero errors show", "It has 0 errors", "Neither warning shows"],
+)
+def test_an_absence_is_known_in_other_words_too(claim):
+    assert denies_something(claim) and not denies_something(f'The page shows "{claim}"')

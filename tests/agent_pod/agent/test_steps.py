@@ -71,6 +71,20 @@ async def test_an_errand_that_did_not_happen_does_not_pass(run_page, model, beha
     assert verdict(await run_page(FORM, errand('choose "Help"'), models=settings_of(model(behaviour)))) == outcome
 
 
+async def test_an_errand_does_not_pass_over_a_claim_that_it_could_not_prove(run_page, model):
+    executor = in_turn({"action": "tap", "element": 6}, {"action": "assert", "text": "a backup was made"}, DONE)
+    result = await run_page(FORM, errand("Log in"), models=settings_of(model(by_role(honest, executor=executor))))
+    assert verdict(result) == ("error", "unproven") and "a backup was made" in result.summary
+
+
+async def test_no_line_of_a_secret_reaches_the_model_as_a_targets_name(agent_on, model):
+    page = "<button onclick='out.textContent = `Copied`'>correct horse<br>battery staple</button><p id=out></p>"
+    endpoint = model(by_role(honest, executor=in_turn({"action": "tap", "element": 1}, DONE)))
+    async with agent_on(endpoint, page, secrets={"PHRASE": "correct horse battery staple"}) as agent:
+        await agent.do("Copy it", Trace())
+    assert "${PHRASE}" in endpoint.calls[0].text and not any("horse" in call.text for call in endpoint.calls)
+
+
 async def test_a_claim_carries_evidence_and_a_predicate_with_variables_by_name(agent_on, model):
     trace = Trace()
     async with agent_on(model(honest), FORM, env={"TITLE": "Account"}) as agent:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from agent_pod.agent.trail import EXHIBITS_LIMIT, Moment, Trail
 from agent_pod.replay.course import Ruling, Scene
 from protocol.steps import Press, Touch
@@ -34,7 +36,20 @@ def test_a_long_trail_keeps_its_verified_screens_its_latest_and_all_its_actions(
 def test_a_round_trip_is_a_detour_only_if_nothing_happened_on_the_way():
     start = Moment(screen_of("List"))
     wrong_turn = Trail([start, tapped("Mug", "Mug"), back("List")])
-    assert wrong_turn.path(keep_returns=False)[1:] == []
-    assert len(wrong_turn.path(keep_returns=True)[1:]) == 2
+    assert wrong_turn.path("Buy a scarf")[1:] == []
+    assert len(wrong_turn.path("Look, and go back")[1:]) == 2
     errand = Trail([start, tapped("Mug", "Mug"), tapped("Add", "Mug", "Added"), back("List")])
-    assert len(errand.path(keep_returns=False)[1:]) == 3
+    assert len(errand.path("Buy one")[1:]) == 3
+
+
+def test_a_round_trip_that_the_goal_names_is_no_detour():
+    trail = Trail([Moment(screen_of("Mug")), tapped("Add to basket", "Basket"), back("Mug")])
+    assert len(trail.path("Put a mug and a scarf in the basket")[1:]) == 2
+
+
+def test_a_tap_that_the_goal_names_is_kept_though_nothing_showed_unless_it_was_tried_again():
+    start, silent = Moment(screen_of("Code")), replace(tapped("Copy", "Code"), effect=False)
+    following = tapped("Next", "Form")
+    assert Trail([start, silent, following]).path("Copy the code and go on")[1:] == [silent, following]
+    assert Trail([start, silent, following]).path("Go on")[1:] == [following]
+    assert Trail([start, silent, tapped("Copy", "Copied")]).path("Copy the code")[1:] == [tapped("Copy", "Copied")]

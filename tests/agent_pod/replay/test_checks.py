@@ -93,3 +93,13 @@ async def test_an_errand_whose_check_was_not_made_by_itself_is_not_recorded(stud
     page = "<p id=out></p><button onclick='out.textContent = `Sent`'>Send</button>"
     result = await studio.record(page, errand, phrases={errand: 'choose "Send"'})
     assert result.recordings == () and "assert:" in result.steps[1].message
+
+
+@pytest.mark.parametrize("absence", [{"kind": "absent"}, {"kind": "count", "number": 0}], ids=["absent", "none"])
+async def test_an_error_in_the_apps_own_words_is_not_waited_out(studio, absence):
+    def knows_the_app(call):
+        return honest(call) | {"conditions": [absence | {"of": {"pattern": "error|too short"}}]}
+
+    await studio.record("<h1>Notes</h1>", "Verify that no error shows", behaviour=knows_the_app)
+    fading = "<h1>Notes</h1><p id=out>Name is too short</p><script>setTimeout(() => out.remove(), 20000)</script>"
+    assert verdict(await studio.run(fading, wait=60)) == ("failed", "check_failed")
