@@ -62,8 +62,8 @@ class Redactor:
         )
         masked = replace(
             screen,
-            elements=elements,
-            regions=tuple(self._mask(region) for region in screen.regions),
+            elements=tuple(map(self._mask_id, elements)),
+            regions=tuple(self._mask_id(self._mask(region)) for region in screen.regions),
             notices=notices,
             foreground=mask(screen.foreground),
             busy=mask(screen.busy),
@@ -78,6 +78,11 @@ class Redactor:
         if (text, labels, value) == (element.text, element.labels, element.value):
             return element
         return replace(element, text=text, labels=labels, value=value, parts=(), other_ids=())
+
+    def _mask_id(self, element: Element) -> Element:
+        """An id is not in the picture, but a model's view may cut it short, and half a secret is not recognised."""
+        masked = self.secrets.mask(element.id)
+        return element if masked == element.id else replace(element, id=masked)
 
 
 def _blank(screen: Screen, places: list[Rect]) -> bytes | None:
