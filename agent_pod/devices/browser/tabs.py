@@ -18,6 +18,7 @@ from protocol.screen import Notice
 
 NEW_TAB_SECONDS = 2
 CAPTURE_SECONDS = 4
+FRAME_SECONDS = 1 / 60
 ALIVE_SECONDS = 20
 SLICES = 20
 JPEG_QUALITY = 80
@@ -36,6 +37,17 @@ class Tab:
     cdp: CDPSession
 
     async def photograph(self, lossless: bool = False) -> bytes:
+        """Until a new page has drawn its first frame, Chromium refuses at once instead of waiting for it."""
+        patience = monotonic() + CAPTURE_SECONDS
+        while True:
+            try:
+                return await self._capture(lossless)
+            except Error as error:
+                if "Unable to capture" not in error.message or monotonic() > patience:
+                    raise
+            await asyncio.sleep(FRAME_SECONDS)
+
+    async def _capture(self, lossless: bool) -> bytes:
         # On a session of its own this skips Playwright's emulated pixel density, and is many times faster.
         options = {"format": "png" if lossless else "jpeg", "quality": JPEG_QUALITY, "optimizeForSpeed": True}
         # A capture that a navigation overtakes may never be answered, and that is no hang of the page.

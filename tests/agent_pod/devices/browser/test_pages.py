@@ -5,12 +5,15 @@ import os
 import signal
 import socket
 import threading
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
+from playwright.async_api import Error
 
 from agent_pod.devices.browser import device
 from agent_pod.devices.browser.host import BrowserHost
-from agent_pod.devices.browser.tabs import Tabs
+from agent_pod.devices.browser.tabs import Tab, Tabs
 from protocol.actions import Launch
 from protocol.device import Display, Setup
 from protocol.errors import DeviceError
@@ -158,6 +161,12 @@ async def test_a_stall_of_our_own_does_not_use_up_the_pages_time():
         return "answered"
 
     assert await Tabs(None, None, None, None, "").unless_dialog(answer(), 1) == "answered"
+
+
+async def test_a_picture_waits_for_the_first_frame():
+    refusals = [Error("Protocol error (Page.captureScreenshot): Unable to capture screenshot")] * 5
+    cdp = SimpleNamespace(send=AsyncMock(side_effect=[*refusals, {"data": "ZHJhd24="}]))
+    assert await Tab(None, cdp).photograph() == b"drawn"
 
 
 async def test_a_page_that_hangs_fails(run_page, monkeypatch):
