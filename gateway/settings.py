@@ -9,6 +9,8 @@ from pydantic import ConfigDict, Field, ValidationError
 from protocol.data import Data
 from protocol.errors import BadInput
 
+DATABASE_URL = r"^(postgres(ql)?(\+\w+)?://|sqlite(\+\w+)?:///[^:])"  # A file, not `:memory:`.
+
 
 class GatewaySettings(Data):
     """Each field of the first group is the variable of its name, in capitals."""
@@ -18,7 +20,7 @@ class GatewaySettings(Data):
     api_key: str | None = Field(default=None, pattern=r"^[!-~]+$", repr=False)  # An admin's, with no account.
     secret_key: str | None = Field(default=None, min_length=32, repr=False)
     tapproof_home: Path = Path("~/.tapproof")
-    database_url: str | None = Field(default=None, pattern=r"^(postgres|postgresql|sqlite)(\+\w+)?://", repr=False)
+    database_url: str | None = Field(default=None, pattern=DATABASE_URL, repr=False)
     redis_url: str | None = Field(default=None, pattern=r"^(rediss?|unix)://", repr=False)
     artifact_url: str | None = Field(default=None, pattern=r"^\w+://", repr=False)
     public_url: str | None = Field(default=None, pattern=r"^https?://[\w.:\[\]-]+/?$")

@@ -1,13 +1,15 @@
 """Transactions, on SQLite or Postgres."""
 
 import asyncio
+import sqlite3
 import zlib
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, contextmanager, nullcontext
 from typing import Any
 
 from asyncpg import InterfaceError as LinkError
 from asyncpg import PostgresError
+from filelock import FileLock
 from sqlalchemy import URL, Connection, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DataError, DBAPIError, IntegrityError, ProgrammingError
@@ -99,13 +101,19 @@ def _postgres(address: URL) -> AsyncEngine:
 
 
 def _sqlite(address: URL) -> AsyncEngine:
+    path = address.database or ""
     address, options = address.set(drivername="sqlite+aiosqlite"), {"timeout": WAIT_SECONDS, "isolation_level": None}
     engine = create_async_engine(address, connect_args=options, pool_size=8, max_overflow=0, hide_parameters=True)
 
+    @event.listens_for(engine.sync_engine, "do_connect", once=True)
+    def switch_to_wal(*_: object) -> None:
+        """The file keeps the mode. Of two that switch a new file at once, one would fail, not wait."""
+        with FileLock(f"{path}.lock"), closing(sqlite3.connect(path, WAIT_SECONDS)) as connection:
+            connection.execute("PRAGMA journal_mode = WAL")
+
     @event.listens_for(engine.sync_engine, "connect")
     def prepare(connection: Any, _: object) -> None:
-        for pragma in ("journal_mode = WAL", "foreign_keys = ON"):
-            connection.execute(f"PRAGMA {pragma}")
+        connection.execute("PRAGMA foreign_keys = ON")
 
     @event.listens_for(engine.sync_engine, "begin")
     def begin(connection: Connection) -> None:

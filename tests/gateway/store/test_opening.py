@@ -10,7 +10,9 @@ from sqlalchemy import text
 from gateway.farm import open_farm
 from gateway.loops import running, while_leading
 from gateway.settings import GatewaySettings
+from gateway.store.bus import Bus
 from gateway.store.columns import Row
+from gateway.store.database import Database
 from protocol.errors import BadInput
 from tests.waiting import until
 
@@ -29,6 +31,18 @@ async def test_the_migrations_match_the_models_and_replicas_may_start_together(s
             )
         assert differences == []
         assert stat.S_IMODE((farms[0].settings.home / "secret.key").stat().st_mode) == 0o600
+
+
+async def test_many_may_open_a_new_sqlite_file_at_once(tmp_path):
+    async def mode(db):
+        async with db.write() as tx:
+            found = await tx.scalar(text("PRAGMA journal_mode"))
+        await db.engine.dispose()
+        return found
+
+    for turn in range(25):
+        together = [Database(f"sqlite:///{tmp_path}/{turn}.db", Bus()) for _ in range(4)]
+        assert await asyncio.gather(*map(mode, together)) == ["wal"] * 4
 
 
 async def test_another_key_or_a_later_schema_is_refused_and_nothing_is_lost(storage):
@@ -52,6 +66,7 @@ async def test_another_key_or_a_later_schema_is_refused_and_nothing_is_lost(stor
         ("PROVISIONER", "podman"),
         ("SECRET_KEY", "hunter2"),
         ("DATABASE_URL", "mysql://a:hunter2@b"),
+        ("DATABASE_URL", "sqlite:///:memory:"),
     ],
 )
 def test_a_bad_setting_is_named_and_not_quoted(name, value):
