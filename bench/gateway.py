@@ -23,6 +23,7 @@ from typing import Any
 import psutil
 from sqlalchemy import func, insert, select, text
 
+from gateway.store import tables  # noqa: F401  It fills the metadata.
 from gateway.store.bus import Bus
 from gateway.store.columns import Row
 from gateway.store.database import Database
