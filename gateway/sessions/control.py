@@ -1,8 +1,10 @@
 """What people and programs do to a session once it is accepted."""
 
+from contextlib import suppress
+
 from fronts.intake import Asked
 from gateway.caller import Caller
-from gateway.errors import Conflict
+from gateway.errors import Conflict, NotFound
 from gateway.farm import Farm
 from gateway.ids import SESSION
 from gateway.sessions.asked import unseal
@@ -30,17 +32,21 @@ async def stop(farm: Farm, caller: Caller, number: int) -> SessionRow:
 
 
 async def restart(farm: Farm, caller: Caller, number: int) -> SessionRow:
-    """Stops it, and submits the same request as a new session. The old one keeps its verdict."""
-    row = await stop(farm, caller, number)
+    """Submits the same request as a new session, and stops the old one only if that is accepted."""
     async with farm.db.read() as tx:
-        if (body := await tx.get(BodyRow, number)) is None:
-            raise SESSION.unknown(number)
+        row, body = await tx.get(SessionRow, number), await tx.get(BodyRow, number)
+    if row is None or body is None:
+        raise SESSION.unknown(number)
+    caller.check_owns(row.owner_id, "session")
     if row.conversation and not row.target:
         raise Conflict("This went on from the screen of an earlier session, so it cannot be run alone.")
     asked = unseal(farm, body)
     spec = asked.spec.model_copy(update={"suite": None, "conversation": None})
     mode: Mode = "review" if row.mode == "review" and not spec.checkpoints else "auto"
-    return await submit(farm, caller, Asked(spec, asked.secrets), mode=mode, priority=-row.rank)
+    fresh = await submit(farm, caller, Asked(spec, asked.secrets), mode=mode, priority=-row.rank)
+    with suppress(NotFound):  # It was deleted meanwhile.
+        await stop(farm, caller, number)
+    return fresh
 
 
 async def on_device(farm: Farm, number: int) -> tuple[SessionRow, AttemptRow, DeviceRow]:

@@ -102,6 +102,9 @@ async def test_one_key_gives_one_session_and_a_full_queue_refuses(start_gateway,
     with pytest.raises(Busy):
         await gateway.submit()
     assert await gateway.submit(key="build 7", caller=ADA) == numbers[0]
+    refused = await gateway.http.patch(f"/api/sessions/S{numbers[0]}/control", json={"action": "restart"})
+    assert refused.is_error
+    assert (await gateway.http.get(f"/api/sessions/S{numbers[0]}")).json()["status"] == "queued"
 
 
 async def test_a_conversation_keeps_its_device_in_order_and_is_its_owners_alone(start_gateway, start_standins):
