@@ -13,6 +13,7 @@ from gateway.outbox.signing import signing_key
 from gateway.workspace import Model, Workspace
 from protocol.errors import BadInput
 from protocol.policy import Policy
+from skills.settings import PRESETS
 
 _FIELDS = {"VLM_PROVIDER": "provider", "VLM_URL": "url", "VLM_MODEL": "name", "VLM_API_KEY": "api_key"}
 
@@ -39,6 +40,9 @@ def with_model(farm: Farm, workspace: Workspace, change: ModelChange | None) -> 
     model = before.model_copy(update=change.model_dump(exclude_none=True))
     if model == before:  # A form sent back as it was shown must not take the environment's place.
         return workspace
+    preset = PRESETS.get(model.provider.lower())
+    if preset and preset.needs_key and change.url is None and model.provider.lower() != before.provider.lower():
+        model = model.model_copy(update={"url": ""})  # Its key is not for the last endpoint's address.
     if change.api_key is None and (workspace.model is None or _destination(model) != _destination(before)):
         model = model.model_copy(update={"api_key": ""})
     if not (model.url or model.provider):

@@ -62,6 +62,7 @@ async def test_a_model_key_goes_only_where_it_was_given_for(start_gateway):
         for change in ({"provider": "vllm"}, {"url": second.url}):
             await put(gateway, model={"api_key": "key-of-settings"})
             assert not (await put(gateway, model=change))["model"]["has_key"]
+        assert not (await put(gateway, model={"provider": "openai", "api_key": "not-for-second"}))["model"]["url"]
         assert (await put(gateway, model=None))["model"] == shown["model"]
 
         first.behaviour = lambda call: Http(401, f"Bad key: {call.headers['authorization']}")
