@@ -12,7 +12,7 @@ from gateway.api.refusals import refusing
 from gateway.caller import Member
 from gateway.farm import Farm
 from gateway.history.counts import Stats, stats
-from gateway.history.listing import Sort, Wanted, page
+from gateway.history.listing import Group, Sort, Wanted, page
 from gateway.ids import DEVICE, SUITE
 from protocol.errors import BadInput
 from protocol.result import Phase, Verdict
@@ -28,7 +28,7 @@ _COLUMNS = (
 class Filters(BaseModel):
     """An empty one is no filter, as a form sends it."""
 
-    status: Literal[Phase, Verdict, ""] = ""
+    status: Literal[Phase, Verdict, Group, ""] = ""
     device: str = Field(default="", pattern=r"^([Dd][1-9][0-9]{0,8})?$")
     build: str = Field(default="", max_length=255)
     suite: str = Field(default="", pattern=r"^([Tt][1-9][0-9]{0,8})?$")

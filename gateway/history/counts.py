@@ -10,11 +10,12 @@ from typing import get_args
 from pydantic import Field
 from sqlalchemy import func, select
 
+from fronts.sent_journey import SOURCE
 from gateway.ids import SESSION
 from gateway.store.columns import now
 from gateway.store.database import Tx
 from gateway.store.tables.history import StreakRow, TallyRow
-from gateway.store.tables.sessions import SessionRow, Stage
+from gateway.store.tables.sessions import BodyRow, SessionRow, Stage
 from protocol.data import Data
 from protocol.result import Phase, RunResult, Verdict
 
@@ -27,7 +28,8 @@ class Day(Data):
     day: date
     sessions: int
     passed: int
-    pass_rate: float | None
+    stopped: int
+    pass_rate: float | None = Field(description="Of those that were not stopped.")
     mean_duration_ms: int | None
 
 
@@ -64,7 +66,7 @@ async def _count(tx: Tx, row: SessionRow, sign: int) -> None:
     await tx.execute(tally.on_conflict_do_update(index_elements=["day", "status"], set_=sums))
     if row.status == "stopped":
         return
-    key = hashlib.sha256(json.dumps([row.name, row.source]).encode()).hexdigest()
+    key = await _journey_of(tx, row)
     fresh = tx.upsert(StreakRow).values(key=key, name=row.name, source=row.source, runs="", flips=0)
     locked = fresh.on_conflict_do_update(index_elements=["key"], set_={"flips": StreakRow.flips}).returning(StreakRow)
     streak = (await tx.scalars(locked, execution_options={"populate_existing": True})).one()
@@ -76,6 +78,15 @@ async def _count(tx: Tx, row: SessionRow, sign: int) -> None:
         await tx.delete(streak)
 
 
+async def _journey_of(tx: Tx, row: SessionRow) -> str:
+    """A named journey stays one as it is edited. A task's name may be only its first line, which others share."""
+    same: list[object] = [row.target if row.source in (None, SOURCE) else row.source]
+    if row.source is None or row.name.lower() == SOURCE:
+        request = await tx.scalar(select(BodyRow.request).filter_by(session_id=row.id))
+        same += [request.task, request.steps] if request else []
+    return hashlib.sha256(json.dumps([row.name, *same]).encode()).hexdigest()
+
+
 def _rate(counts: Counter[str]) -> float | None:
     judged = sum(counts[status] for status in get_args(Verdict) if status != "stopped")
     return counts["passed"] / judged if judged else None
@@ -85,9 +96,8 @@ def _day(day: date, tallies: list[TallyRow]) -> Day:
     counts: Counter[str] = Counter({tally.status: tally.sessions for tally in tallies})
     ran = counts.total() - counts["stopped"]
     mean = sum(tally.duration_ms for tally in tallies if tally.status != "stopped") // ran if ran else None
-    return Day(
-        day=day, sessions=counts.total(), passed=counts["passed"], pass_rate=_rate(counts), mean_duration_ms=mean
-    )
+    figures = {"sessions": counts.total(), "passed": counts["passed"], "stopped": counts["stopped"]}
+    return Day(day=day, pass_rate=_rate(counts), mean_duration_ms=mean, **figures)
 
 
 def _flaky(streak: StreakRow) -> Flaky:

@@ -20,6 +20,12 @@ from gateway.store.tables.sessions import SessionRow
 from protocol.errors import BadInput
 
 Sort = Literal["newest", "oldest", "duration", "name"]
+Group = Literal["working", "needs_person", "no_verdict"]
+GROUPS = {
+    "working": ("booting", "initializing", "running", "analyzing"),
+    "needs_person": ("awaiting_human", "awaiting_approval", "awaiting_questions"),
+    "no_verdict": ("error", "timed_out", "stopped"),
+}
 Column = InstrumentedAttribute[Any]
 FEW = 500  # So many are sorted, sooner than met along a sort's index.
 MOST_SEARCH_WORDS = 12
@@ -56,8 +62,9 @@ def _conditions(wanted: Wanted, words: list[str]) -> Iterator[_Condition]:
     for name, value in vars(wanted).items():
         if name != "text" and value is not None:
             column = getattr(SessionRow, name)
-            index = select(SessionRow.id).where(column == value)
-            yield _Condition(SessionRow.id, index, func.coalesce(column, column) == value)
+            values = GROUPS.get(value, (value,)) if name == "status" else (value,)
+            index = select(SessionRow.id).where(column.in_(values))
+            yield _Condition(SessionRow.id, index, func.coalesce(column, column).in_(values))
     for word in words:
         index = select(WordRow.session_id).where(WordRow.word == word)
         test = index.where(WordRow.session_id == SessionRow.id).correlate(SessionRow).scalar_subquery().is_not(None)

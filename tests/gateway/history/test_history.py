@@ -13,6 +13,7 @@ from gateway.store.tables.farm import BlobRow
 from gateway.store.tables.history import LitterRow, WordRow
 from gateway.store.tables.sessions import SessionRow
 from tests.gateway.asking import read, run, with_pods
+from tests.waiting import until
 
 
 async def test_search_and_stats_stay_true_as_sessions_end_and_are_deleted(start_gateway, start_standins):
@@ -42,6 +43,23 @@ async def test_search_and_stats_stay_true_as_sessions_end_and_are_deleted(start_
     await gateway.http.delete("/api/sessions/S2")
     stats = await read(gateway, "sessions/stats")
     assert (stats["total"], stats["counts"]["failed"], stats["flakiest"]) == (4, 0, [])
+
+
+async def test_unrelated_tests_of_one_name_are_not_flaky_and_a_group_lists_its_statuses(start_gateway, start_standins):
+    gateway, pod = await with_pods(start_gateway, start_standins)
+    for step in ('Tap "Go"', 'Tap "missing"'):
+        await run(gateway, step)
+        await run(gateway, step, name="Sign in", url=f"http://127.0.0.1:9/{len(step)}")
+        await gateway.result(await gateway.submit(task=f"Sign in\n{step}", name="Sign in"))
+    held = await gateway.submit("Tap hold")
+    await until(lambda: pod.runs[-1].waiting)
+    await gateway.until(SessionRow, held, lambda row: row.status == "running")
+    assert [one["id"] for one in (await read(gateway, "sessions", status="working"))["sessions"]] == ["S7"]
+    await gateway.http.patch("/api/sessions/S7/control", json={"action": "end"})
+    await gateway.result(held)
+    assert [one["id"] for one in (await read(gateway, "sessions", status="no_verdict"))["sessions"]] == ["S7"]
+    stats = await read(gateway, "sessions/stats", days=2)
+    assert (stats["counts"]["failed"], stats["flakiest"], sum(day["stopped"] for day in stats["days"])) == (3, [], 1)
 
 
 async def test_every_way_through_the_indexes_gives_what_a_plain_sort_would(start_gateway):
