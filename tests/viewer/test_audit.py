@@ -30,6 +30,11 @@ async def test_the_slider_wipes_between_baseline_and_run_by_keys_and_by_touch(vi
     picture = page.locator(".slider .picture")
     await picture.click(position={"x": (await picture.bounding_box())["width"] / 5, "y": 50})
     assert 0.15 < await baseline_share(page) < 0.25
+    await page.locator(".before").evaluate(
+        "part => part.setAttribute('width', '50%')"
+    )  # As a dashboard's refresh does.
+    await page.evaluate("document.dispatchEvent(new Event('drawn'))")
+    assert 0.15 < await baseline_share(page) < 0.25
 
 
 async def test_a_finding_shows_all_its_parts_as_text(view):

@@ -10,6 +10,10 @@
   document.addEventListener("input", ({ target }) => {
     if (target.matches(".slider input")) wipe(target.closest(".slider"), target.value);
   });
+  // The dashboard draws its page anew, and leaves only the thumb where it was.
+  document.addEventListener("drawn", () => {
+    for (const input of document.querySelectorAll(".slider input")) wipe(input.closest(".slider"), input.value);
+  });
   for (const type of ["pointerdown", "pointermove"]) {
     document.addEventListener(type, (event) => {
       const picture = event.buttons === 1 && event.target.closest?.(".slider .picture");

@@ -8,9 +8,9 @@ from playwright.async_api import expect
 
 from tests.gateway.dashboard.people import blamed, button, choose, field, headed
 
-DROP = """([name, bytes]) => {
+DROP = """(files) => {
   const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+  for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
   document.querySelector("h1").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
 }"""
 
@@ -38,7 +38,7 @@ async def test_each_error_is_at_its_field_and_nothing_typed_is_lost(stage, brows
     await field(page, "Variables").fill('# Pasted from a .env\nexport COUPON="SPRING"\n')
     await start.click()
     await blamed(page, "Address", "http")
-    await field(page, "Address").fill(stage.url)
+    await field(page, "Address").fill(stage.url.removeprefix("http://") + "#/login")
     await field(page, "Context file").set_input_files({"name": "a.pdf", "mimeType": "text/plain", "buffer": b"No PDF"})
     await start.click()
     await blamed(page, "Context file", "a.pdf")
@@ -50,6 +50,7 @@ async def test_each_error_is_at_its_field_and_nothing_typed_is_lost(stage, brows
     (run,) = [run for pod in stage.pods for run in pod.runs if run.spec.profile == "iphone-15"]
     assert (run.spec.env, run.secrets) == ({"COUPON": "SPRING", "USERNAME": "tester"}, {"PASSWORD": "hunter2-hunter2"})
     assert (run.spec.context, run.spec.attended) == ("A note", True)
+    assert run.spec.url == f"{stage.url}#/login"
     assert "hunter2" not in await page.content()
 
 
@@ -58,13 +59,13 @@ async def test_an_apk_and_a_journey_are_dropped_anywhere_and_the_upload_shows_it
         archive.writestr("AndroidManifest.xml", "manifest")
     page = await browse(stage, 400)
     await page.goto("/sessions/new")
-    await page.evaluate(DROP, ["shop.apk", list(b"cut short")])
-    await page.evaluate(DROP, ["a.yaml", list("name: Dropped\r\nsteps: [\r\n".encode("utf-16"))])
+    journey = "name: Dropped\r\nsteps: [\r\n".encode("utf-16")
+    await page.evaluate(DROP, [["shop.apk", list(b"cut short")], ["a.yaml", list(journey)]])
     await expect(field(page, "Journey")).to_have_value("name: Dropped\nsteps: [\n")
     await button(page, "Start the session").click()
     await blamed(page, "APK", "shop.apk is not an APK")
     await expect(page.locator("progress")).to_have_js_property("value", 1)
-    await page.evaluate(DROP, ["shop.apk", list(apk.getvalue())])
+    await page.evaluate(DROP, [["shop.apk", list(apk.getvalue())]])
     await button(page, "Start the session").click()
     await blamed(page, "Journey", "journey:")
     await field(page, "Journey").fill('name: Dropped\nsteps:\n  - Verify "Home" is visible')

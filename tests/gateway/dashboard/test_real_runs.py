@@ -98,7 +98,8 @@ async def test_a_new_install_tests_the_demo_shop_and_its_failure_is_read_at_a_gl
 
 
 async def test_a_person_watches_takes_over_and_hands_back(installed, browse, site):
-    page = await browse(installed)
+    page, sockets = await browse(installed), []
+    await page.route_web_socket(re.compile("/stream"), lambda one: (sockets.append(one), one.connect_to_server()))
     await page.goto("/sessions/new")
     await field(page, "Address").fill(site.page(GO).removeprefix("http://"))
     await field(page, "Task").fill('choose "Go"; expect the page shows "Hit"')
@@ -114,6 +115,10 @@ async def test_a_person_watches_takes_over_and_hands_back(installed, browse, sit
     await admin.get_by_text("Live view", exact=True).click()
     await expect(admin.locator(".player")).to_have_attribute("data-format", "jpeg")
     await admin.close()
+
+    before = await page.locator("canvas").element_handle()
+    await sockets[-1].close(code=4401)  # As when their password or role is changed.
+    await page.wait_for_function("old => !old.isConnected", arg=before)
 
     await button(page, "Take over").click()
     await page.locator("canvas").click(position={"x": 100, "y": 100})

@@ -48,6 +48,26 @@ async def test_the_fleet_follows_over_a_socket_falls_back_to_polling_and_reconne
     await expect(page.locator("#link")).to_have_text("Live")
 
 
+async def test_a_refresh_keeps_a_busy_button_and_a_log_search_and_is_not_fooled_by_a_proxy(stage, browse):
+    id, pod = await holding(stage, name="Searched")
+    page = await browse(stage, 404)
+    await page.goto(f"/sessions/{id}")
+    refresh = "import('/static/dashboard/live.js').then(live => live.refresh())"
+    await field(page, "Find in the log").fill("tap hold")
+    await button(page, "End").evaluate("end => end.ariaBusy = 'true'")
+    await page.evaluate(refresh)
+    await expect(button(page, "End")).to_have_attribute("aria-busy", "true")
+    await button(page, "End").evaluate("end => end.ariaBusy = null")
+    pod.go()
+    await headed(page, "Passed")
+    await expect(field(page, "Find in the log")).to_have_value("tap hold")
+    await expect(page.locator("#log li")).to_have_text([re.compile("Tap Hold")])
+
+    await page.route(page.url, lambda route: route.fulfill(status=404, body="404 page not found"))
+    await page.evaluate(refresh)
+    await expect(page.locator("#link")).to_have_text("Offline")
+
+
 async def test_search_filters_sorting_and_pages_are_kept_in_the_address(stage, browse):
     steps = ["Tap Missing" if n % 13 == 1 else "Tap Go" for n in range(26)]
     for number in [await stage.gateway.submit(one, name=f"Paged {n:02}", build="paged") for n, one in enumerate(steps)]:

@@ -28,7 +28,7 @@ function bodyOf(form) {
     throw new Refusal({ message: "Give the address of the page to test.", field: "url" });
   }
   if (spec.url && !/^([a-z][\w+.-]*:(?!\d)|\$\{)/i.test(spec.url)) {
-    spec.url = `${/^(localhost|[\d.]+|[\w.-]+:\d+)(\/|$)/.test(spec.url) ? "http" : "https"}://${spec.url}`;
+    spec.url = `${/^(localhost|[\d.]+|\[[\w:]+\](:\d+)?|[\w.-]+:\d+)([/?#]|$)/i.test(spec.url) ? "http" : "https"}://${spec.url}`;
   }
   spec.attended = typed.has("attended");
   spec.env = Object.fromEntries(variablesOf(typed.get("env")));
@@ -100,12 +100,15 @@ if (byId("launch")) {
   document.addEventListener("dragover", ofFiles);
   document.addEventListener("drop", (event) => {
     if (!ofFiles(event) || !event.dataTransfer.files.length) return;
-    const { files } = event.dataTransfer, { elements } = byId("launch");
-    const byName = /\.apk$/i.test(files[0].name) ? "apk" : /\.ya?ml$/i.test(files[0].name) ? "journey-file" : "context";
-    const input = event.target.closest(".drop")?.firstElementChild ?? byId(byName);
-    if (input.name === "apk") elements.target.value = "apk";
-    if (input.name === "journey-file") elements.form.value = "journey";
-    applySwitches();
-    choose(input, files);
+    const { elements } = byId("launch"), under = event.target.closest(".drop")?.firstElementChild;
+    const byName = ({ name }) => byId(/\.apk$/i.test(name) ? "apk" : /\.ya?ml$/i.test(name) ? "journey-file" : "context");
+    for (const [input, files] of Map.groupBy(event.dataTransfer.files, (file) => under ?? byName(file))) {
+      if (input.name === "apk") elements.target.value = "apk";
+      if (input.name === "journey-file") elements.form.value = "journey";
+      applySwitches();
+      const some = new DataTransfer();
+      for (const file of files) some.items.add(file);
+      choose(input, some.files);
+    }
   });
 }

@@ -8,7 +8,7 @@ const REST_MS = 400;
 const SILENCE_MS = 45_000; // The gateway hints every 15 s, so this long a silence is a dead connection.
 const LONGEST_RETRY_MS = 10_000;
 const PATIENCE_MS = 60_000;
-const ACCESS_CHANGED = 4401;
+export const ACCESS_CHANGED = 4401;
 
 const main = byId("main");
 const watched = new URLSearchParams(main.dataset.watch.replaceAll(" ", "&"));
@@ -24,12 +24,12 @@ async function draw() {
   const address = location.href;
   const answer = await fetch(address, { headers: { Accept: "text/html" }, signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
   const text = answer && answer.status < 500 && (await answer.text().catch(() => null));
-  reachable = Boolean(text);
+  const fresh = new DOMParser().parseFromString(text || "", "text/html");
+  reachable = Boolean(fresh.getElementById("main")); // A proxy may answer for a gateway that is gone.
   if (!reachable || drops) tell();
   if (!text || leaving || address !== location.href) return;
   if (answer.redirected) return void leaveFor(answer.url);
-  const fresh = new DOMParser().parseFromString(text, "text/html");
-  if (!fresh.getElementById("main")) return;
+  if (!reachable) return;
   document.title = fresh.title;
   morph(main, fresh.getElementById("main"));
   document.dispatchEvent(new Event("drawn"));

@@ -8,7 +8,7 @@ const LEVELS = ["debug", "info", "warning", "error"];
 
 let lines = [], before = null; // They follow line number `before` without a gap.
 let end = null; // The number of the window's last line. Null follows the newest.
-let work = Promise.resolve(), shown = { matches: [], from: 0, to: 0 };
+let work = Promise.resolve(), tools = null, shown = { matches: [], from: 0, to: 0 };
 
 const inTurn = (job) => (work = work.then(job).catch(({ message }) => toast(message)));
 const read = async (since, limit) => (await call(`GET ${byId("log").dataset.log}?since=${since}&limit=${limit}`)).logs;
@@ -89,4 +89,9 @@ on("input", "#log-tools", () => inTurn(async () => {
   end = null;
   drawFollowing(true);
 }));
-whenDrawn(() => inTurn(catchUp));
+whenDrawn(() => {
+  // An ended session has its log elsewhere on the page, and what was typed to search it goes along.
+  if (tools && !tools.isConnected) byId("log-tools")?.replaceWith(tools);
+  tools = byId("log-tools");
+  inTurn(catchUp);
+});

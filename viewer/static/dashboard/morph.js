@@ -1,6 +1,7 @@
 // Makes an element like a freshly drawn one, by the smallest change, so that focus, scrolling and pictures stay.
 // Children with an id are matched by it. One marked data-own belongs to a script or to whoever types in it.
 
+const STATES = new Set(["open", "aria-busy"]); // Of the page as it is used, which the gateway cannot know.
 const key = (node) => node.id || node.nodeName;
 // A node that is moved loses its focus and scrolling, so the others go round one that may have either.
 const staysPut = (node, next) => (node.id || node.contains(document.activeElement)) && next.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_FOLLOWING;
@@ -11,7 +12,7 @@ export function morph(old, fresh) {
     return;
   }
   if (old.hasAttribute("data-own") || old.isEqualNode(fresh)) return;
-  for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
+  for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name) && !STATES.has(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
 
   const spare = Map.groupBy(old.childNodes, key);

@@ -1,5 +1,6 @@
 // The live screen. It only shows until somebody takes over, so that a stray click cannot touch a run.
 import { Player } from "../player.js";
+import { ACCESS_CHANGED } from "./live.js";
 import { byId, part, toast, whenDrawn } from "./page.js";
 
 let shown = null;
@@ -26,7 +27,8 @@ function mount(root) {
     part(root, "why").textContent = state.live ? "Waiting for a picture…" : state.note || (state.run_id ? "Waiting for the device…" : "Nothing is running.");
     draw();
   });
-  player.addEventListener("closed", ({ detail: { reason, retrying } }) => {
+  player.addEventListener("closed", ({ detail: { code, reason, retrying } }) => {
+    if (code === ACCESS_CHANGED) shown.root = undefined; // If they are still signed in, the next refresh opens it again.
     state = {};
     part(root, "why").textContent = retrying ? "The picture was lost. Trying again…" : reason || "The view has ended.";
     draw();
@@ -58,7 +60,7 @@ function mount(root) {
 
 whenDrawn(() => {
   const root = document.querySelector("[data-stream]");
-  if (root === (shown?.root ?? null)) return;
+  if (root === (shown && shown.root)) return;
   shown?.player.close();
   shown = root && mount(root);
 });
