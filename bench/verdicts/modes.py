@@ -6,6 +6,7 @@ from bench.verdicts.case import Case
 from bench.verdicts.guide import guide
 from bench.verdicts.rig import Rig
 from bench.verdicts.score import Outcome
+from protocol.journey import Journey
 from skills.settings import ModelSettings
 from tests.models import hostile
 from tests.models.endpoint import Call, serve
@@ -49,13 +50,19 @@ async def judged_by(
     rig: Rig, case: Case, twins: Twins, judges: Callable[[], Mapping[str, ModelSettings]]
 ) -> AsyncIterator[Outcome]:
     """Plain steps lead to the last claim, which each judge is then given. A bad model would never get there alone."""
+    lead, claim = case.plain(until=-1), case.free(since=-1)
     for broken in twins:
+        if case.kind == "late error":  # It comes once and may fade, so judges cannot take turns at one screen.
+            for mode, models in judges().items():
+                async with rig.sitting(case, broken) as sitting:
+                    result = await sitting.run(models, journey=Journey(steps=(*lead.steps, *claim.steps)))
+                    yield sitting.outcome(mode, result, judged=result.usage.model_calls > 0)
+            continue
         async with rig.sitting(case, broken, held=True) as sitting:
-            lead = case.plain(until=-1)
             ended = await sitting.run(journey=lead) if lead.steps else None
             for mode, models in judges().items():
                 if ended is None or ended.status == "passed":
-                    result = await sitting.run(models, journey=case.free(since=-1))
+                    result = await sitting.run(models, journey=claim)
                     # The device tells of a crash once, and it would have ended each judge's run alike.
                     ended = result if result.cause in ("crash", "anr") else ended
                     yield sitting.outcome(mode, result, judged=result.usage.model_calls > 0)
