@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from agent_pod.replay.wording import Wording, digest
+from agent_pod.replay.wording import SHORTEST_TELLING_VALUE, Wording, digest
 from protocol.journey import Step
 from protocol.lock import Slot, slot_of, slots
 from protocol.recording import Act, Check, Recording
 from protocol.secrets import Secrets
 from protocol.spec import RunSpec
+from protocol.steps import Select, Type
 from protocol.variables import names_in
 
 Parts = tuple[Act | Check, ...]
@@ -16,9 +17,20 @@ Parts = tuple[Act | Check, ...]
 OUR_WORDS = frozenset({"platform", "role", "kind", "take", "op", "state", "others", "among", "screens", "values"})
 
 
+def _entered(act: Act) -> list[str]:
+    command = act.command
+    return names_in(
+        command.text if isinstance(command, Type) else command.option if isinstance(command, Select) else ""
+    )
+
+
 def _values(parts: Parts, wording: Wording) -> str:
     """ "Add ${COUNT} mugs" is so many taps, which are wrong for another count."""
-    used = names_in(" ".join(part.action if isinstance(part, Act) else part.claim for part in parts))
+    used = set(names_in(" ".join(part.action if isinstance(part, Act) else part.claim for part in parts)))
+    if acts := [part for part in parts if isinstance(part, Act)]:
+        # A label may equal a short value by chance, and a check of the value does not say that the taps follow it.
+        short = {name for name, value in wording.public.items() if len(value) < SHORTEST_TELLING_VALUE}
+        used -= short.difference(*map(_entered, acts))
     unseen = [(name, wording.public[name]) for name in names_in(wording.step) if name in wording.public.keys() - used]
     return digest(unseen) if unseen else ""
 

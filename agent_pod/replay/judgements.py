@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -9,12 +10,23 @@ from agent_pod.replay.course import Ruling, Scene
 from agent_pod.replay.wording import Wording, digest
 from agent_pod.steps.predicates import Outcome, evaluate, says
 from protocol.errors import Undecided
+from protocol.phrases import QUOTED
 from protocol.predicates import Condition, Match, Predicate
 from protocol.recording import Check
 from protocol.screen import Screen
 from protocol.variables import names_in
 
 JPEG_BLOCK = 16
+_POSTAL = re.compile(r"\b(e-?mail|delivery|shipping|billing|postal|street|home) address", re.I)
+_PLACE_WORD = re.compile(
+    r"\b(ur[li]s?|address|domain|host(name)?|https?|path|route|query|redirect\w*|activity|package)\b", re.I
+)
+_PLACE = re.compile(r"://|(?<![\w/])/\w")
+
+
+def _is_about_the_address(claim: str) -> bool:
+    """The judge is told the address, but conditions cannot read it, and most claims should hold on any host."""
+    return bool(_PLACE.search(claim) or _PLACE_WORD.search(_POSTAL.sub("", QUOTED.sub("", claim))))
 
 
 def _pixels(screen: Screen) -> str:
@@ -40,7 +52,8 @@ def fingerprint(claim: str, scene: Scene, visual: bool, wording: Wording) -> str
         if not (e.chrome or e.stale or e.text in scene.toasts)
     ]
     spelled = wording.secrets.mask(wording.filled(claim))
-    return digest((spelled, shown, sorted(set(scene.toasts)), visual and _pixels(screen)))
+    address = [wording.secrets.mask(screen.foreground)] if _is_about_the_address(spelled) else []
+    return digest((spelled, shown, sorted(set(scene.toasts)), visual and _pixels(screen), *address))
 
 
 def _reworded(condition: Condition, change: Callable[[str], str]) -> Condition:
@@ -71,7 +84,7 @@ def outcome_of(check: Check, scene: Scene, wording: Wording) -> Outcome:
 
 
 def _as_predicate(claim: str, ruling: Ruling, wording: Wording) -> Check | None:
-    if ruling.predicate is None or ruling.pictured:
+    if ruling.predicate is None or ruling.pictured or _is_about_the_address(ruling.claim):
         return None
     check = Check(claim=claim, conditions=tuple(_reworded(c, wording.named) for c in ruling.predicate.conditions))
     matches = [match for condition in check.conditions for match in (condition.of, condition.other) if match]

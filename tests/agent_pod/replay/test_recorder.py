@@ -3,11 +3,13 @@
 import pytest
 
 from agent_pod.replay.book import Book
-from agent_pod.replay.course import Deed, Scene
+from agent_pod.replay.course import Deed, Ruling, Scene
+from agent_pod.replay.judgements import check_of
 from agent_pod.replay.recorder import NotRecordable, Recorder
 from agent_pod.replay.wording import Wording
 from protocol.grammar import parse
-from protocol.recording import Act
+from protocol.predicates import Condition, Match, Predicate
+from protocol.recording import Act, Check
 from protocol.secrets import Secrets
 from tests.agent_pod.agent.screens import screen_of
 from tests.runs import spec_of
@@ -56,3 +58,69 @@ def test_one_rounds_recording_does_not_serve_a_round_that_went_otherwise():
     book.passed(step, (Act(action='Tap "Next"'),), wording)
     book.passed(step, (), wording)
     assert [recording.round for recording in book.proposals(Secrets())] == [1]
+
+
+def serves(step, parts, recorded_with, run_with):
+    spec = spec_of("http://127.0.0.1/", step, env=recorded_with)
+    book, (only,) = Book(spec), spec.journey.steps
+    book.passed(only, parts, Wording(step, recorded_with, Secrets()))
+    again = Book(spec.model_copy(update={"recordings": tuple(book.proposals(Secrets()))}))
+    return again.recorded(only, Wording(step, run_with, Secrets())) == parts
+
+
+@pytest.mark.parametrize(
+    ("parts", "general"),
+    [
+        ((Act(action='Tap "More"'), Act(action='Tap "More" next to "${N}"')), False),
+        ((Act(action='Tap "More"'), Act(action='Tap "More"'), Check(claim="it shows ${N}")), False),
+        ((Act(action='Type "${N}" into "Quantity"'), Act(action='Tap "Add"')), True),
+        ((Act(action='Select "${N}" in "Quantity"'),), True),
+        ((Check(claim="it shows ${N}"),), True),
+    ],
+    ids=["a label by chance", "only checked", "typed", "selected", "no action"],
+)
+def test_a_count_serves_other_counts_only_if_it_was_entered(parts, general):
+    assert serves("Have ${N} mugs", parts, {"N": "2"}, {"N": "2"})
+    assert serves("Have ${N} mugs", parts, {"N": "2"}, {"N": "3"}) == general
+
+
+def test_a_long_value_in_a_label_serves_other_values():
+    assert serves("Open order ${N}", (Act(action='Tap "${N}"'),), {"N": "10482"}, {"N": "10483"})
+
+
+def kept_for(claim, address, predicate=None):
+    scene = Scene(screen_of("Receipt", foreground=address))
+    return check_of(Ruling(claim, scene, predicate, pictured=False, alone=True), Wording(claim, {}, Secrets()))
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "the URL ends in receipt",
+        'we are at "/receipt"',
+        "the address has no token in it",
+        "it redirected to the receipt",
+        "it is served over HTTPS",
+        "the receipt activity is in front",
+    ],
+)
+def test_a_claim_about_the_address_is_kept_for_that_address_alone(claim):
+    shown = Predicate(conditions=(Condition(kind="present", of=Match(text="Receipt")),))
+    here, there = (kept_for(claim, f"https://shop.test/{path}", shown) for path in ("receipt", "basket"))
+    assert here.conditions == () and here.screens != there.screens
+    assert here == kept_for(claim, "https://shop.test/receipt", shown)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "it is a receipt",
+        "the delivery address is right",
+        "my e-mail address shows",
+        'it shows "Activity"',
+        "1/2 is paid",
+    ],
+)
+def test_any_other_claim_holds_on_another_host(claim):
+    here, there = (kept_for(claim, f"https://{host}/") for host in ("shop.test", "staging.test"))
+    assert here.screens and here == there
