@@ -5,6 +5,7 @@ const GESTURE_EVENTS = [
   "mousemove", "mousedown", "mouseup", "click", "dblclick", "contextmenu",
 ];
 const CLICK_DUE_MS = 500;
+const ROUNDING_PX = 2;
 
 const marks = new Map(); // For each ref of the last reading: the elements that stand for it, and the controls that do not.
 let aimed = null;
@@ -48,15 +49,21 @@ function noteAnswer() {
   if (aimed?.event?.eventPhase) aimed.answered = true;
 }
 
+// A frame cannot see its own place on the page. It shows only in where the same finger now seems to be.
+function frameMoved(down, event) {
+  return window !== window.top && Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > ROUNDING_PX;
+}
+
 function judge(event, own) {
   const place = () => `${state.version} ${own.mark.elements.map(rectOf)}`;
   if (event.type === "pointerdown") {
     own.astray = !reaches(deepTarget(event), own.mark);
     if (!own.astray && !own.clicks) endAim();
-    else if (!own.astray) own.place = place();
+    else if (!own.astray) [own.place, own.down] = [place(), event];
   } else if (event.type === "mousedown" && own.place) {
     // The browser looks for what to click only when the finger has lifted.
-    own.astray = !own.answered && own.place !== place() && !reaches(deepTarget(event), own.mark);
+    const shifted = own.place !== place() || frameMoved(own.down, event);
+    own.astray = !own.answered && shifted && !reaches(deepTarget(event), own.mark);
     if (!own.astray) endAim();
   } else if (event.type === "touchstart") own.start = event;
   else if (event.type === "touchend" && own.start) {

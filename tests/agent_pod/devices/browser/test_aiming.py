@@ -93,7 +93,15 @@ async def test_a_shift_in_or_around_a_frame(looked_at, site, inside):
         await page.frames[inside].evaluate(SHIFT)
         await step('Tap "Remove"')
         await step('Tap "After"')
-        assert await page.frames[1].evaluate("heard") == TAPPED
+        # Chromium may learn of the shift between the finger and the click. Then the finger comes down once more.
+        assert await page.frames[1].evaluate("heard") in (TAPPED, ["pointerdown remove", *TAPPED])
+
+
+async def test_a_frame_that_shifts_under_the_finger_does_not_click_the_neighbour(looked_at, site):
+    inner = site.page(f'{STYLE}{HEAR}<div ontouchend="parent.{SHIFT}">{ROWS}</div>')
+    async with looked_at(f"{GAP}<iframe height=300 src='{inner}'></iframe>") as (page, step):
+        await step('Tap "Remove"')
+        assert await page.frames[1].evaluate("heard") == ["pointerdown remove", *TAPPED]
 
 
 async def test_a_dialog_that_comes_up_is_not_answered_by_a_tap_meant_for_the_page(looked_at):
