@@ -93,8 +93,9 @@ async def test_a_shift_in_or_around_a_frame(looked_at, site, inside):
         await page.frames[inside].evaluate(SHIFT)
         await step('Tap "Remove"')
         await step('Tap "After"')
-        # Chromium may learn of the shift between the finger and the click. Then the finger comes down once more.
-        assert await page.frames[1].evaluate("heard") in (TAPPED, ["pointerdown remove", *TAPPED])
+        heard = await page.frames[1].evaluate("heard")
+        # Chromium may learn that a frame has moved between the finger and the click. Then the finger comes down again.
+        assert heard == TAPPED or (not inside and heard == ["pointerdown remove", *TAPPED])
 
 
 async def test_a_frame_that_shifts_under_the_finger_does_not_click_the_neighbour(looked_at, site):
