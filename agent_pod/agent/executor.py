@@ -171,7 +171,8 @@ class Executor:
                 self._notes.append(quote_for_prompt(one_line(text, 500)))
                 self.tell(f"Noted {quote_for_prompt(text)}")
             case HelpIntent(reason):
-                await self._context.record.ask_for_help(reason)
+                if note := await self._context.record.ask_for_help(reason):  # It is no evidence, so no judge sees it.
+                    self._notes.append(f"The person who took over said: {quote_for_prompt(one_line(note, 2000))}")
                 handed_back = "A person took over, then handed back"
                 observation = await self._context.observer.settled()
                 self.history.entries.append(HistoryEntry(observation.evidence.screen, handed_back))

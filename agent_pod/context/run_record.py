@@ -196,13 +196,16 @@ class RunRecord:
             result = result.model_copy(update={"screenshot": None, "evidence": (), "moves": ()})
         self._emit(StepFinished(step=len(self.steps), result=result))
 
-    async def ask_for_help(self, reason: str) -> None:
-        """Ask a person to take over, and return when they hand the device back."""
+    async def ask_for_help(self, reason: str) -> str:
+        """Ask a person to take over. When they hand the device back, return their note with secrets masked."""
         if self._commands is None:
             raise Undecided(f"The agent needs a person, and nobody attends this run: {reason}", cause="help_needed")
         while not self._commands.empty():  # A hand-back sent before the request answers nothing.
             self._commands.get_nowait()
         self.set_phase("awaiting_human", reason)
-        await self._commands.get()
+        note = self.mask.app_text((await self._commands.get()).note.strip())
         self.helped = True
         self.set_phase("running")
+        if note:
+            self._append_move(Move(text=f"A person handed the device back, and said: {note}"))
+        return note

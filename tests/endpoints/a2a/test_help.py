@@ -85,6 +85,9 @@ async def test_a_reply_resumes_the_task_and_a_resent_one_answers_no_later_reques
     assert (outcome(task), result(task)["helped"]) == (("completed", "passed"), True)
     said = [message.parts[0].text for message in task.history if message.role == Role.ROLE_USER]
     assert said == [TASK, "I typed ${CODE}", "Done"]
+    moves = [move["text"] for step in result(task)["steps"] for move in step["moves"]]
+    assert "A person handed the device back, and said: I typed ${CODE}" in moves
+    assert {call.role for call in model.calls if "I typed ${CODE}" in call.text} - {"reporter"} == {"executor"}
 
 
 async def test_in_0_3_the_request_for_a_person_is_the_streams_final_update(http):
