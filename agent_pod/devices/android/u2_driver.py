@@ -4,6 +4,7 @@ import asyncio
 import base64
 from collections.abc import Callable
 from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 from agent_pod.devices.android import keys
@@ -28,6 +29,7 @@ _DOWN, _UP = 0, 1
 _ANY_VIEW = {"mask": 0, "childOrSibling": [], "childOrSiblingSelector": []}  # Required, and never looked for.
 _MAX_KEYSTROKES = 80  # Each key is a round trip, so longer text is pasted.
 _MAX_RESTARTS = 2
+FRESH_CAPTURE_SECONDS = 0.25  # For so long, a capture shows that the server is up and holds no toast.
 
 
 class U2Driver:
@@ -39,13 +41,20 @@ class U2Driver:
         self._shell = shell
         self._warn = warn
         self._clipboard: str | None = None  # What it held before the first paste.
+        self._no_toast_until = 0.0
 
     async def clear_toast(self) -> None:
-        """Clear the last toast, which the server keeps for ever. This also checks the server just before an input."""
-        await self._query(("clearLastToast",))
+        """Clear the last toast, which the server keeps for ever. This also checks the server just before an input.
+
+        It takes no round trip if a capture has just found no toast.
+        """
+        if monotonic() > self._no_toast_until:
+            await self._query(("clearLastToast",))
+        self._no_toast_until = 0.0
         self.saw_all_toasts = True
 
     async def last_toast(self) -> str | None:
+        self._no_toast_until = 0.0
         return _text((await self._query(("getLastToast",)))[0])
 
     async def capture(self, with_image: bool) -> RawCapture:
@@ -56,6 +65,7 @@ class U2Driver:
         for _ in range(2):
             if "<node" not in (_text(xml) or ""):  # It does not wait for a window, so between two it finds none.
                 [xml] = await self._query(_DUMP)
+        self._no_toast_until = monotonic() + FRESH_CAPTURE_SECONDS if toast is None else 0.0
         image = None
         if with_image:
             image = base64.b64decode(encoded) if (encoded := _text(screenshots[0])) else await self._shell.screenshot()
@@ -159,6 +169,7 @@ class U2Driver:
         raise U2Unavailable("its server keeps stopping")
 
     async def _act(self, method: str, *params: object) -> bool:
+        self._no_toast_until = 0.0
         try:
             return await self._server.call(method, *params) is not False
         except ConnectionDropped as error:

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from agent_pod.devices.android import screen_reader
+from agent_pod.devices.android.u2_driver import FRESH_CAPTURE_SECONDS
 from protocol.actions import Launch, OpenUrl, PressKey, Tap
 from protocol.device import DeviceSetup
 from protocol.errors import DeviceError
@@ -16,19 +17,29 @@ def servers(phone):
     return [command for command in phone.processes if "com.wetest.uia2.Main" in command]
 
 
-async def test_a_tap_that_settles_at_once_takes_four_round_trips_and_no_process(phone, launch):
+async def test_a_tap_that_settles_at_once_takes_three_round_trips_and_no_process(phone, launch):
     device = await launch(phone)
     add = await find(device, "Add")
     phone.latency = 0.1  # So that requests made side by side overlap.
     trips = []
-    while len(trips) < 8 and trips[-1:] != [4]:  # On busy cores, the app does not always settle at once.
+    while len(trips) < 8 and trips[-1:] != [3]:  # On busy cores, the app does not always settle at once.
         phone.clear_log()
         await device.perform(Tap(add.point))
         await device.observe()
         trips.append(phone.round_trips())
-    assert trips[-1] == 4 and phone.commands == []
+    assert trips[-1] == 3 and phone.commands == []
     assert [request.name for request in phone.requests].count("takeScreenshot") == 1
     assert named(await device.observe(), f"Count {len(trips)}")
+
+
+@pytest.mark.parametrize("was_read", [True, False])
+async def test_a_toast_from_before_a_tap_is_not_taken_for_its_effect(phone, launch, was_read):
+    device = await launch(phone)
+    add = await find(device, "Add")
+    phone.toast("Earlier")
+    await (device.observe() if was_read else asyncio.sleep(FRESH_CAPTURE_SECONDS))
+    await device.perform(Tap(add.point))
+    assert texts((await device.observe()).notices, "toast") == []
 
 
 async def test_an_app_that_is_slow_to_react_is_waited_for(phone, launch, monkeypatch):
@@ -84,6 +95,7 @@ async def test_a_server_that_cannot_come_back_gives_way_to_the_stock_commands(ph
     add = await find(device, "Add")
     phone.fault("u2_cannot_start")
     phone.kill_u2()
+    await asyncio.sleep(FRESH_CAPTURE_SECONDS)
     await device.perform(Tap(add.point))
     _, notices = await seen(device, lambda screen: named(screen, "Count 1"))
     assert len(phone.taps) == 1 and not device.info.sees_toasts
