@@ -102,6 +102,18 @@ class StepResult(Data):
     moves: tuple[Move, ...] = ()
     heals: tuple[Heal, ...] = ()
     comparison: Comparison | None = None
+    elements: tuple[str, ...] = ()  # If it went wrong: what was on the screen, a line to each element.
+
+
+class LogEntry(Data):
+    """A line of a web page's console, or one of its requests."""
+
+    kind: Literal["console", "request"]
+    time: datetime  # When it was logged, or sent.
+    text: str  # For a request: its method, its address without the query, and how it ended.
+    severity: Literal["info", "warning", "error"] = "info"
+    duration_ms: int | None = None  # Of a request that was answered.
+    step: int | None = None  # In a result, from 1: the last step to have begun by then.
 
 
 class Finding(Data):
@@ -190,6 +202,7 @@ class RunResult(Data):
     analysis: Analysis | None = None
     last_screenshot: Picture | None = None
     log: str | None = None  # The file that holds the app's console or logcat.
+    log_entries: tuple[LogEntry, ...] = ()  # Unless it passed: the last of the console's lines and the requests.
     video: str | None = None  # The file that holds it, as MP4.
     # These are set only on a pass that nobody helped with.
     recordings: tuple[Recording, ...] = ()  # Changes to the journey's lock, for the client to write.
@@ -198,8 +211,16 @@ class RunResult(Data):
     accepted_findings: tuple[KnownFinding, ...] | None = None  # Likewise. None unless the run was to accept them.
 
 
+class Shard(Data):
+    """One of the parts into which `--shard` splits a suite."""
+
+    number: int  # From 1.
+    total: int
+
+
 class Results(Data):
     """The whole of `--json`, and of each `result.json`."""
 
     format: int = RESULT_FORMAT
     runs: tuple[RunResult, ...]
+    shard: Shard | None = Field(default=None, exclude_if=lambda shard: shard is None)

@@ -35,6 +35,11 @@ DEVICE_VARIABLES: list[Row] = [
     ("LOCAL_MATCH", "1", "`0` turns [local matching](matching.md) off"),
     ("MATCH_MODEL", "Xenova/all-MiniLM-L6-v2", "The model for local matching: a Hugging Face repository, or a folder"),
 ]
+GITHUB_VARIABLES: list[Row] = [
+    ("GITHUB_ACTIONS", "", "If it is `true`, `run` [marks each failing line](ci.md#github-actions). GitHub sets it"),
+    ("GITHUB_STEP_SUMMARY", "", "The file to which `run` and `report` then add a table of the verdicts"),
+    ("GITHUB_WORKSPACE", "", "The folder from which a marked file is named"),
+]
 S3_VARIABLES: list[Row] = [
     (f"AWS_{name}", "", "For an `ARTIFACT_URL` on S3")
     for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN", "REGION", "ENDPOINT_URL")
@@ -72,6 +77,7 @@ def settings_page() -> str:
         "Devices": DEVICE_VARIABLES,
         "Models": _variables(ModelVariables),
         "Running on a gateway": _variables(GatewayClientSettings),
+        "On GitHub": GITHUB_VARIABLES,
         "The pod": _variables(PodSettings),
         "The gateway": _variables(GatewaySettings) + S3_VARIABLES,
         "The Docker provisioner": _variables(DockerSettings),

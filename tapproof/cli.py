@@ -63,6 +63,9 @@ def run(
     task: Annotated[str | None, Option(help="A test in free words, or plain steps one to a line.")] = None,
     tag: Tags = None,
     exclude_tag: ExcludedTags = None,
+    grep: Annotated[str | None, Option(help="Only journeys with this text in their name or path.")] = None,
+    last_failed: Annotated[bool, Option("--last-failed", help="Only journeys that did not pass last time.")] = False,
+    watch: Annotated[bool, Option("--watch", help="Run again whenever a journey or the app's code is saved.")] = False,
     url: Annotated[str | None, _option("Target", "The web page to test.")] = None,
     app: Annotated[str | None, _option("Target", "An installed app's package or bundle id.")] = None,
     apk: Annotated[list[Path] | None, _option("Target", "An APK to install. Repeat it for splits.")] = None,
@@ -101,6 +104,8 @@ def run(
     allow_flaky: Annotated[
         bool, _option("Suite", "Exit 0 if a retry passes after a failure.", "--allow-flaky")
     ] = False,
+    fail_fast: Annotated[bool, _option("Suite", "Begin no more once a journey has not passed.", "--fail-fast")] = False,
+    shard: Annotated[str | None, _option("Suite", "Run only part I of N, such as 2/3.", metavar="I/N")] = None,
     out: Annotated[Path, _option("Output", f"The folder for results. Default: {DEFAULT_OUT}.")] = DEFAULT_OUT,
     json: Annotated[bool, _option("Output", "Print only the results, as JSON, on stdout.", "--json")] = False,
     junit: Annotated[Path | None, _option("Output", "Write JUnit XML here.")] = None,
@@ -126,6 +131,7 @@ def run(
     """Run journeys, or a task. Exits 0 if all passed, 1 if the app failed, 2 on bad input, 3 otherwise."""
     from tapproof.commands import run as command
     from tapproof.suite.jobs import RunFlags
+    from tapproof.suite.selection import read_shard
     from tapproof.suite.worker_pool import AttemptPolicy
 
     flags = RunFlags(
@@ -141,12 +147,30 @@ def run(
         display=_given(dark_mode=dark_mode, font_scale=font_scale, locale=locale, rotation=rotation),
         budgets=_given(steps=max_steps, seconds=max_seconds, tokens=max_tokens),
     )
-    selection = command.JourneySelection(paths or (), task, tag or (), exclude_tag or ())
-    attempts = AttemptPolicy(retries, repeat)
+    part = None if shard is None else read_shard(shard)
+    selection = command.JourneySelection(paths or (), task, tag or (), exclude_tag or (), grep, last_failed, part)
+    attempts = AttemptPolicy(retries, repeat, fail_fast)
     options = command.RunOptions(
         out, json, junit, dry_run, workers, attempts, allow_flaky, save, gateway, build, priority
     )
+    if watch:
+        from tapproof.commands.watch import watch as run_on_changes
+
+        raise typer.Exit(run_on_changes(selection, flags, options, _settings))
     raise typer.Exit(command.run(selection, flags, options, _settings()))
+
+
+@app.command()
+def report(
+    folders: Annotated[list[Path], Argument(help="The results folder of each shard.")],
+    out: Out = DEFAULT_OUT,
+    junit: Annotated[Path | None, Option(help="Write JUnit XML here.")] = None,
+    allow_flaky: Annotated[bool, Option("--allow-flaky", help="Exit 0 if a retry passed after a failure.")] = False,
+) -> None:
+    """Merge the results of shards into one report. Exits as `run` does, and with 2 if a shard is missing."""
+    from tapproof.commands.report import report as merge
+
+    raise typer.Exit(merge(folders, out, junit, allow_flaky, _settings()))
 
 
 @app.command()

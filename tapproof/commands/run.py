@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,17 +13,20 @@ from formats.journey_reader import JourneyFile
 from formats.validation import validate_run
 from formats.variables import VARIABLE_NAME
 from protocol.errors import BadInput, Undecided
-from protocol.result import Results, RunResult
+from protocol.result import Results, RunResult, Shard
 from skills.llm.settings import ModelSettings
 from tapproof.commands.dry_run import dry_run
+from tapproof.github import report_to_github
 from tapproof.suite import outputs
 from tapproof.suite.discovery import InvalidJourney, discover
 from tapproof.suite.jobs import Job, JobPlanner, RunFlags, file_of_task
+from tapproof.suite.loading import LoadedJourney
 from tapproof.suite.runner import SuiteRunner
 from tapproof.suite.saving import check_destination, save
+from tapproof.suite.selection import jobs_of_shard, jobs_that_failed, matches_text
 from tapproof.suite.worker_pool import AttemptPolicy
 from tapproof.terminal import Terminal, print_json, print_line, styled, totals
-from viewer.reports.attempts import deciding_run
+from viewer.reports.attempts import JourneyAttempts
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class JourneySelection:
     task: str | None
     tags: Sequence[str]
     excluded_tags: Sequence[str]
+    grep: str | None = None
+    last_failed: bool = False
+    shard: Shard | None = None
+    changed: frozenset[Path] = frozenset()  # If these are all journeys or their parts, only those journeys run.
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ class RunOptions:
     gateway: str | None = None
     build: str | None = None
     priority: int | None = None
+    on_stop: Callable[[], None] = lambda: None
 
     @property
     def forgives_flakes(self) -> bool:
@@ -75,16 +83,46 @@ def _jobs_of(planner: JobPlanner, file: JourneyFile, path: Path | None) -> Seque
         return [InvalidJourney(file.spec["name"] if path else "Task", str(path) if path else None, error)]
 
 
+def _chosen(
+    journeys: Sequence[LoadedJourney | InvalidJourney], selection: JourneySelection
+) -> Sequence[LoadedJourney | InvalidJourney]:
+    def files_of(journey: LoadedJourney | InvalidJourney) -> set[Path]:
+        if isinstance(journey, InvalidJourney):
+            return {Path(journey.source or "").resolve()}
+        return {journey.path.resolve(), *journey.includes}
+
+    if selection.grep is not None:
+        journeys = [journey for journey in journeys if matches_text(journey, selection.grep)]
+        if not journeys:
+            raise BadInput(f"No journey has {selection.grep!r} in its name or path.", "`tapproof list` shows them.")
+    if selection.changed and selection.changed <= set[Path]().union(*map(files_of, journeys)):
+        return [journey for journey in journeys if selection.changed & files_of(journey)]
+    return journeys
+
+
+def _narrowed(
+    jobs: Sequence[Job | InvalidJourney], selection: JourneySelection, out: Path, console: Console
+) -> Sequence[Job | InvalidJourney]:
+    if selection.last_failed and selection.shard:
+        raise BadInput("--last-failed does not go with --shard.", "Each shard would deal out a different list.")
+    if selection.last_failed:
+        failed = jobs_that_failed(jobs, outputs.read_results(out).runs)
+        if not failed:  # Running nothing would look like a pass.
+            print_line(console, styled(("None of these failed last time, so all of them run.", "dim")))
+        return failed or jobs
+    return jobs_of_shard(jobs, selection.shard) if selection.shard else jobs
+
+
 def _jobs(selection: JourneySelection, planner: JobPlanner, console: Console) -> Iterator[Job | InvalidJourney]:
     if selection.task is not None:
-        if selection.paths:
+        if selection.paths or selection.grep is not None:
             raise BadInput("Give either journeys or --task, not both.", "Is the task in quotes?")
         yield from _jobs_of(planner, file_of_task(selection.task), None)
         return
     found = discover(selection.paths or [Path()], selection.tags, selection.excluded_tags, planner.flow_variables())
     if found.left_out:
         print_line(console, styled((f"Files left out: {len(found.left_out)}. `tapproof list` says why.", "dim")))
-    for one in found.journeys:
+    for one in _chosen(found.journeys, selection):
         yield from [one] if isinstance(one, InvalidJourney) else _jobs_of(planner, one.file, one.path)
 
 
@@ -131,10 +169,10 @@ def run(selection: JourneySelection, flags: RunFlags, options: RunOptions, setti
     if flags.spec.get("frozen") and (flags.spec.get("accept_visual") or flags.spec.get("accept_findings")):
         raise BadInput("--frozen writes nothing, so it does not go with --accept-visual or --accept-findings.")
     planner = JobPlanner(flags, settings)
-    jobs = list(_jobs(selection, planner, console))
+    jobs = _narrowed(list(_jobs(selection, planner, console)), selection, options.out, console)
     if options.dry_run:
         return dry_run(jobs, console, has_model=has_model, as_json=options.json)
-    if options.save:
+    if options.save and jobs:
         _check_saving(options.save, jobs, selection, flags)
     if options.junit:
         outputs.make_folder(options.junit.parent)
@@ -144,9 +182,10 @@ def run(selection: JourneySelection, flags: RunFlags, options: RunOptions, setti
     runner = SuiteRunner(
         options.out, settings, models, planner.path_of, console, options.workers or 1, flags.devices, options.attempts
     )
-    if remote:
-        return asyncio.run(_run_on_gateway(runner, jobs, _name(selection, jobs), planner, options))
-    return _report(asyncio.run(runner.run(jobs)), jobs, planner, options, console)[1]
+    runner = replace(runner, on_stop=options.on_stop)
+    if remote and jobs:
+        return asyncio.run(_run_on_gateway(runner, jobs, selection, planner, options))
+    return _report(asyncio.run(runner.run(jobs)), jobs, planner, options, runner, selection.shard)[1]
 
 
 def _name(selection: JourneySelection, jobs: Sequence[Job | InvalidJourney]) -> str:
@@ -156,13 +195,18 @@ def _name(selection: JourneySelection, jobs: Sequence[Job | InvalidJourney]) -> 
 
 
 async def _run_on_gateway(
-    runner: SuiteRunner, jobs: Sequence[Job | InvalidJourney], name: str, planner: JobPlanner, options: RunOptions
+    runner: SuiteRunner,
+    jobs: Sequence[Job | InvalidJourney],
+    selection: JourneySelection,
+    planner: JobPlanner,
+    options: RunOptions,
 ) -> int:
     from tapproof.gateway_client.settings import GatewayClientSettings
     from tapproof.gateway_client.suite import RemoteSuiteOptions, open_suite
 
     client_settings = GatewayClientSettings.read(options.gateway or "", runner.settings)
     console = runner.console
+    name = _name(selection, jobs)
     suite_options = RemoteSuiteOptions(
         name, options.build or None, options.priority or 0, options.forgives_flakes, options.workers, runner.devices
     )
@@ -170,7 +214,7 @@ async def _run_on_gateway(
     async with open_suite(client_settings, suite_options, options.out, planner.path_of, console) as suite:
         attempts = await replace(runner, remote=suite).run(jobs)
         # The suite is closed last, so that it cannot pass where the command then does not.
-        results, code = await asyncio.to_thread(_report, attempts, jobs, planner, options, console)
+        results, code = await asyncio.to_thread(_report, attempts, jobs, planner, options, runner, selection.shard)
         return await suite.close(results, code, console)
 
 
@@ -179,15 +223,19 @@ def _report(
     jobs: Sequence[Job | InvalidJourney],
     planner: JobPlanner,
     options: RunOptions,
-    console: Console,
+    runner: SuiteRunner,
+    shard: Shard | None,
 ) -> tuple[list[RunResult], int]:
     """Write the suite's reports. Return the exit code, and every result that bears on it."""
     results = [result for runs in attempts for result in runs]
-    verdicts = [deciding_run(runs, options.forgives_flakes) for runs in attempts]
-    print_line(console, styled("\n") + totals(verdicts))
+    journeys = [JourneyAttempts(tuple(runs), options.forgives_flakes) for runs in attempts]
+    verdicts = [journey.deciding for journey in journeys]
+    console = runner.console
+    print_line(console, styled("\n") + (totals(verdicts) if jobs else styled("This shard has no journeys.")))
+    report_to_github(journeys, runner.settings, console)
     problems = []
     try:
-        index = outputs.write_index(options.out, results, options.forgives_flakes)
+        index = outputs.write_index(options.out, results, options.forgives_flakes, shard)
         report = outputs.report_path(options.out, results[0]) if len(results) == 1 else index
         print_line(console, styled(f"Report: {report}"))
     except outputs.OutputError as error:
@@ -199,11 +247,11 @@ def _report(
         problems.append(str(error))
     for problem in problems:
         print_line(Terminal(stderr=True), styled(f"Error: {problem}"))
-    if options.save and not _saved(options.save, jobs[0], verdicts[0], planner, console):
+    if options.save and jobs and not _saved(options.save, jobs[0], verdicts[0], planner, console):
         problems.append("The task passed, but was not saved.")
     if options.json:
-        print_json(Results(runs=tuple(results)).model_dump(mode="json"))
-    code = outputs.exit_code(verdicts)
+        print_json(Results(runs=tuple(results), shard=shard).model_dump(mode="json"))
+    code = outputs.exit_code(verdicts) if jobs else outputs.PASSED  # There may be more shards than journeys.
     if problems and code == outputs.PASSED:
         return [*results, RunResult(id="output", name="Output", status="error", summary=problems[0])], outputs.OTHER
     return results, code

@@ -6,10 +6,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
+from pydantic import ValidationError
+
 from formats.files import write_atomically
 from formats.valid_text import valid_text
 from protocol.errors import BadInput, TapproofError
-from protocol.result import Results, RunResult
+from protocol.result import RESULT_FORMAT, Results, RunResult, Shard
 
 PASSED = 0
 APP_FAILED = 1
@@ -48,8 +50,22 @@ def report_path(out: Path, result: RunResult) -> Path:
     return out / result.id / "report.html"
 
 
-def _write_json(path: Path, results: Sequence[RunResult]) -> None:
-    write_atomically(path, Results(runs=tuple(results)).model_dump_json(indent=2).encode())
+def read_results(folder: Path) -> Results:
+    """Read the results of the latest suite in a folder."""
+    path = folder / "results.json"
+    try:
+        results = Results.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.", "`tapproof run` writes it.") from None
+    except ValidationError:
+        raise BadInput(f"{path} does not hold Tapproof's results.") from None
+    if results.format > RESULT_FORMAT:
+        raise BadInput(f"{path} was written by a later Tapproof.", "Upgrade this one.")
+    return results
+
+
+def _write_json(path: Path, results: Sequence[RunResult], shard: Shard | None = None) -> None:
+    write_atomically(path, Results(runs=tuple(results), shard=shard).model_dump_json(indent=2).encode())
 
 
 def _write_run(out: Path, result: RunResult) -> None:
@@ -86,11 +102,11 @@ def write_run(out: Path, result: RunResult) -> RunResult:
     return result
 
 
-def write_index(out: Path, results: Sequence[RunResult], allow_flaky: bool = False) -> Path:
+def write_index(out: Path, results: Sequence[RunResult], allow_flaky: bool = False, shard: Shard | None = None) -> Path:
     from viewer.reports.suite_html import render_suite_html
 
     with writing(out):
-        _write_json(out / "results.json", results)
+        _write_json(out / "results.json", results, shard)
         page = render_suite_html(results, lambda run: f"{quote(run.id)}/report.html", allow_flaky)
         write_atomically(out / "index.html", page.encode())
     return out / "index.html"

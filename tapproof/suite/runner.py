@@ -54,6 +54,7 @@ class SuiteRunner:
     devices: Sequence[str] = ()
     attempts: AttemptPolicy = AttemptPolicy()  # noqa: RUF009  It is frozen.
     remote: RemoteWorkers | None = None
+    on_stop: Callable[[], None] = lambda: None  # It is called when a signal stops the suite.
 
     async def run(self, jobs: Sequence[Job | InvalidJourney]) -> list[list[RunResult]]:
         """Return the attempts at each job: at least one, even if it was refused or never begun."""
@@ -75,6 +76,7 @@ class SuiteRunner:
             )
 
             async def stop() -> None:
+                self.on_stop()
                 await asyncio.gather(pool.stop(), *([remote.stop()] if remote else []))
 
             # It stays in force while the devices are put back, so that a second Ctrl-C does not cut that short.
@@ -158,6 +160,8 @@ class SuiteRunner:
             status = "stopped"
             cause = "cancelled"
             summary = "The suite was stopped before this began."
+            if self.attempts.fail_fast:
+                summary = "Not begun: the suite was stopped, or an earlier journey did not pass (--fail-fast)."
             if job.stops_sequence:
                 summary = f"Not begun: the suite was stopped, or a flow before it in {job.sequence} did not pass."
         result = RunResult(id=new_run_id(name), name=name, source=source, status=status, cause=cause, summary=summary)

@@ -41,10 +41,13 @@ class AttemptPolicy:
 
     retries: int = 0  # Further attempts at a job that did not pass.
     repeat: int = 1  # Attempts at every job, whatever they come to.
+    fail_fast: bool = False  # Nothing more begins once a job has used up its retries without passing.
 
     def should_continue(self, results: Sequence[RunResult]) -> bool:
         last = results[-1]
         if last.status == "stopped" or last.cause == "bad_input":
+            return False
+        if self.fail_fast and sum(result.status != "passed" for result in results) > self.retries:
             return False
         return len(results) < self.repeat or (last.status != "passed" and len(results) < self.repeat + self.retries)
 
@@ -70,11 +73,12 @@ class WorkerPool:
         self._save = save
         self._running: dict[str, Runner] = {}
         self._stopped = False
+        self._failed_fast = False
         self._is_stopped = is_stopped
 
     @property
     def _may_start(self) -> bool:
-        return not (self._stopped or self._is_stopped())
+        return not (self._stopped or self._failed_fast or self._is_stopped())
 
     async def run(self, jobs: Sequence[Job]) -> list[list[RunResult]]:
         """Return the attempts at each job, in the jobs' order. A job that was never begun has none."""
@@ -96,6 +100,7 @@ class WorkerPool:
                 job = waiting.pop(index)
                 if await wait_for_sequence(index) and self._may_start:
                     results[index] = await self._save(job, await self._run_attempts(worker, job))
+                    self._failed_fast |= self._attempts.fail_fast and results[index][-1].status != "passed"
                 ended[index].set()
 
         async with asyncio.TaskGroup() as tasks:
