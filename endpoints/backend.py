@@ -27,6 +27,8 @@ class Backend:
     store_apk: Callable[[str, bytes], Awaitable[Blob]]
     # The self-contained HTML report.
     report: Callable[[RunResult], Awaitable[str]]
+    # Where the report of the run with this id can be read.
+    report_link: Callable[[str], str]
     # Raises `BadInput` for an address that may not be called, such as a webhook's.
     check_url: Callable[[str], Awaitable[None]]
     # Where a person can watch a run and take over, if anywhere. The link carries a token, so it is never logged.

@@ -22,6 +22,9 @@ from protocol.journey import Journey
 from protocol.spec import Blob, Budgets, RunSpec
 
 TARGET_FIELDS = ("url", "app", "apk")
+OPTIONS_KEY = "tapproof"
+# Frameworks fill metadata with labels of their own, such as `name` and `context`. These keys are not such labels.
+_METADATA_FIELDS = (*TARGET_FIELDS, "platform", "profile", "device", "display", "mocks", "secrets", "journey", "build")
 
 
 class HasDefaults(Protocol):
@@ -49,9 +52,15 @@ def merge_options(*sources: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def target_in_metadata(metadata: object) -> dict[str, Any]:
-    """Return the `url` or `app` in a request's metadata. If it were ignored, another target would be tested."""
-    return {key: metadata[key] for key in ("url", "app") if key in metadata} if isinstance(metadata, Mapping) else {}
+def options_in_metadata(metadata: object) -> dict[str, Any]:
+    """Return the run options in a request's metadata. If they were ignored, something else would be tested."""
+    if not isinstance(metadata, Mapping):
+        return {}
+    options = {key: metadata[key] for key in _METADATA_FIELDS if key in metadata}
+    if isinstance(metadata.get("env"), Mapping):  # As a text it is a common label, such as "staging".
+        options["env"] = metadata["env"]
+    grouped = metadata.get(OPTIONS_KEY)
+    return merge_options(options, grouped if isinstance(grouped, Mapping) else {})
 
 
 def parse_run_request(

@@ -20,12 +20,14 @@ _PHASES: dict[Phase, str] = {
 
 
 def _step(number: int, step: StepResult) -> str:
-    status = f"{step.status}, {step.proof}" if step.proof else step.status
+    status: str = step.status
+    if step.proof:
+        status += ", judged by a model" if step.proof == "judged" else ", checked by code"
     why = f": {one_line(step.message, 500)}" if step.message and step.status != "passed" else ""
     return f"{number}. {one_line(step.text, 300)} ({status}){why}"
 
 
-def verdict_text(result: RunResult) -> str:
+def verdict_text(result: RunResult, report_link: str | None = None) -> str:
     """Describe a result. The first word is the status in capitals, so that a program can read it too."""
     cause = f" ({result.cause})" if result.cause else ""
     parts = [f"{result.status.upper()}{cause}: {result.summary}"]
@@ -33,6 +35,8 @@ def verdict_text(result: RunResult) -> str:
         parts.append(f"Answer: {result.answer}")
     if result.target:
         parts.append(f"Tested: {one_line(result.target, 300)}")
+    if report_link:
+        parts.append(f"Report: {report_link}")
     if result.helped:
         parts.append("A person helped with this run.")
     if result.flaky:

@@ -21,6 +21,17 @@ class LeaseStepResult:
     findings: tuple[Finding, ...] = ()  # Those that are new.
 
 
+@dataclass(frozen=True)
+class LeaseSummary:
+    """An open lease, as a list shows it."""
+
+    id: str | None  # None if it is somebody else's.
+    owner: str
+    device: str
+    target: str
+    seconds_left: float  # Until it ends, if it is not used.
+
+
 class DeviceLease(Protocol):
     """One holder's use of a device. Once it has closed or idled out, every call raises `LeaseExpired`."""
 
@@ -62,6 +73,9 @@ class DeviceLease(Protocol):
         and reports that instead. `allow` is as in a journey.
         """
 
+    async def read_log(self) -> str:
+        """Return the app's console or logcat so far, with secrets masked."""
+
     async def close(self) -> None:
         """Restores the device's settings, and leaves nothing of the app's state to the next holder."""
 
@@ -74,3 +88,9 @@ class LeaseProvider(Protocol):
 
     async def leased(self, lease_id: str) -> DeviceLease:
         """Raises `LeaseExpired` for one that is over or never was."""
+
+    async def open_leases(self) -> list[LeaseSummary]:
+        """Return the caller's own."""
+
+    async def leases_in_the_way(self, spec: RunSpec) -> list[LeaseSummary]:
+        """Return the leases on the devices that fit the spec, if they leave it none. Otherwise return nothing."""

@@ -250,7 +250,7 @@ class RunExecution:
                 steps=tuple(record.steps),
                 started_at=self._started_at,
                 source=spec.journey.source if spec.journey else None,
-                target=fill_known(spec.url or spec.app or "", spec.env) or next((apk.name for apk in spec.apk), ""),
+                target=self._target(),
                 device=self._device_name,
                 helped=record.helped,
                 flaky=record.flaky,
@@ -259,6 +259,13 @@ class RunExecution:
                 video=record.video,
             )
         )
+
+    def _target(self) -> str:
+        """Return what was tested. A follow-up names no address or app, so it is where the run ended."""
+        spec = self._spec
+        named = fill_known(spec.url or spec.app or "", spec.env) or next((apk.name for apk in spec.apk), "")
+        screen = self._record.last_screen()
+        return named or (screen.foreground if screen else "")
 
     def _with_proposals(self, result: RunResult) -> RunResult:
         spec = self._spec

@@ -13,6 +13,7 @@ from agent_pod.server.routes import add_error_handlers, add_health_routes, add_r
 from agent_pod.server.settings import PodSettings
 from agent_pod.server.workspace import add_workspace
 from agent_pod.steps.target_generator import generate_target
+from endpoints.a2a.binding import SEND_PATHS
 from endpoints.a2a.routes import add_a2a
 from endpoints.mcp.routes import add_mcp
 from endpoints.middleware import LimitBodySize, RequireApiKey
@@ -52,7 +53,8 @@ def build_app(pod: Pod, settings: PodSettings, authority: bytes | None = None) -
     add_error_handlers(app)
     limits = settings.limits
     # A2A carries an APK in base64, and only Android can install one.
-    with_apk = {"/": limits.body_bytes + limits.apk_bytes * 4 // 3} if backend.defaults["platform"] == "android" else {}
+    apk_paths = SEND_PATHS if backend.defaults["platform"] == "android" else ()
+    with_apk = dict.fromkeys(apk_paths, limits.body_bytes + limits.apk_bytes * 4 // 3)
     app.add_middleware(LimitBodySize, limits.body_bytes, with_apk, (BLOBS_PATH,))
     app.add_middleware(RequireClaim, pod.claims)
     # Added last, so it runs first.

@@ -82,6 +82,10 @@ def add_lease_routes(app: FastAPI, pod: Pod) -> None:
         texts = parse_body(MaskTexts, await request.body()).texts
         return _json(MaskTexts(texts=await (await pod.leased(lease_id)).mask(texts)))
 
+    @app.post("/leases/{lease_id}/log")
+    async def log(lease_id: str) -> Response:
+        return Response(await (await pod.leased(lease_id)).read_log(), media_type="text/plain")
+
     @app.delete("/leases/{lease_id}", status_code=204)
     async def close(lease_id: str) -> None:
         await (await pod.leased(lease_id)).close()

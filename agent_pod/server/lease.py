@@ -20,7 +20,7 @@ from endpoints.target_policy import ForbiddenTarget
 from protocol.device import DeviceInfo
 from protocol.errors import AppFault, BadInput, OverBudget, TapproofError
 from protocol.journey import Journey, Step, flatten
-from protocol.lease import LeaseStepResult
+from protocol.lease import LeaseStepResult, LeaseSummary
 from protocol.result import StepResult
 from protocol.screen import Screen
 from protocol.steps import AiAction, AiCheck
@@ -121,6 +121,16 @@ class PodLease:
         if not more:
             self._watch_pending_work(screen)
         return result
+
+    async def read_log(self) -> str:
+        async with self._queue.add_turn(self.reservation):
+            with self._keeping_faults():
+                await self._session.drain()
+        return self.reservation.mask.app_text(self._session.log)
+
+    def summary(self) -> LeaseSummary:
+        target = self.spec.url or self.spec.app or ""
+        return LeaseSummary(self.id, "", self.info.name, target, self.reservation.seconds_left)
 
     async def close(self) -> None:
         """Give up the device. Whatever is running on it ends with `LeaseExpired`."""

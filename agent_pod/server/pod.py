@@ -41,6 +41,7 @@ from protocol.device import DeviceHost
 from protocol.errors import BadInput, Busy, DeviceError, TapproofError
 from protocol.events import Event
 from protocol.journey import Journey
+from protocol.lease import LeaseSummary
 from protocol.result import RunResult
 from protocol.runner import RunCommand
 from protocol.spec import RunSpec
@@ -103,6 +104,7 @@ class Pod:
             defaults=defaults | settings.target,
             store_apk=self.blobs.store_apk,
             report=self.report,
+            report_link=lambda run_id: f"{settings.public_url}/runs/{run_id}/report.html",
             check_url=settings.policy.check,
             viewer_link=self.viewer_link,
             transport=partial(GuardedTransport, settings.policy),
@@ -329,6 +331,12 @@ class Pod:
         if lease is None:
             raise lease_over()
         return lease
+
+    async def open_leases(self) -> list[LeaseSummary]:
+        return [self._lease.summary()] if self._lease and not self._lease.over else []
+
+    async def leases_in_the_way(self, spec: RunSpec) -> list[LeaseSummary]:
+        return await self.open_leases()
 
     def _open_lease(self, lease_id: str | None) -> PodLease | None:
         return self._lease if self._lease and self._lease.id == lease_id and not self._lease.over else None

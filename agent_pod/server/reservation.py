@@ -100,6 +100,13 @@ class Reservation:
     def has_secrets(self) -> bool:
         return self.mask.has_secrets or self.shows_unknown_secret
 
+    @property
+    def seconds_left(self) -> float:
+        """How long it lasts from now, if it gets no new turn."""
+        if self.turns or self._idle_timer is None:
+            return self.idle_seconds
+        return max(0, self._idle_timer.when() - asyncio.get_running_loop().time())
+
     def redacted_screen(self) -> Screen | None:
         """Return the last screen that the caller saw, as other people may see it."""
         screen = self.last_screen()

@@ -117,7 +117,7 @@ class PodWorkspace:
                 return None
             asked = await self._read_request(content)
             if earlier and not asked.spec.retry_safe:
-                message = "The pod died during this run, which is not retry_safe, so it was not run again."
+                message = "The pod died during this run, which may have changed something, so it was not run again."
                 return post("error", cause="device_lost", text=message)
             run_id = await self._pod.submit(asked.spec, token_hex(16), asked.secrets)
         except BadInput as error:

@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Sequence
 from pathlib import PurePosixPath
 
 from a2a.types import Artifact, Part, TaskState
 from google.protobuf.json_format import ParseDict
 
+from endpoints.a2a.output_modes import only_accepted
 from endpoints.backend import Backend
 from endpoints.run_text import verdict_text
 from protocol.result import RESULT_FORMAT, RunResult
@@ -48,20 +50,25 @@ async def _report(backend: Backend, result: RunResult) -> Artifact:
     return _artifact("report", Part(raw=page, filename="report.html", media_type="text/html"))
 
 
-def verdict_artifact(result: RunResult) -> Artifact:
+def verdict_artifact(backend: Backend, result: RunResult) -> Artifact:
+    link = backend.report_link(result.id)
     brief = {"verdict": result.status, "cause": result.cause, "summary": result.summary, "answer": result.answer}
-    return _artifact("verdict", Part(text=verdict_text(result), media_type="text/plain"), _data(dict(brief)))
+    text = Part(text=verdict_text(result, link), media_type="text/plain")
+    return _artifact("verdict", text, _data({**brief, "target": result.target, "report": link}))
 
 
-async def result_artifacts(backend: Backend, result: RunResult) -> list[Artifact]:
-    """Build the verdict, result, screenshot and report. If either of the last two fails, it is left out."""
+async def result_artifacts(backend: Backend, result: RunResult, modes: Sequence[str]) -> list[Artifact]:
+    """Build the verdict, result, screenshot and report, as far as `modes` allow. The last two may fail alone."""
     artifacts = [
-        verdict_artifact(result),
+        verdict_artifact(backend, result),
         _artifact("result", _data({"format": RESULT_FORMAT, "runs": [result.model_dump(mode="json")]})),
     ]
-    for made in await asyncio.gather(_screenshot(backend, result), _report(backend, result), return_exceptions=True):
+    making: list[Awaitable[Artifact | None]] = [_screenshot(backend, result)]
+    if "text/html" in modes:  # It is costly.
+        making.append(_report(backend, result))
+    for made in await asyncio.gather(*making, return_exceptions=True):
         if isinstance(made, BaseException):
             logging.getLogger(__name__).error("Run %s lacks an artifact: %s", result.id, type(made).__name__)
         elif made is not None:
             artifacts.append(made)
-    return artifacts
+    return only_accepted(artifacts, modes)

@@ -15,6 +15,7 @@ from a2a.types import (
 from starlette.requests import Request
 
 from endpoints.a2a.message import APK_TYPE, JOURNEY_TYPE
+from endpoints.a2a.output_modes import OUTPUT_MODES
 
 ADDRESS_HEADERS = ("Host", "X-Forwarded-Proto", "X-Forwarded-Host", "X-Forwarded-Prefix")
 
@@ -33,7 +34,12 @@ def public_address(request: Request) -> str:
     return f"{scheme}://{forwarded('host') or request.url.netloc}/{prefix}{'/' if prefix else ''}"
 
 
-def agent_card(name: str, address: str) -> AgentCard:
+def agent_card(name: str, address: str, *, legacy: bool) -> AgentCard:
+    """Build the card. With `legacy` it lists A2A 0.3 too, which adds fields that the schema of 1.0 forbids."""
+    base = address.removesuffix("/")  # Clients append a path that begins with a slash.
+    interfaces = [(address, "JSONRPC", "1.0"), (base, "HTTP+JSON", "1.0")]
+    if legacy:
+        interfaces.insert(1, (address, "JSONRPC", "0.3"))
     bearer = HTTPAuthSecurityScheme(scheme="bearer", description="The server's API key.")
     return AgentCard(
         name=name,
@@ -43,14 +49,14 @@ def agent_card(name: str, address: str) -> AgentCard:
         ),
         version=version("tapproof"),
         supported_interfaces=[
-            AgentInterface(url=address, protocol_binding="JSONRPC", protocol_version=dialect)
-            for dialect in ("1.0", "0.3")
+            AgentInterface(url=url, protocol_binding=binding, protocol_version=dialect)
+            for url, binding, dialect in interfaces
         ],
         capabilities=AgentCapabilities(streaming=True, push_notifications=True),
         security_schemes={"bearer": SecurityScheme(http_auth_security_scheme=bearer)},
         security_requirements=[SecurityRequirement(schemes={"bearer": StringList()})],
         default_input_modes=["text/plain", "application/json", JOURNEY_TYPE, APK_TYPE],
-        default_output_modes=["text/plain", "application/json", "image/png", "image/jpeg", "text/html"],
+        default_output_modes=OUTPUT_MODES,
         skills=[
             AgentSkill(
                 id="test",
@@ -73,7 +79,7 @@ def agent_card(name: str, address: str) -> AgentCard:
                 id="operate",
                 name="Operate the device",
                 description=(
-                    "Runs an errand or answers a question about the screen. A follow-up in the same context "
+                    "Carries out a request or answers a question about the screen. A follow-up in the same context "
                     "continues on the screen that the last task left."
                 ),
                 tags=["android", "device", "screenshot"],

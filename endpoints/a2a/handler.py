@@ -13,8 +13,9 @@ from a2a.utils.proto_utils import validate_proto_required_fields
 from a2a.utils.task import apply_history_length, validate_history_length, validate_page_size
 from google.protobuf.message import Message as Params
 
-from endpoints.a2a.jsonrpc import RpcRequestState
-from endpoints.a2a.message import check_envelope, copy_target_to_message
+from endpoints.a2a.binding import RequestState
+from endpoints.a2a.message import check_envelope, copy_options_to_message, refuse_stray_options
+from endpoints.a2a.output_modes import copy_modes_to_message
 from endpoints.a2a.push import check_webhook
 from endpoints.a2a.store import TaskStore
 from endpoints.a2a.task import RunTask, TaskUpdate, ends_task, ends_turn
@@ -28,7 +29,7 @@ CANCEL_SECONDS = 60
 @contextmanager
 def _serving(params: Params, context: ServerCallContext) -> Iterator[None]:
     """Validate the parameters, and turn our errors into A2A's."""
-    state = RpcRequestState.of(context)
+    state = RequestState.of(context)
     state.reached_handler = True
     validate_proto_required_fields(params)
     try:
@@ -47,7 +48,7 @@ async def _settled_or_left(task: RunTask, context: ServerCallContext) -> None:
     """Wait until the task finishes or needs a person, or until the caller disconnects."""
     waits = [
         asyncio.create_task(wait)
-        for wait in (task.wait_until_finished(or_waiting=True), RpcRequestState.of(context).wait_for_disconnect())
+        for wait in (task.wait_until_finished(or_waiting=True), RequestState.of(context).wait_for_disconnect())
     ]
     try:
         await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
@@ -74,7 +75,7 @@ class A2ARequestHandler(RequestHandler):
         self, task: RunTask, config: a2a.TaskPushNotificationConfig, context: ServerCallContext
     ) -> a2a.TaskPushNotificationConfig:
         config = normalize_push_notification_config(task.id, config)
-        await self._tasks.add_webhook(task, config, legacy=RpcRequestState.of(context).legacy)
+        await self._tasks.add_webhook(task, config, legacy=RequestState.of(context).legacy)
         return config
 
     async def _take(self, params: a2a.SendMessageRequest, context: ServerCallContext) -> RunTask:
@@ -85,7 +86,9 @@ class A2ARequestHandler(RequestHandler):
             if pushed:  # First, so that a refusal leaves no run behind.
                 await check_webhook(self._backend, webhook)
             check_envelope(params.message)
-            copy_target_to_message(params)
+            refuse_stray_options(await RequestState.of(context).request.json())
+            copy_options_to_message(params)
+            copy_modes_to_message(params)
             task = await self._tasks.accept(params.message)
             if pushed:
                 await self._add_webhook(task, webhook, context)

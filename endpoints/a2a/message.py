@@ -1,5 +1,6 @@
 """Parses a caller's A2A message, and makes a copy without secrets for the task's history."""
 
+import json
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any
@@ -8,9 +9,10 @@ from a2a.types import Message, Part, Role, SendMessageRequest
 from a2a.utils.errors import ContentTypeNotSupportedError
 from google.protobuf.json_format import MessageToDict
 
+from endpoints.a2a.output_modes import MODES_KEY, OUTPUT_MODES, accepted_modes
 from endpoints.backend import Backend
 from endpoints.orders import parse_order
-from endpoints.run_request import RunRequest, merge_options, parse_run_request, target_in_metadata
+from endpoints.run_request import OPTIONS_KEY, RunRequest, merge_options, options_in_metadata, parse_run_request
 from formats.secrets import Secrets
 from protocol.claim import ORDER_TYPE
 from protocol.errors import BadInput
@@ -45,11 +47,19 @@ def check_envelope(message: Message) -> None:
         raise BadInput(f"A message has at most {MAX_PARTS} parts.")
 
 
-def copy_target_to_message(request: SendMessageRequest) -> None:
-    """Copy a target in the request's metadata to its message's, where `read_message` finds it."""
-    targets = (target_in_metadata(MessageToDict(one.metadata)) for one in (request, request.message))
-    if target := merge_options(*targets):
-        request.message.metadata.update(target)
+def refuse_stray_options(body: dict[str, Any]) -> None:
+    """Refuse a run option in a place where the SDK, which drops fields that A2A lacks, would lose it."""
+    params = body.get("params", body)
+    for place in (body, params, params.get("message"), params.get("configuration")):
+        for name in options_in_metadata(place):
+            raise BadInput(f"{name} is not a field of an A2A request.", "Put it in a data part.", field=name)
+
+
+def copy_options_to_message(request: SendMessageRequest) -> None:
+    """Copy the run options in the metadata of the request and its parts to the message's, for `read_message`."""
+    holders: list[SendMessageRequest | Message | Part] = [request, request.message, *request.message.parts]
+    if options := merge_options(*(options_in_metadata(MessageToDict(one.metadata)) for one in holders)):
+        request.message.metadata.update({OPTIONS_KEY: options})
 
 
 def idempotency_key(message: Message) -> str:
@@ -60,8 +70,8 @@ def idempotency_key(message: Message) -> str:
     digest = sha256(repr((message.message_id, message.context_id, message.task_id)).encode())
     for part in message.parts if order_bytes(message) is None else ():  # An order's id is its idempotency key.
         digest.update(sha256(part.SerializeToString(deterministic=True)).digest())
-    if target := target_in_metadata(MessageToDict(message.metadata)):
-        digest.update(repr(target).encode())
+    if options := options_in_metadata(MessageToDict(message.metadata)):
+        digest.update(json.dumps(options, sort_keys=True).encode())
     return f"a2a-{digest.hexdigest()}"
 
 
@@ -123,8 +133,10 @@ async def read_message(backend: Backend, message: Message, new_context: str) -> 
         order = parse_order(content)
         return RunRequest(order.spec, order.secrets), order.spec.conversation or new_context
     contents = message_contents(message)
-    options = merge_options(contents.options, target_in_metadata(MessageToDict(message.metadata)))
-    context_id = message.context_id or str(contents.options.get("conversation") or new_context)
+    options = merge_options(contents.options, options_in_metadata(MessageToDict(message.metadata)))
+    context_id = message.context_id or str(options.get("conversation") or new_context)
+    if str(options.get("conversation") or context_id) != context_id:
+        raise BadInput("The contextId and the conversation differ.", "Give only one of them.")
     asked = parse_run_request(
         backend,
         text=contents.text,
@@ -146,7 +158,9 @@ def history_copy(message: Message, task_id: str, context_id: str, secrets: Secre
                 return f"[run spec with {', '.join(sorted(part.data.struct_value.fields))}]"
         return part.text
 
+    modes = accepted_modes(message)
     return Message(
+        metadata=None if modes == OUTPUT_MODES else {MODES_KEY: modes},
         message_id=message.message_id,
         task_id=task_id,
         context_id=context_id,

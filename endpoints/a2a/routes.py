@@ -1,4 +1,4 @@
-"""Adds the A2A routes: versions 1.0 and 0.3 at `POST /`, and the agent card."""
+"""Adds the A2A routes: JSON-RPC in versions 1.0 and 0.3 at `POST /`, HTTP+JSON in 1.0, and the agent card."""
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -11,10 +11,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from endpoints.a2a.binding import is_legacy
 from endpoints.a2a.card import ADDRESS_HEADERS, agent_card, public_address
 from endpoints.a2a.handler import A2ARequestHandler
 from endpoints.a2a.jsonrpc import JsonRpcEndpoint
 from endpoints.a2a.memory_store import MemoryTaskStore
+from endpoints.a2a.rest import rest_routes
 from endpoints.a2a.store import TaskStore
 from endpoints.backend import Backend
 
@@ -22,19 +24,22 @@ from endpoints.backend import Backend
 def add_a2a(app: FastAPI, backend: Backend, tasks: TaskStore | None = None) -> AbstractAsyncContextManager[None]:
     """Add the routes now. Enter the returned context in the app's lifespan, and check API keys in middleware."""
     store = tasks or MemoryTaskStore(backend)
+    handler = A2ARequestHandler(backend, store)
     started = formatdate(usegmt=True)
 
     async def card(request: Request) -> Response:
         address = f"{backend.public_url}/" if backend.public_url else public_address(request)
-        (route,) = create_agent_card_routes(agent_card(backend.name, address), cache_control="private, max-age=300")
+        described = agent_card(backend.name, address, legacy=is_legacy(request))
+        (route,) = create_agent_card_routes(described, cache_control="private, max-age=300")
         response: Response = await route.endpoint(request)
-        response.headers.update({"Last-Modified": started, "Vary": ", ".join(ADDRESS_HEADERS)})
+        response.headers.update({"Last-Modified": started, "Vary": ", ".join((*ADDRESS_HEADERS, "A2A-Version"))})
         return response
 
     add_a2a_routes_to_fastapi(
         app,
         agent_card_routes=[Route(AGENT_CARD_WELL_KNOWN_PATH, card, methods=["GET"])],
-        jsonrpc_routes=[Route("/", JsonRpcEndpoint(A2ARequestHandler(backend, store)).answer, methods=["POST"])],
+        jsonrpc_routes=[Route("/", JsonRpcEndpoint(handler).answer, methods=["POST"])],
+        rest_routes=rest_routes(handler),
     )
 
     @asynccontextmanager

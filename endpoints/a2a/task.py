@@ -24,6 +24,7 @@ from a2a.utils.errors import UnsupportedOperationError
 
 from endpoints.a2a.artifacts import final_state, result_artifacts
 from endpoints.a2a.message import history_copy, message_contents
+from endpoints.a2a.output_modes import accepted_modes
 from endpoints.backend import Backend
 from endpoints.run_text import progress_text, verdict_text
 from formats.secrets import Secrets
@@ -62,6 +63,7 @@ class RunTask:
         self.metadata: dict[str, Any] = {}
         self.secrets = Secrets()  # To mask in a reply.
         self.from_gateway = False
+        self.output_modes = accepted_modes(request)
         self.last_event = 0  # The number of the last event.
         self.last_help_event = 0  # And of the last that asked for a person.
         self._backend = backend
@@ -138,9 +140,8 @@ class RunTask:
             if isinstance(event.what, Finished):
                 # A gateway reads the events and makes its own report, and the next run should not wait for ours.
                 result = event.what.result
-                self.finish(
-                    result, event.at, [] if self.from_gateway else await result_artifacts(self._backend, result)
-                )
+                made = [] if self.from_gateway else await result_artifacts(self._backend, result, self.output_modes)
+                self.finish(result, event.at, made)
             else:
                 self.progress(event)
 
@@ -174,7 +175,8 @@ class RunTask:
             self._publish(
                 TaskArtifactUpdateEvent(task_id=self.id, context_id=self.context_id, artifact=artifact, last_chunk=True)
             )
-        self._end(final_state(result), verdict_text(result), at, verdict=result.status, cause=result.cause)
+        words = verdict_text(result, self._backend.report_link(result.id))
+        self._end(final_state(result), words, at, verdict=result.status, cause=result.cause)
 
     def _end(self, state: TaskState, words: str, at: datetime, **outcome: str | None) -> None:
         self.metadata = self.metadata | outcome

@@ -13,7 +13,10 @@ OnSession = Annotated[
 ]
 Url = Annotated[str | None, Field(description="The web page to test.")]
 App = Annotated[str | None, Field(description="An installed app's package or bundle id.")]
-Apk = Annotated[str | None, Field(description="The path, in the project's folder, of an APK to install.")]
+Apk = Annotated[
+    str | None,
+    Field(description="An APK to install: its path in the project's folder, or the SHA-256 of one that was uploaded."),
+]
 Platform = Annotated[device.Platform | None, Field(description="Inferred if absent.")]
 Device = Annotated[str | None, Field(description="An adb serial, WebDriverAgent's URL, or a gateway's device.")]
 Profile = Annotated[str | None, Field(description="The browser's phone, such as Pixel 7, or WxH.")]

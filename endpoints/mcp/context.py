@@ -1,6 +1,7 @@
 """What the MCP tools work with. A server and the local `tapproof mcp` each provide their own."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,11 +11,18 @@ from endpoints.mcp.folder import ProjectFolder
 from endpoints.run_request import RunRequest, parse_lease_request, parse_run_request
 from protocol.errors import BadInput
 from protocol.lease import LeaseProvider
+from protocol.result import RunResult
 from protocol.runner import Runner
 from protocol.screen import Element, Screen
 from protocol.targets import Target
 
 DescribeElement = Callable[[Element, Screen], Target]
+UPLOADED_APK_NAME = "uploaded.apk"
+_UPLOADED = re.compile(r"(?:sha256:)?([0-9a-f]{64})", re.IGNORECASE)
+_UPLOAD_REMEDY = (
+    "Upload the file with this server's key, and give its SHA-256 as apk. "
+    "On a gateway: curl -T FILE -H 'Authorization: Bearer KEY' SERVER/api/blobs/SHA256. On a pod, leave out /api."
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,7 @@ class ToolContext:
     runner: Runner
     leases: LeaseProvider
     parse_request: Callable[[ToolArgs], Awaitable[RunRequest]]
+    report_link: Callable[[RunResult], Awaitable[str]]  # An address, or the path of a file.
     folder: ProjectFolder | None = None
     describe: DescribeElement | None = None
     runs_on_sessions: bool = False  # The runner takes a lease's id as a run's conversation.
@@ -54,8 +63,12 @@ def _needed(folder: ProjectFolder | None) -> ProjectFolder:
 async def parse_remote_request(backend: Backend, folder: ProjectFolder | None, args: ToolArgs) -> RunRequest:
     """Turn a remote caller's arguments into a run. Variables and secrets come only from the call."""
     options = {**args.options, "secrets": args.secrets}
-    if args.apk:
-        apk = _needed(folder).file(args.apk, (".apk",))
+    if uploaded := _UPLOADED.fullmatch(args.apk or ""):
+        options["apk"] = [{"sha256": uploaded[1].lower(), "name": UPLOADED_APK_NAME}]
+    elif args.apk:
+        if folder is None:
+            raise BadInput("This server shares no folder, so apk cannot be a path.", _UPLOAD_REMEDY)
+        apk = folder.file(args.apk, (".apk",))
         options["apk"] = [(await backend.store_apk(apk.name, await asyncio.to_thread(apk.read_bytes))).model_dump()]
     journey = args.yaml if args.path is None else _needed(folder).journey(args.path)
     if args.task is None and journey is None:

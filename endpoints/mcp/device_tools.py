@@ -1,17 +1,25 @@
 """The MCP tools that drive a device without a model. Calling agents read the tools' docstrings."""
 
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
 from typing import Annotated, get_args
 
 from mcp.types import CallToolResult
 from pydantic import Field
 
 from endpoints.mcp import arguments as a
-from endpoints.mcp.context import ToolArgs, ToolContext
-from endpoints.mcp.results import ScreenFilter, image_content, screen_text, steps_text, tool_result, unsuccessful_steps
+from endpoints.mcp.context import ToolContext
+from endpoints.mcp.results import (
+    MAX_TEXT_CHARS,
+    ScreenFilter,
+    image_content,
+    screen_text,
+    steps_text,
+    tool_result,
+    unsuccessful_steps,
+)
 from endpoints.mcp.steps import loop_step, parse_flow, plain_step, replace_element_numbers
 from formats.grammar import key_named
+from formats.text import one_line
 from formats.variables import variable_names
 from protocol.actions import KeyName
 from protocol.errors import BadInput
@@ -23,6 +31,7 @@ from protocol.steps import PressKeyStep, TypeStep
 from protocol.targets import Target, quote
 
 MAX_STEPS_PER_CALL = 200
+MAX_LOG_LINE_CHARS = 2000
 LITERAL_PASSWORD_NOTE = (
     "Note: a password was typed as it is, and would be saved so. Pass it in secrets, and type ${ITS_NAME}."
 )
@@ -44,54 +53,16 @@ def _without_decisions(step: Step, results: Sequence[StepResult]) -> list[StepRe
     return kept or [StepResult(text="Nothing needed doing", status="passed")]
 
 
-async def _show(lease: DeviceLease, screen: Screen, shown: ScreenFilter = "content") -> str:
+async def show_screen(lease: DeviceLease, screen: Screen, shown: ScreenFilter = "content") -> str:
     await lease.show(screen)
     return screen_text(screen, shown)
 
 
 class DeviceTools:
-    """Tools that open a device session (a lease) and run plain steps on it."""
+    """Tools that run plain steps on a device session (a lease), and read its screen and its log."""
 
     def __init__(self, tool_context: ToolContext) -> None:
         self._context = tool_context
-
-    async def open_session(
-        self,
-        platform: a.Platform = None,
-        url: a.Url = None,
-        app: a.App = None,
-        apk: a.Apk = None,
-        device: a.Device = None,
-        profile: a.Profile = None,
-        env: a.Env = None,
-        secrets: a.SecretValues = None,
-        reset: a.Reset = None,
-        disable_animations: bool = True,
-        image: a.WithImage = False,
-    ) -> CallToolResult:
-        """Take a clean device, launch the page or app on it, and show its screen. Answers with the session_id that
-        the other device tools need. The device is yours alone until close_session, or until it is left idle."""
-        display = None if disable_animations else {"animations": True}
-        options = {"platform": platform, "url": url, "app": app, "device": device, "profile": profile}
-        asked = await self._context.parse_request(
-            ToolArgs({**options, "env": env, "display": display, "reset": reset}, secrets, apk)
-        )
-        async with AsyncExitStack() as stack:
-            lease = await self._context.leases.lease(asked.spec, asked.secrets)
-            stack.push_async_callback(lease.close)  # Unless its id reaches the caller, nobody else could close it.
-            screen = await lease.observe()
-            head = f"OPENED session_id {lease.id} on {lease.info.name}. It ends after {lease.idle_seconds:g} s idle."
-            text = await _show(lease, screen)
-            data = {"session_id": lease.id, "device": lease.info.name, "idle_seconds": lease.idle_seconds}
-            pictures = [await image_content(screen.image)] if image else []
-            stack.pop_all()
-        # Some clients show their model only the structured part, so the screen is in both.
-        return tool_result(f"{head}\n\n{text}", *pictures, data=data | {"screen": text})
-
-    async def close_session(self, session_id: a.SessionId) -> CallToolResult:
-        """Give the device back and restore its settings. The session's steps are lost: call save_journey first."""
-        await (await self._context.leases.leased(session_id)).close()
-        return tool_result("CLOSED")
 
     async def do_step(
         self, session_id: a.SessionId, step: str, timeout: a.Timeout = None, image: a.WithImage = False
@@ -144,12 +115,27 @@ class DeviceTools:
         """Show the screen as a numbered list. content: what a person can read now. focus: the focused element and
         its neighbours. all: off-screen, covered and system elements too, with ids and bounds."""
         lease = await self._context.leases.leased(session_id)
-        return tool_result(await _show(lease, await lease.observe(), filter))
+        return tool_result(await show_screen(lease, await lease.observe(), filter))
 
     async def capture_screenshot(self, session_id: a.SessionId) -> CallToolResult:
         """Show the screen as an image. Use it for looks and layout: capture_hierarchy is cheaper for content."""
         screen = await (await self._context.leases.leased(session_id)).observe()
         return tool_result(f"Screen of {screen.width}x{screen.height}", await image_content(screen.image))
+
+    async def read_log(
+        self,
+        session_id: a.SessionId,
+        contains: Annotated[str, Field(description="Only lines with this text, such as error or /api/.")] = "",
+        last: Annotated[int, Field(ge=1, le=2000)] = 100,
+    ) -> CallToolResult:
+        """Show the latest lines of a page's console and of its network requests, or of an app's logcat."""
+        log = await (await self._context.leases.leased(session_id)).read_log()
+        lines = [one_line(line, MAX_LOG_LINE_CHARS) for line in log.splitlines() if contains.lower() in line.lower()]
+        # The newest lines matter most, and a text that is too long is cut at its end.
+        shown = "\n".join(lines[-last:])[-(MAX_TEXT_CHARS - 100) :]
+        return tool_result(
+            f"The last {len(shown.splitlines())} of {len(lines)} lines:\n{shown}" if lines else "No lines."
+        )
 
     def _target(self, lease: DeviceLease, number: int) -> Target:
         """Describe an element of the screen that the agent last saw. On a newer screen its number may differ."""
@@ -188,6 +174,6 @@ class DeviceTools:
         screen = done[-1].screen
         bare = any(_typed_bare_password(step, one) for step, one in zip(steps, done, strict=False))
         notes = [LITERAL_PASSWORD_NOTE] if bare else []
-        text = "\n".join([steps_text(results, toasts, findings), *notes, "", await _show(lease, screen)])
+        text = "\n".join([steps_text(results, toasts, findings), *notes, "", await show_screen(lease, screen)])
         pictures = [await image_content(screen.image)] if image else []
         return tool_result(text, *pictures, failed=bool(unsuccessful_steps(results)))

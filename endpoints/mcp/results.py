@@ -10,6 +10,7 @@ from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent
 
 from formats.screen_text import element_line, render_screen
 from formats.text import one_line
+from protocol.lease import LeaseSummary
 from protocol.result import Finding, RunResult, StepResult
 from protocol.screen import Screen
 
@@ -89,6 +90,16 @@ def steps_text(results: Sequence[StepResult], toasts: Iterable[str], findings: I
     lines += map(_step_line, rest[-MAX_STEP_LINES:])
     lines += [f"Toast: {one_line(toast, 300)}" for toast in toasts]
     return "\n".join(lines + [f"Finding ({found.label}): {one_line(found.text, 300)}" for found in findings])
+
+
+def leases_text(leases: Iterable[LeaseSummary]) -> str:
+    """Say who holds which device, one to a line."""
+    lines = []
+    for lease in leases:
+        holder = f"Your session {lease.id}" if lease.id else f"A session of {one_line(lease.owner, 80)}"
+        target = f", on {one_line(lease.target, 200)}" if lease.target else ""
+        lines.append(f"{holder} has {lease.device}{target}. It ends in {lease.seconds_left:.0f} s if it is not used.")
+    return "\n".join(lines)
 
 
 def result_data(result: RunResult) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from endpoints.mcp.cancellation import CancellationMiddleware, Cancellations, Lo
 from endpoints.mcp.context import DescribeElement, ToolContext, parse_remote_request
 from endpoints.mcp.folder import ProjectFolder
 from endpoints.mcp.server import make_server
+from protocol.result import RunResult
 
 MAX_REQUEST_BYTES = 4 * 2**20
 
@@ -27,14 +28,26 @@ def add_mcp(
 ) -> AbstractAsyncContextManager[None]:
     """Add the route. Callers reach only the files in `folder`. With `describe`, they may name elements by number."""
     project = ProjectFolder(folder) if folder else None
+
+    async def report_link(result: RunResult) -> str:
+        return backend.report_link(result.id)
+
     tool_context = ToolContext(
         backend.runner,
         backend.leases,
         partial(parse_remote_request, backend, project),
+        report_link,
         project,
         describe,
         runs_on_sessions=True,
     )
+    return add_mcp_route(app, tool_context, cancellations)
+
+
+def add_mcp_route(
+    app: FastAPI, tool_context: ToolContext, cancellations: Cancellations | None = None
+) -> AbstractAsyncContextManager[None]:
+    """Serve these tools. Enter the returned context while the app runs, and check API keys in middleware."""
     server = make_server(tool_context)
     server.streamable_http_app(
         stateless_http=True,

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from endpoints.mcp import arguments as a
 from endpoints.mcp.context import ToolArgs, ToolContext
-from endpoints.mcp.results import image_content, result_data, tool_result
+from endpoints.mcp.results import image_content, leases_text, result_data, tool_result
 from endpoints.run_text import progress_text, verdict_text
 from protocol.errors import BadInput, DeviceError, TapproofError
 from protocol.events import Finished
@@ -90,12 +90,16 @@ class RunTools:
     async def _run(self, call: Context[None, Any], args: ToolArgs, image: bool) -> CallToolResult:
         runner = self._context.runner
         asked = await self._context.parse_request(args)
+        if not asked.spec.conversation and (leases := await self._context.leases.leases_in_the_way(asked.spec)):
+            await call.report_progress(0, message=f"Waiting for a device. {leases_text(leases)}")
         result = await self._follow(call, await runner.submit(asked.spec, uuid4().hex, asked.secrets))
         pictures = []
         if image and result.last_screenshot:
             with suppress(TapproofError):  # It may have been lost with its pod. The verdict stands.
                 pictures.append(await image_content(await runner.file(result.id, result.last_screenshot.file)))
-        return tool_result(verdict_text(result), *pictures, failed=result.status != "passed", data=result_data(result))
+        link = await self._context.report_link(result)
+        data = result_data(result) | {"report": link}
+        return tool_result(verdict_text(result, link), *pictures, failed=result.status != "passed", data=data)
 
     async def _follow(self, call: Context[None, Any], run_id: str) -> RunResult:
         result = None

@@ -17,6 +17,7 @@ from endpoints.mcp.file_tools import FileTools
 from endpoints.mcp.instructions import GRAMMAR, INSTRUCTIONS, JOURNEY
 from endpoints.mcp.results import tool_result
 from endpoints.mcp.run_tools import RunTools
+from endpoints.mcp.session_tools import SessionTools
 from formats.yaml_reader import suggestion
 from protocol.errors import BadInput, TapproofError
 
@@ -76,14 +77,15 @@ def _refusal(error: TapproofError, masked: str = "") -> CallToolResult:
 def make_server(tool_context: ToolContext) -> MCPServer[None]:
     server = _Server(tool_context)
     runs = RunTools(tool_context)
+    sessions = SessionTools(tool_context)
     device = DeviceTools(tool_context)
     files = FileTools(tool_context)
     acting = (
-        *(runs.run_task, runs.run_journey, device.open_session, device.do_step, device.press_key, device.run_loop),
-        *(device.run_flow, device.check_visible, device.check_focused, files.save_journey, device.close_session),
+        *(runs.run_task, runs.run_journey, sessions.open_session, device.do_step, device.press_key, device.run_loop),
+        *(device.run_flow, device.check_visible, device.check_focused, files.save_journey, sessions.close_session),
     )
     looking = (
-        *(device.capture_hierarchy, device.capture_screenshot),
+        *(device.capture_hierarchy, device.capture_screenshot, device.read_log, sessions.list_sessions),
         *(files.list_journeys, files.load_journey, files.get_context),
     )
     for tool in (*acting, *looking):

@@ -8,12 +8,12 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from endpoints.openai.errors import OpenAIRequestError
-from endpoints.run_request import merge_options, target_in_metadata
+from endpoints.openai.result_schema import check_schema
+from endpoints.run_request import merge_options, options_in_metadata
 from protocol.data import Data
-from protocol.result import RunResult
 from protocol.spec import RunSpec
 
-MODEL = "android-agent"
+MODELS = ("android-agent", "tapproof")  # Two names for the same thing.
 MAX_HISTORY_CHARS = 20_000
 HISTORY_PREAMBLE = (
     "Earlier turns of this conversation, as background only. They are over: do not carry them out again, "
@@ -55,17 +55,10 @@ class ChatMessage(Data):
         return "\n".join(part.text for part in self.content if part.type == "text").strip()
 
 
-class ObjectSchema(Data):
-    """The top-level fields that a JSON schema asks for."""
-
-    properties: dict[str, Any] = Field(default_factory=dict)
-    required: tuple[str, ...] = ()
-
-
 class JsonSchema(Data):
     """The `json_schema` of a response format."""
 
-    shape: ObjectSchema = Field(default=ObjectSchema(), alias="schema")
+    shape: dict[str, Any] = Field(default_factory=dict, alias="schema")
 
 
 class ResponseFormat(Data):
@@ -100,7 +93,9 @@ class ChatRequest(Data):
         """The fields of a run spec. Some SDKs put those of `tapproof` at the top of the body instead."""
         extra = self.model_extra or {}
         at_top = {key: value for key, value in extra.items() if key in RunSpec.model_fields}
-        return merge_options(self.tapproof or {}, at_top, target_in_metadata(extra.get("metadata")))
+        # Only Python's SDK unpacks `extra_body`. The others send it as it is.
+        nested = (options_in_metadata(extra.get(key)) for key in ("metadata", "extra_body"))
+        return merge_options(self.tapproof or {}, at_top, *nested)
 
     @property
     def current_turn(self) -> ChatMessage | None:
@@ -120,7 +115,7 @@ class ChatAttachments:
 
 def no_such_model() -> OpenAIRequestError:
     return OpenAIRequestError(
-        "There is no such model.", f"Use {MODEL}.", param="model", status=404, code="model_not_found"
+        "There is no such model.", f"Use {' or '.join(MODELS)}.", param="model", status=404, code="model_not_found"
     )
 
 
@@ -131,19 +126,12 @@ def parse_chat_request(body: bytes) -> ChatRequest:
         problem = error.errors()[0]  # Its input is not quoted back, since it may hold a secret.
         param = ".".join(map(str, problem["loc"])) or None
         raise OpenAIRequestError(f"{param or 'The body'}: {problem['msg']}.", param=param) from None
-    if chat.model != MODEL:
+    if chat.model not in MODELS:
         raise no_such_model()
     if chat.tool_choice not in (None, "none", "auto"):
         raise OpenAIRequestError("This model calls no tools.", "For JSON, use response_format.", param="tool_choice")
-    shape = chat.response_format.json_schema.shape if chat.response_format else ObjectSchema()
-    if unknown := [name for name in shape.required if name not in RunResult.model_fields]:
-        raise OpenAIRequestError(
-            f"The JSON is a run's result, which has no {', '.join(unknown)}.",
-            f"Ask for some of: {', '.join(RunResult.model_fields)}.",
-            param="response_format",
-        )
-    if shape.properties and "status" not in shape.properties:  # A run that failed would read like any other.
-        raise OpenAIRequestError("The schema leaves out the verdict.", "Add status, a string.", param="response_format")
+    if chat.response_format:
+        check_schema(chat.response_format.json_schema.shape)
     return chat
 
 

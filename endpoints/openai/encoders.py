@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from time import time
 from typing import Any
 
-from endpoints.openai.chat import MODEL, ChatRequest
+from endpoints.openai.chat import ChatRequest
+from endpoints.openai.result_schema import fit_to_schema
 from endpoints.run_text import progress_text, verdict_text
 from protocol.events import Event
 from protocol.result import RunResult
@@ -23,17 +24,22 @@ def _usage(result: RunResult) -> dict[str, int]:
 class _Reply:
     chat: ChatRequest
     run_id: str
+    report_link: str
     repeated: bool
     created: int = field(default_factory=lambda: int(time()))
 
     def _content(self, result: RunResult) -> str:
         asked = self.chat.response_format
         if asked is None or asked.type == "text":
-            return verdict_text(result) + f"\n\n{REPEATED_NOTE}" * self.repeated
-        return result.model_dump_json(include=set(asked.json_schema.shape.properties) or None)
+            text = verdict_text(result, self.report_link)
+            return f"{text}\n\n{REPEATED_NOTE}" if self.repeated else text
+        return json.dumps(fit_to_schema(self._data(result), asked.json_schema.shape), ensure_ascii=False)
+
+    def _data(self, result: RunResult) -> dict[str, Any]:
+        return result.model_dump(mode="json") | {"report": self.report_link}
 
     def _object(self, kind: str, choices: list[dict[str, Any]], **more: Any) -> bytes:
-        head = {"id": f"chatcmpl-{self.run_id}", "object": kind, "created": self.created, "model": MODEL}
+        head = {"id": f"chatcmpl-{self.run_id}", "object": kind, "created": self.created, "model": self.chat.model}
         return json.dumps(head | {"choices": choices} | more).encode()
 
 
@@ -54,7 +60,7 @@ class JsonEncoder(_Reply):
     def closing(self, result: RunResult) -> bytes:
         message = {"role": "assistant", "content": self._content(result), "refusal": None}
         choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": "stop"}
-        return self._object("chat.completion", [choice], usage=_usage(result), tapproof=result.model_dump(mode="json"))
+        return self._object("chat.completion", [choice], usage=_usage(result), tapproof=self._data(result))
 
 
 class StreamEncoder(_Reply):
@@ -82,7 +88,7 @@ class StreamEncoder(_Reply):
         return b"".join(
             [
                 self._chunk({"content": self._content(result)}),
-                self._chunk({}, "stop", tapproof=result.model_dump(mode="json")),
+                self._chunk({}, "stop", tapproof=self._data(result)),
                 self._chunk(None, usage=_usage(result)) if options and options.include_usage else b"",
                 b"data: [DONE]\n\n",
             ]

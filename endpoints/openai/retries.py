@@ -71,6 +71,15 @@ class ChatAttempt:
         return _retried(alike, self.retries, now) if self.retries else None
 
 
+def ambiguous_retry(run_id: str) -> OpenAIRequestError:
+    return OpenAIRequestError(
+        f"This retry may belong to run {run_id} or to a new request, so nothing was run.",
+        "Send the request again for a new run. With an Idempotency-Key, a retry gets its run's verdict.",
+        status=409,
+        code="ambiguous_retry",
+    )
+
+
 def _retried(alike: Iterable[ChatCall], retries: int, now: float) -> ChatCall | None:
     def quiet(call: ChatCall) -> float:
         return 0 if call.connected else now - call.left_at
@@ -81,12 +90,7 @@ def _retried(alike: Iterable[ChatCall], retries: int, now: float) -> ChatCall | 
     call = max((call for call in alike if quiet(call) < REMEMBERED_SECONDS), key=likelihood, default=None)
     if call and call.run_id and not call.joinable:
         # Either its answer was lost, or the first attempt of a new call was. An old pass must not answer for that.
-        raise OpenAIRequestError(
-            f"This retry may belong to run {call.run_id} or to a new request, so nothing was run.",
-            "Send the request again for a new run. With an Idempotency-Key, a retry gets its run's verdict.",
-            status=409,
-            code="ambiguous_retry",
-        )
+        raise ambiguous_retry(call.run_id)
     return call
 
 

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse
 from endpoints.backend import Backend
 from endpoints.limits import check_limits
 from endpoints.openai import chat as chats
-from endpoints.openai.chat import MODEL, ChatRequest
+from endpoints.openai.chat import MODELS, ChatRequest
 from endpoints.openai.encoders import JsonEncoder, StreamEncoder
 from endpoints.openai.errors import OpenAIRequestError, openai_error_response
 from endpoints.openai.response import CompletionResponse, heartbeat_seconds
@@ -49,22 +49,24 @@ async def _complete(backend: Backend, calls: CallLog, request: Request) -> Respo
     except BaseException as error:
         await calls.leave(call, retry_after=error.retry_after if isinstance(error, Busy) else 0)
         raise
-    reply = (StreamEncoder if chat.stream else JsonEncoder)(chat, call.run_id, repeated)
+    reply = (StreamEncoder if chat.stream else JsonEncoder)(
+        chat, call.run_id, backend.report_link(call.run_id), repeated
+    )
     heartbeat = heartbeat_seconds(request.headers.get("x-stainless-read-timeout", ""))
     return CompletionResponse(backend.runner, calls, call, reply, heartbeat)
 
 
 def add_openai(app: FastAPI, backend: Backend, log: CallLog | None = None) -> AbstractAsyncContextManager[None]:
     calls = log or MemoryCallLog()
-    model = {"id": MODEL, "object": "model", "created": int(time()), "owned_by": "tapproof"}
+    models = {name: {"id": name, "object": "model", "created": int(time()), "owned_by": "tapproof"} for name in MODELS}
 
     @app.get("/v1/models", include_in_schema=False)
     async def list_models() -> Response:
-        return JSONResponse({"object": "list", "data": [model]})
+        return JSONResponse({"object": "list", "data": list(models.values())})
 
     @app.get("/v1/models/{name}", include_in_schema=False)
     async def get_model(name: str) -> Response:
-        return JSONResponse(model) if name == MODEL else openai_error_response(chats.no_such_model())
+        return JSONResponse(models[name]) if name in models else openai_error_response(chats.no_such_model())
 
     @app.post("/v1/chat/completions", include_in_schema=False)
     async def complete_chat(request: Request) -> Response:

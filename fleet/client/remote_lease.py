@@ -83,6 +83,9 @@ class RemoteLease:
             MaskTexts, await _request(self._connection, "POST", self.id, "/mask", MaskTexts(texts=tuple(texts)))
         ).texts
 
+    async def read_log(self) -> str:
+        return (await _request(self._connection, "POST", self.id, "/log", None, self._timeout)).decode(errors="replace")
+
     async def close(self) -> None:
         with suppress(LeaseExpired):
             await _request(self._connection, "DELETE", self.id, seconds=OPEN_TIMEOUT_SECONDS)

@@ -9,6 +9,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from endpoints.a2a.binding import SEND_PATHS
 from endpoints.middleware import LimitBodySize
 from gateway.db.disk import DISK_FULL_ERRNOS, disk_full_message
 from gateway.db.file_store import StorageDown
@@ -28,7 +29,8 @@ _HEADERS = {
 
 
 def limit_bodies(app: ASGIApp) -> ASGIApp:
-    limited = LimitBodySize(app, MAX_BODY_BYTES, {"/": MAX_BODY_BYTES + MAX_BLOB_BYTES * 4 // 3}, ("/api/blobs/",))
+    with_apk = dict.fromkeys(SEND_PATHS, MAX_BODY_BYTES + MAX_BLOB_BYTES * 4 // 3)
+    limited = LimitBodySize(app, MAX_BODY_BYTES, with_apk, ("/api/blobs/",))
 
     async def choose(scope: Scope, receive: Receive, send: Send) -> None:
         """Skip the limit for `POST /api/sessions`, which counts its own bytes with `read_limited`."""

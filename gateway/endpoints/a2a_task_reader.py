@@ -13,6 +13,7 @@ from google.protobuf.message import Message as Proto
 from sqlalchemy import func, select
 
 from endpoints.a2a.artifacts import result_artifacts, verdict_artifact
+from endpoints.a2a.output_modes import only_accepted
 from endpoints.a2a.task import RunTask, TaskUpdate
 from endpoints.backend import Backend
 from gateway.background import log_errors
@@ -42,7 +43,7 @@ class StoredTask(RunTask):
     async def add_artifacts(self) -> None:
         """Add the screenshot and the report. They are costly, so a task starts with only its verdict."""
         if self.result:
-            self._artifacts = await result_artifacts(self._backend, self.result)
+            self._artifacts = await result_artifacts(self._backend, self.result, self.output_modes)
 
     @contextmanager
     def updates(self) -> Iterator[asyncio.Queue[TaskUpdate]]:
@@ -80,7 +81,8 @@ class TaskReader:
         for event in events:
             if isinstance(event.what, Finished):
                 task.result = event.what.result
-                task.finish(task.result, event.at, [verdict_artifact(task.result)])
+                verdict = only_accepted([verdict_artifact(self.backend, task.result)], task.output_modes)
+                task.finish(task.result, event.at, verdict)
                 break
             task.progress(event)
             for reply in (reply for reply in replies if reply.question_event == event.number):

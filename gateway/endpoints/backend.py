@@ -38,6 +38,9 @@ def gateway_backend(ctx: GatewayContext, shutdown: ShutdownTracker) -> Backend:
     async def check_url(url: str) -> None:
         await (await caller_policy(ctx, CURRENT_CALLER.get())).check(url)
 
+    def session_page(run_id: str) -> str:
+        return f"{settings.url}/sessions/{run_id}"
+
     return Backend(
         name="Tapproof",
         runner=GatewayRunner(ctx, shutdown),
@@ -45,8 +48,9 @@ def gateway_backend(ctx: GatewayContext, shutdown: ShutdownTracker) -> Backend:
         defaults={"platform": "web"},
         store_apk=store_apk,
         report=report,
+        report_link=session_page,
         check_url=check_url,
         transport=lambda: GuardedTransport(ctx.policy),
-        viewer_link=lambda run_id: f"{settings.url}/sessions/{run_id}",
+        viewer_link=session_page,
         public_url=settings.url if settings.public_url else None,
     )

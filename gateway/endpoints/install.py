@@ -16,7 +16,7 @@ from gateway.endpoints.a2a_task_reader import TaskReader
 from gateway.endpoints.a2a_tasks import DatabaseTaskStore
 from gateway.endpoints.backend import gateway_backend
 from gateway.endpoints.mcp_cancellations import DatabaseCancellations
-from gateway.endpoints.openai_calls import DatabaseCalls
+from gateway.endpoints.openai_calls import TOUCH_SECONDS, DatabaseCalls
 from gateway.endpoints.shutdown import ShutdownTracker
 
 CLEANUP_SECONDS = 300
@@ -43,6 +43,7 @@ def install_endpoints(
             run_periodically(
                 ctx, "Telling webhooks that a person is needed", pushes.notify_waiting, every=WAITING_POLL_SECONDS
             ),
+            run_periodically(ctx, "Marking the calls that are open", calls.touch_served, every=TOUCH_SECONDS),
             run_periodically(ctx, "Forgetting old calls", calls.delete_old, every=CLEANUP_SECONDS),
             run_periodically(ctx, "Forgetting old cancellations", cancellations.delete_old, every=CLEANUP_SECONDS),
         )

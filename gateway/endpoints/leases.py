@@ -12,17 +12,20 @@ from gateway.auth.caller import CURRENT_CALLER
 from gateway.background import background_tasks, log_errors
 from gateway.context import GatewayContext
 from gateway.db.columns import db_clock
+from gateway.db.database import Transaction
 from gateway.db.tables.devices import DeviceRow
 from gateway.db.tables.endpoints import LeaseRow
 from gateway.db.tables.sessions import SessionRow
 from gateway.endpoints.runner import follow_through_outages
+from gateway.ids import DEVICE
 from gateway.scheduler.reservations import release_device, sync_pod_claim
 from gateway.sessions.control import stop
+from gateway.sessions.requirements import DeviceRequirements
 from gateway.sessions.submission import conversation_key, submit
 from protocol.errors import AppFault, BadInput, DeviceError, LeaseExpired, TapproofError
 from protocol.events import Finished
 from protocol.journey import Step
-from protocol.lease import DeviceLease, LeaseStepResult
+from protocol.lease import DeviceLease, LeaseStepResult, LeaseSummary
 from protocol.result import RunResult
 from protocol.screen import Screen
 from protocol.spec import RunSpec
@@ -50,6 +53,24 @@ async def _release(ctx: GatewayContext, conversation: str) -> None:
             release_device(tx, device)
     if device and not device.held:
         await sync_pod_claim(ctx, device)
+
+
+async def _leases_by_device(tx: Transaction) -> dict[int, LeaseSummary]:
+    caller = CURRENT_CALLER.get()
+    seconds_left = DeviceRow.idle_since + DeviceRow.kept_seconds - db_clock()
+    held = select(DeviceRow.id, SessionRow, seconds_left).join(
+        SessionRow, SessionRow.conversation == DeviceRow.conversation
+    )
+    held = held.join(LeaseRow, LeaseRow.session_id == SessionRow.id).where(~LeaseRow.closed)
+    leases = {}
+    for device, row, seconds in await tx.execute(held.order_by(DeviceRow.id)):
+        lease_id = _lease_id(row.conversation or "") if row.owner_id == caller.id else None
+        leases[device] = LeaseSummary(lease_id, row.owner, DEVICE(device), row.target, max(0, seconds))
+    return leases
+
+
+def _lease_id(conversation: str) -> str:
+    return conversation.removeprefix(conversation_key(CURRENT_CALLER.get().id, ""))
 
 
 class GatewayLease:
@@ -86,6 +107,10 @@ class GatewayLease:
     async def step(self, step: Step, *, allow: Sequence[str] = (), more: bool = False) -> LeaseStepResult:
         async with self._in_use():
             return await self._remote.step(step, allow=allow, more=more)
+
+    async def read_log(self) -> str:
+        async with self._in_use():
+            return await self._remote.read_log()
 
     async def close(self) -> None:
         async with self._ctx.db.write() as tx:
@@ -160,6 +185,26 @@ class GatewayLeaseProvider:
         await lease.extend()
         return lease
 
+    async def open_leases(self) -> list[LeaseSummary]:
+        async with self._ctx.db.read() as tx:
+            return [summary for summary in (await _leases_by_device(tx)).values() if summary.id]
+
+    async def leases_in_the_way(self, spec: RunSpec) -> list[LeaseSummary]:
+        ctx = self._ctx
+        need = DeviceRequirements.of(spec)
+        async with ctx.db.read() as tx:
+            leases = await _leases_by_device(tx)
+            devices = [device for device in await tx.scalars(select(DeviceRow)) if device.in_service]
+            max_devices = ctx.max_devices(await ctx.workspace(tx))
+        candidates = [device for device in devices if need.fits(device)]
+        if ctx.provisioner and not need.device and any(map(need.met_by_kind, ctx.provisioner.kinds())):
+            pool = [device for device in devices if device.origin == "pool"]  # Any of them could make room.
+            if len(pool) < max_devices:
+                return []
+            candidates += pool
+        numbers = sorted({device.id for device in candidates})
+        return [leases[number] for number in numbers] if leases.keys() >= set(numbers) else []
+
     async def _opened(self, number: int) -> DeviceLease:
         async for event in follow_through_outages(self._ctx, number):
             if isinstance(event.what, Finished) and event.what.result.status != "passed":
@@ -170,4 +215,4 @@ class GatewayLeaseProvider:
             if seconds is None:
                 raise DeviceError("The device was lost just as the session opened.", REMEDY, cause="device_lost")
             tx.add(LeaseRow(session_id=number, idle_seconds=seconds))
-        return await self.leased(conversation.removeprefix(conversation_key(CURRENT_CALLER.get().id, "")))
+        return await self.leased(_lease_id(conversation))

@@ -5,9 +5,10 @@ from contextvars import ContextVar
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from endpoints.a2a.binding import SEND_PATHS
 from endpoints.middleware import error_response
 
-PATHS = ("/", "/v1/chat/completions", "/mcp")
+PATHS = (*SEND_PATHS, "/v1/chat/completions", "/mcp")
 CLEANUP_SECONDS = 5
 
 
@@ -43,9 +44,8 @@ class ShutdownTracker:
 
         async def pass_on(message: Message) -> None:
             nonlocal begun
-            if (
-                not interrupted.is_set()
-            ):  # An answer that breaks off is retried. One that is rounded off would be believed.
+            # An answer that breaks off is retried. One that is rounded off would be believed.
+            if not interrupted.is_set():
                 begun = True
                 await send(message)
 

@@ -1,4 +1,4 @@
-"""`tapproof mcp`: the MCP tools on stdio, for this machine's browser and phones and one project's folder."""
+"""`tapproof mcp`: the MCP tools on stdio or HTTP, for this machine's browser and phones and one project's folder."""
 
 import asyncio
 import os
@@ -9,6 +9,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from secrets import token_urlsafe
 
 from agent_pod.devices.registry import DeviceRegistry
 from agent_pod.matching.matcher import load_matcher
@@ -28,6 +29,8 @@ from protocol.device import Device, DeviceHost, DeviceSetup
 from protocol.errors import BadInput
 from protocol.events import Event
 from protocol.journey import Journey
+from protocol.lease import LeaseSummary
+from protocol.result import RunResult
 from protocol.runner import RunCommand
 from protocol.spec import RunSpec
 from skills.llm.settings import ModelSettings
@@ -109,6 +112,18 @@ class LocalDevices:
                 return lease
         raise lease_over()
 
+    async def open_leases(self) -> list[LeaseSummary]:
+        return [summary for pod in self._pods.values() for summary in await pod.open_leases()]
+
+    async def leases_in_the_way(self, spec: RunSpec) -> list[LeaseSummary]:
+        return await self.pod(spec).open_leases()
+
+    async def write_report(self, result: RunResult) -> str:
+        """Write the run's report, and return its path. It lasts as long as this server."""
+        path = self._scratch / f"{result.id}.html"
+        await asyncio.to_thread(path.write_text, await self._runs[result.id].report(result), "utf-8")
+        return str(path)
+
     async def aclose(self) -> None:
         try:
             await asyncio.gather(*(pod.drain(0) for pod in self._pods.values()))
@@ -171,13 +186,36 @@ async def _read(
     return RunRequest(spec, job.secrets)
 
 
-async def _serve(settings: Mapping[str, str]) -> None:
+async def _serve_http(context: ToolContext, port: int, key: str) -> None:
+    """Serve on loopback until cancelled. It needs a key, since any page or user of this machine can reach the port."""
+    from fastapi import FastAPI
+
+    from agent_pod.server.http_server import listen, serve_app
+    from endpoints.mcp.routes import add_mcp_route
+    from endpoints.middleware import RequireApiKey
+
+    app = FastAPI(openapi_url=None)
+    made_key = token_urlsafe(24)
+    app.add_middleware(RequireApiKey, key or made_key)
+    with listen("127.0.0.1", port) as listener:
+        async with add_mcp_route(app, context), serve_app(app, listener):
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+            shown_key = "$API_KEY" if key else made_key
+            print(f"MCP is at {url}\nSend the header: Authorization: Bearer {shown_key}", flush=True)
+            await asyncio.Future()
+
+
+async def _serve(settings: Mapping[str, str], port: int | None) -> None:
     folder = ProjectFolder(Path())
     signalled = asyncio.Event()
     with on_stop_signals(signalled.set), tempfile.TemporaryDirectory(prefix="tapproof-mcp-") as scratch:
         devices = LocalDevices(settings, Path(scratch))
-        context = ToolContext(devices, devices, partial(_read, devices, folder, settings), folder, generate_target)
-        serving = asyncio.create_task(make_server(context).run_stdio_async())
+        read = partial(_read, devices, folder, settings)
+        context = ToolContext(devices, devices, read, devices.write_report, folder, generate_target)
+        if port is None:
+            serving = asyncio.create_task(make_server(context).run_stdio_async())
+        else:
+            serving = asyncio.create_task(_serve_http(context, port, settings.get("API_KEY", "")))
         await asyncio.wait((serving, asyncio.create_task(signalled.wait())), return_when=asyncio.FIRST_COMPLETED)
         serving.cancel()
         await devices.aclose()
@@ -188,5 +226,6 @@ async def _serve(settings: Mapping[str, str]) -> None:
     serving.result()
 
 
-def serve(settings: Mapping[str, str]) -> None:
-    asyncio.run(_serve(settings))
+def serve(settings: Mapping[str, str], port: int | None = None) -> None:
+    """Serve on stdio or, given a port, over HTTP."""
+    asyncio.run(_serve(settings, port))

@@ -1,10 +1,10 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from endpoints.backend import Backend
 from endpoints.run_request import parse_lease_request, parse_run_request
 from formats.journey_keys import KEYS
 from protocol.errors import BadInput
@@ -20,7 +20,7 @@ SHOP_JOURNEYS = sorted((Path(__file__).parents[2] / "tapproof/demo/journeys").gl
 
 
 def backend(**defaults):
-    return Backend("Pod", None, None, {"platform": "web", "device": None} | defaults, None, None, None, None, None)
+    return SimpleNamespace(defaults={"platform": "web", "device": None} | defaults)
 
 
 def read(text=None, journey=None, apks=(), defaults=None, **options):

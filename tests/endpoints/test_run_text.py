@@ -24,12 +24,12 @@ def test_a_long_run_is_cut_at_its_start_so_that_the_failure_shows():
     steps = (*[StepResult(text="Press Enter", status="passed")] * 500, FAILED)
     text = verdict_text(result(status="failed", cause="check_failed", summary="No.", steps=steps))
     assert text.startswith("FAILED (check_failed): No.")
-    assert text.endswith('501. Verify "Paid" is visible (failed, proved): It is not there.')
+    assert text.endswith('501. Verify "Paid" is visible (failed, checked by code): It is not there.')
     assert len(text.splitlines()) < 50
 
 
 def test_progress_is_one_line_or_nothing():
-    assert progress(StepFinished(step=2, result=FAILED)).endswith("(failed, proved): It is not there.")
+    assert progress(StepFinished(step=2, result=FAILED)).endswith("(failed, checked by code): It is not there.")
     assert progress(PhaseChanged(phase="awaiting_human", detail="A CAPTCHA")).endswith("take over. A CAPTCHA")
     assert progress(PhaseChanged(phase="running")) is None
     assert progress(Finished(result=result())) is None

@@ -57,7 +57,7 @@ class CallRow(TableBase):
     session_key: Mapped[str]  # Known before the session is, so a replica may die between the two.
     retries: Mapped[int]
     connected: Mapped[int]  # An attempt whose replica died is never counted out.
-    touched_at: Mapped[float] = mapped_column(index=True)  # When an attempt last came or left.
+    touched_at: Mapped[float] = mapped_column(index=True)  # When an attempt last came, left or was still open.
     retry_due: Mapped[float] = mapped_column(default=0)
 
 

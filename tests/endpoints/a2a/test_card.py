@@ -6,7 +6,10 @@ CARD = "/.well-known/agent-card.json"
 async def test_the_card_needs_no_key_and_speaks_both_versions(http):
     response = await http.get(CARD, headers={"Authorization": ""})
     card = response.json()
-    assert [interface["protocolVersion"] for interface in card["supportedInterfaces"]] == ["1.0", "0.3"]
+    assert [interface["protocolVersion"] for interface in card["supportedInterfaces"]] == ["1.0", "0.3", "1.0"]
+    current = (await http.get(CARD, headers={"A2A-Version": "1.0"})).json()
+    assert [interface["protocolBinding"] for interface in current["supportedInterfaces"]] == ["JSONRPC", "HTTP+JSON"]
+    assert "url" not in current
     assert (card["url"], card["preferredTransport"]) == (str(http.base_url.join("/")), "JSONRPC")
     assert card["capabilities"] == {"streaming": True, "pushNotifications": True}
     assert card["securitySchemes"]["bearer"]["httpAuthSecurityScheme"]["scheme"] == "bearer"
@@ -30,7 +33,8 @@ async def test_the_card_needs_no_key_and_speaks_both_versions(http):
 async def test_the_card_gives_the_address_that_the_caller_used(http, headers, address):
     response = await http.get(CARD, headers=headers)
     card = response.json()
-    assert {card["url"], *(interface["url"] for interface in card["supportedInterfaces"])} == {address}
+    assert card["url"] == address
+    assert [interface["url"] for interface in card["supportedInterfaces"]] == [address, address, address[:-1]]
     assert "private" in response.headers["Cache-Control"]
 
 

@@ -55,7 +55,7 @@ async def endpoint(runner, page="<html>", **parts):
     fields |= {"transport": httpx.AsyncHTTPTransport} | parts
     app = FastAPI()
     async with (
-        add_a2a(app, Backend(name="Test", runner=runner, leases=None, defaults={}, **fields)),
+        add_a2a(app, Backend(name="Test", runner=runner, leases=None, defaults={}, report_link=str, **fields)),
         httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1") as http,
     ):
         yield await client_of(http), http

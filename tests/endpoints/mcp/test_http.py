@@ -49,7 +49,7 @@ async def test_the_tools_are_listed_and_teach_the_grammar(pod, mode):
     assert tools.keys() == {
         *("open_session", "close_session", "list_journeys", "load_journey", "get_context", "run_flow", "press_key"),
         *("capture_screenshot", "capture_hierarchy", "check_visible", "check_focused", "run_loop"),
-        *("do_step", "save_journey", "run_task", "run_journey"),
+        *("do_step", "save_journey", "run_task", "run_journey", "list_sessions", "read_log"),
     }
     assert 'Type "text" into X' in tools["do_step"].description
     assert "call" not in tools["run_task"].input_schema["properties"]
@@ -202,3 +202,31 @@ async def test_with_no_folder_named_no_file_is_touched(memory_host, url, tmp_pat
             assert "shares no folder" in await session.fail("save_journey", name="A", path="b.journey.yaml")
             assert 'Tap "Enter"' in await session.succeed("save_journey", name="A")
     assert [file.name for file in tmp_path.iterdir()] == ["a.journey.yaml"]
+
+
+async def test_a_session_that_its_client_left_is_named_listed_and_closed(pod, url):
+    async with connect(pod) as gone:
+        left = (await succeed(gone, "open_session", url=url)).structured_content["session_id"]
+    async with connect(pod) as client:
+        refusal = await fail(client, "open_session", url=url, wait=0)
+        assert refusal.startswith(f"ERROR (busy): No device is free. Your session {left} has") and url in refusal
+        assert left in text_of(await succeed(client, "list_sessions"))
+        await succeed(client, "close_session", session_id=left)
+        assert text_of(await succeed(client, "list_sessions")) == "You have no open session."
+        async with session_on(client, url=url, wait=0):
+            pass
+
+
+async def test_a_saved_journey_drops_a_wrong_turn_and_keeps_a_failing_check(pod, url):
+    check = 'Verify "Got coffee" is visible'
+    async with connect(pod) as client:
+        async with session_on(client, url=url) as session:
+            await session.succeed("do_step", step='Tap "Enter"\nTap "Add" next to "Tea"')
+            assert '# 1. Tap "Enter"' in await session.succeed("save_journey", name="Bug")
+            assert "has no step 3" in await session.fail("save_journey", name="Bug", leave_out=[3])
+            assert "is not a check" in await session.fail("save_journey", name="Bug", failing_check='Tap "Enter"')
+            await session.succeed("save_journey", name="Bug", path="bug.yaml", leave_out=[1], failing_check=check)
+        result = (await client.call_tool("run_journey", {"path": "bug.yaml", "timeout": 0.2})).structured_content
+    ran = [(step["text"], step["status"]) for step in result["steps"][1:]]
+    assert ran == [('Tap "Add" next to "Tea"', "passed"), (check, "failed")]
+    assert "Got coffee" in (await pod.http.get(result["report"])).text

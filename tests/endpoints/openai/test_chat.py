@@ -84,7 +84,7 @@ def file_part(name, text):
 
 
 async def test_the_model_is_listed(client):
-    assert [model.id async for model in client.models.list()] == [MODEL]
+    assert [model.id async for model in client.models.list()] == [MODEL, "tapproof"]
     assert (await client.models.retrieve(MODEL)).object == "model"
     with pytest.raises(openai.NotFoundError):
         await client.models.retrieve("other")
@@ -325,3 +325,10 @@ async def test_a_url_outside_the_tapproof_field_is_used_or_refused_but_never_ign
     assert f"Tested: {url}" in completion.choices[0].message.content
     with pytest.raises(openai.BadRequestError, match="gives url twice"):
         await ask(client, 'Tap "Greet"', extra_body=body | {"tapproof": {"url": f"{url}?other"}})
+
+
+async def test_the_model_is_also_called_tapproof_and_its_answer_links_the_report(pod, client):
+    answer = await client.chat.completions.create(model="tapproof", messages=[{"role": "user", "content": PASSES}])
+    assert (answer.model, (await client.models.retrieve("tapproof")).id) == ("tapproof", "tapproof")
+    assert f"Report: {answer.tapproof['report']}" in answer.choices[0].message.content
+    assert "Hello" in (await pod.http.get(answer.tapproof["report"])).text

@@ -21,7 +21,8 @@ from tests.support.waiting import until
 TARGET = data(url=URL)
 
 
-async def test_a_task_is_the_same_on_every_replica_and_its_owners_alone(replicas, pod, member):
+async def test_a_task_is_the_same_on_every_replica_and_its_owners_alone(start_gateway, pod, member):
+    replicas = [await start_gateway({"PUBLIC_URL": "http://127.0.0.1:9"}) for _ in range(2)]  # Links have it.
     async with a2a(replicas) as client, a2a(replicas, member) as other:
         parts = 'Type "hunter22" into "Code"', data(url=URL, secrets={"CODE": "hunter22"})
         task, copy = await asyncio.gather(*(send(client, *parts, message_id="m") for _ in replicas))

@@ -1,5 +1,6 @@
 import asyncio
 import re
+from hashlib import sha256
 
 import httpx
 import pytest
@@ -103,10 +104,15 @@ async def test_a_device_session_is_driven_from_every_replica_and_by_its_owner_al
             for tool, arguments in (("close_session", {}), ("run_task", {"task": PASSES})):
                 assert "no such device session" in await fail(other, tool, session_id=session.id, **arguments)
 
-            waiting = asyncio.create_task(other.call_tool("open_session", {"url": url}))
+            assert session.id in text_of(await succeed(client, "list_sessions"))
+            assert text_of(await succeed(other, "list_sessions")) == "You have no open session."
+
+            waiting = asyncio.create_task(other.call_tool("open_session", {"url": url, "wait": 600}))
             await gateway.until(SessionRow, 4, bool)
             waiting.cancel()
             assert (await gateway.result(4)).status == "stopped"
+            refusal = await fail(other, "open_session", url=url, wait=0)
+            assert "No device is free. A session of API_KEY has D1" in refusal and session.id not in refusal
         assert not (await gateway.get(DeviceRow, 1)).held and phone.pod.claims.in_force is None
         assert "it was closed" in await session.fail("capture_hierarchy")
 
@@ -141,3 +147,15 @@ async def test_calls_and_long_steps_extend_the_hold_and_its_end_is_told(phone, r
         await session.succeed("close_session")
         assert "lease_expired" in await step
         assert not (await gateway.get(DeviceRow, 1)).held
+
+
+async def test_an_apk_that_was_uploaded_is_installed_by_its_digest(replicas, start_fake_pods):
+    (phone,) = await start_fake_pods(platform="android")
+    await replicas[0].add_pod(phone, platform="android")
+    digest = sha256(b"an app").hexdigest()
+    async with mcp(replicas) as client:
+        assert "/api/blobs/SHA256" in await fail(client, "run_task", task=PASSES, apk="build/app.apk")
+        assert f"PUT it to /api/blobs/{digest}" in await fail(client, "run_task", task=PASSES, apk=digest)
+        await replicas[0].http.put(f"/api/blobs/{digest}", content=b"an app")
+        await succeed(client, "run_task", task=PASSES, apk=digest)
+    assert [apk.sha256 for apk in phone.runs[0].spec.apk] == [digest]

@@ -73,3 +73,13 @@ async def test_a_client_that_hangs_up_stops_its_run_and_a_replica_that_shuts_dow
         pod.go()
         answer = await call
     assert (answer.tapproof["id"], answer.tapproof["status"], len(pod.runs)) == ("S2", "passed", 2)
+
+
+async def test_a_retry_does_not_join_an_identical_run_whose_client_is_still_waiting(replicas, pod):
+    async with chat(replicas) as client:
+        first = asyncio.create_task(ask(client, HOLDS))
+        await until(lambda: pod.runs and pod.runs[0].waiting)
+        with pytest.raises(openai.ConflictError, match="may belong to run S1"):
+            await ask(client, HOLDS, extra_headers=RETRY)
+        pod.go()
+        assert (await first).tapproof["report"] == f"{replicas[0].url}/sessions/S1"
