@@ -11,16 +11,20 @@ from formats.grammar import Intent
 from formats.journey_keys import FORMAT, KEYS
 from formats.journey_reader import JourneyFile, read_journey
 from formats.secrets import looks_secret
+from formats.variables import fill
 from formats.verity import Dialect, parse_step
 from formats.yaml_reader import MAX_FILE_LENGTH, read_documents
 from protocol.errors import BadInput
 from protocol.journey import (
+    AssertTrue,
+    Expression,
     FromScreen,
     Group,
     HttpRequest,
     LiteralValue,
     Loop,
     Retry,
+    RunScript,
     SetVariable,
     SignInState,
     Step,
@@ -95,7 +99,7 @@ def _check_reads_back(document: Document, file: JourneyFile) -> None:
 def _meaning(step: Step) -> object:
     """What a step does, without its wording and without the steps inside it."""
     command = step.command.model_dump(exclude={"steps", "otherwise"})
-    return command, step.optional, step.timeout, len(list(flatten(step.children)))
+    return command, step.scripts, step.timeout_from, step.optional, step.timeout, len(list(flatten(step.children)))
 
 
 def _state(state: SignInState) -> Document:
@@ -127,7 +131,7 @@ def _item(step: Step) -> Document | str:
             item = {"http": _request(command)}
         case SetVariable():
             item = _set(command)
-        case Group() | Loop():
+        case Group() | Loop() | RunScript() | AssertTrue():
             raise UnwritableStep(step)
         case _:
             intent, words = _sentence(step, needs_key=bool(options))
@@ -175,6 +179,8 @@ def _set(command: SetVariable) -> Document:
             item["unique"] = source.form
         case LiteralValue():
             item["value"] = source.text
+        case Expression():
+            item["expression"] = fill(source.source, {})
     if command.pattern is not None:
         item["pattern"] = command.pattern
     if command.secret or isinstance(source, TotpCode) or looks_secret(command.name):  # Those are secret by default.

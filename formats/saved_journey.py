@@ -124,6 +124,8 @@ class _StepConverter:
         def with_command(command: object) -> Step:
             return step.model_copy(update={"command": command})
 
+        if _needs_scripts(step):
+            raise UnwritableStep(step)
         match command := step.command:
             case MaestroWaitForAnimation() | MaestroScreenshot():
                 pass  # Every step waits for the screen, and keeps a picture of it.
@@ -159,6 +161,18 @@ class _StepConverter:
             taken = name in self._spec.secrets or self.env.setdefault(name, value) != value
             if taken and (name in group.env or name not in (*self._spec.env, *self._spec.secrets)):
                 raise UnwritableStep(step)
+
+
+def _needs_scripts(step: Step) -> bool:
+    """Whether a part of a flow's step is worked out during the run, which a journey cannot say."""
+    match step.command:
+        case Group(when=StepCondition() as condition) | Loop(while_=StepCondition() as condition) if (
+            condition.scripts or condition.true is not None
+        ):
+            return True
+        case Loop(times_from=str()) | Retry(retries_from=str()):
+            return True
+    return bool(step.scripts or step.timeout_from)
 
 
 def _plain_target(target: Target) -> Target:

@@ -22,7 +22,7 @@ from formats.step_reader import COMMON_KEYS, HTTP_KEYS, STEP_KEYS
 from protocol.journey import HttpRequest, UniqueValue
 
 _REQUIRED = {"if": ["then"], **{kind: ["steps"] for kind, keys in STEP_KEYS.items() if "steps" in keys}}
-_SOURCES = ("from", "http", "totp", "unique", "value")
+_SOURCES = ("from", "http", "totp", "unique", "value", "expression")
 
 
 def _request() -> Schema:
@@ -63,6 +63,7 @@ def _step() -> Schema:
         "totp": (WORDS, "A TOTP secret, in base32 or as an otpauth:// address."),
         "unique": ({"enum": get_args(UniqueValue.model_fields["form"].annotation)}, "The kind of value to make up."),
         "value": (TEXT, "The value itself."),
+        "expression": (TEXT, "JavaScript that gives the value. It names variables bare: PRICE * 2."),
         "pattern": (WORDS, "A regular expression. Its first group is kept, or else all that it matches."),
         "secret": (FLAG, "Keep the value out of logs, reports and prompts."),
         "optional": (FLAG, "Go on if this step cannot be done."),

@@ -14,7 +14,7 @@ from formats.json_path import check_json_path
 from formats.maestro.patterns import check_repeats
 from formats.misreadings import is_description
 from formats.secrets import looks_secret
-from formats.variables import VARIABLE_NAME
+from formats.variables import VARIABLE_NAME, escape, variable_names
 from formats.verity import Dialect, parse_step
 from formats.yaml_reader import YamlNode
 from protocol import journey
@@ -37,7 +37,7 @@ STEP_KEYS = {
     "while": ("steps", "max"),
     "until": ("steps", "max"),
     "retry": ("steps",),
-    "set": ("from", "http", "totp", "unique", "value", "pattern", "secret"),
+    "set": ("from", "http", "totp", "unique", "value", "expression", "pattern", "secret"),
     "http": (),
 }
 COMMON_KEYS = ("optional", "timeout")
@@ -112,8 +112,8 @@ def _pattern(node: YamlNode) -> str:
 
 
 def _set(node: YamlNode, fields: Fields) -> SetVariable:
-    source: HttpRequest | journey.FromScreen | journey.TotpCode | journey.UniqueValue | journey.LiteralValue
-    match [key for key in ("from", "http", "totp", "unique", "value") if key in fields]:
+    source: journey.ValueSource
+    match [key for key in ("from", "http", "totp", "unique", "value", "expression") if key in fields]:
         case ["from"] if fields["from"].text().lower() in ("screen", "the screen") and "pattern" in fields:
             source = journey.FromScreen()
         case ["from"]:
@@ -132,8 +132,14 @@ def _set(node: YamlNode, fields: Fields) -> SetVariable:
             source = journey.UniqueValue(form=fields["unique"].word(("text", "number", "email", "name")))
         case ["value"]:
             source = journey.LiteralValue(text=fields["value"].text())
+        case ["expression"]:
+            # A variable is never pasted into the code, where a text from the app could run.
+            if variable_names(code := fields["expression"].text()) and "`" not in code:
+                raise fields["expression"].error("An expression names a variable bare.", "Write PRICE for ${PRICE}.")
+            source = journey.Expression(source=escape(code))
         case _:
-            raise node.error("set: needs exactly one source.", "Add from:, http:, totp:, unique: or value:.")
+            remedy = "Add from:, http:, totp:, unique:, value: or expression:."
+            raise node.error("set: needs exactly one source.", remedy)
     name = read_name(fields["set"])
     return SetVariable(
         name=name,

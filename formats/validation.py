@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from formats.grammar.suggestions import nearest_plain_step
 from formats.lock import recording_key, step_keys
+from formats.maestro.scope import SCRIPT_PREFIX
 from formats.mock_reader import check_mock
 from formats.platform_support import PLATFORM_NAMES, unsupported_steps
 from formats.uploads import uploads_of
 from formats.urls import check_link, check_web_address
 from formats.variables import fill_all, fill_url, variable_names
 from protocol.errors import BadInput
-from protocol.journey import FromScreen, Group, HttpRequest, Loop, Retry, SetVariable, Step
+from protocol.journey import AssertTrue, FromScreen, Group, HttpRequest, Loop, Retry, RunScript, SetVariable, Step
 from protocol.recording import Recording
 from protocol.spec import RunSpec
 from protocol.steps import AccessibilityCheck, AiAction, AiCheck, ClearDataStep, OpenUrlStep, PauseStep, SetLocationStep
@@ -25,36 +26,42 @@ def _location_prefix(step: Step) -> str:
     return f"{step.origin}: " if step.origin else ""
 
 
-def _unset(steps: Sequence[Step], known: set[str]) -> Iterator[tuple[str, str]]:
+def _unset(steps: Sequence[Step], known: set[str], needed_only: bool = False) -> Iterator[tuple[str, str]]:
     """Adds to `known` what the steps set."""
     for step in steps:
         command = step.command
-        own = command.model_dump_json(exclude={"steps", "otherwise", "teardown", "defaults"})
-        yield from ((_location_prefix(step), name) for name in variable_names(own) if name not in known)
+        own = command.model_dump_json(exclude={"steps", "otherwise", "teardown", "defaults", "written"})
+        used = (name for name in variable_names(f"{own} {step.timeout_from}") if not name.startswith(SCRIPT_PREFIX))
+        unset = [(_location_prefix(step), name) for name in used if name not in known]
         local = {*command.env, *command.defaults} - known if isinstance(command, Group) else set()
         known |= local
         if isinstance(command, Group):
             unmet = (name for value in command.defaults.values() for name in variable_names(value) if name not in known)
-            yield from ((_location_prefix(step), name) for name in unmet)
+            unset += ((_location_prefix(step), name) for name in unmet)
         if isinstance(command, Group | Loop | Retry):
-            yield from _unset(step.children, known)
+            unset += _unset(step.children, known, needed_only)
+        # A flow's branch for another platform often has variables that only that platform's runs set.
+        if not (needed_only and step.maestro and isinstance(command, Group) and command.when):
+            yield from unset
         known -= local
         if isinstance(command, SetVariable):
             known.add(command.name)
 
 
-def unset_variables(spec: RunSpec) -> list[tuple[str, str]]:
-    """Where each is used, and its name."""
+def unset_variables(spec: RunSpec, needed_only: bool = False) -> list[tuple[str, str]]:
+    """Where each is used, and its name. `needed_only` leaves out those that only a flow's branches use."""
     known = {*spec.env, *spec.secrets}
     journey = spec.journey
+    unset = list(_unset(journey.definitions, known)) if journey else []
     state = journey.state if journey else None
     browser = [part.model_dump_json() for part in (*spec.mocks, state and state.check) if part]
     head = " ".join(filter(None, (spec.task, spec.url, spec.app, *browser)))
     where = f"{journey.source}: " if journey and journey.source else ""
-    unset = [(where, name) for name in variable_names(head) if name not in known]
+    unset += [(where, name) for name in variable_names(head) if name not in known]
     if state:  # A run that reuses the sign-in does not get what its steps set.
         unset += _unset(state.steps, set(known))
-    return unset + (list(_unset((*journey.setup, *journey.steps, *journey.teardown), known)) if journey else [])
+    steps = (*journey.setup, *journey.steps, *journey.teardown) if journey else ()
+    return unset + list(_unset(steps, known, needed_only))
 
 
 def recorded_steps(spec: RunSpec) -> Iterator[tuple[Step, list[Recording]]]:
@@ -74,7 +81,7 @@ def validate_variables(spec: RunSpec, secrets: Mapping[str, str]) -> None:
     for name in spec.secrets:
         if not secrets.get(name):
             raise BadInput(f"The secret {name} has no value.", "Set it in the environment or in .env.")
-    for where, name in unset_variables(spec):
+    for where, name in unset_variables(spec, needed_only=True):
         raise BadInput(
             f"{where}The variable {name} has no value.",
             f"Set it under env:, in the environment or in .env, or pass -e {name}=VALUE.",
@@ -99,6 +106,8 @@ def _needs_a_page(step: Step) -> bool:
         case SetVariable(source=source):
             return isinstance(source, FromScreen)
         case Group() | Loop() | Retry() | HttpRequest() | PauseStep() | SetLocationStep() | ClearDataStep():
+            return False
+        case RunScript() | AssertTrue():
             return False
     return True
 

@@ -23,6 +23,8 @@ class StepCondition(Data):
     negated: bool = False
     # Maestro's way: it has this many seconds from the last action to come true, and a TV counts as android.
     within: float | None = Field(default=None, gt=0, le=3600)
+    true: str | None = None  # Maestro's `true:`, a text that must count as true.
+    scripts: dict[str, str] = Field(default_factory=dict)  # As in a step. They are evaluated for each decision.
 
 
 class Group(Data):
@@ -44,6 +46,7 @@ class Loop(Data):
     kind: Literal["loop"] = "loop"
     steps: tuple["Step", ...]
     times: int | None = Field(default=None, ge=0, le=MAX_ITERATIONS)
+    times_from: str | None = None  # A text that gives `times` once its variables are filled in.
     while_: StepCondition | None = None
     limit: int = Field(default=DEFAULT_MAX_ITERATIONS, ge=1, le=MAX_ITERATIONS)
 
@@ -54,6 +57,24 @@ class Retry(Data):
     kind: Literal["retry"] = "retry"
     steps: tuple["Step", ...]
     retries: int = Field(default=1, ge=0, le=10)
+    retries_from: str | None = None  # A text that gives `retries` once its variables are filled in.
+
+
+class RunScript(Data):
+    """Maestro's `runScript`. Its `evalScript` has no source, since the step's own scripts do the work."""
+
+    kind: Literal["script"] = "script"
+    source: str = ""
+    file: str = ""
+
+
+class AssertTrue(Data):
+    """Maestro's `assertTrue`."""
+
+    kind: Literal["assert_true"] = "assert_true"
+    condition: str
+    written: str  # With its scripts spelled out.
+    can_fail: bool = True
 
 
 class HttpRequest(Data):
@@ -98,12 +119,22 @@ class LiteralValue(Data):
     text: str
 
 
+class Expression(Data):
+    """The value of a JavaScript expression, in which the variables are defined."""
+
+    kind: Literal["expression"] = "expression"
+    source: str
+
+
+ValueSource = HttpRequest | FromScreen | TotpCode | UniqueValue | LiteralValue | Expression
+
+
 class SetVariable(Data):
     """A `set` step: it gives a variable a value during the run."""
 
     kind: Literal["set"] = "set"
     name: str
-    source: Annotated[HttpRequest | FromScreen | TotpCode | UniqueValue | LiteralValue, Field(discriminator="kind")]
+    source: Annotated[ValueSource, Field(discriminator="kind")]
     pattern: str | None = None  # Keeps its first group, or all that it matches.
     secret: bool = False
 
@@ -112,11 +143,16 @@ class Step(Data):
     """One step of a journey: its text, its meaning and its options."""
 
     text: str  # As written, with its ${VARIABLES} by name.
-    command: Annotated[Command | Group | Loop | Retry | HttpRequest | SetVariable, Field(discriminator="kind")]
+    command: Annotated[
+        Command | Group | Loop | Retry | HttpRequest | SetVariable | RunScript | AssertTrue, Field(discriminator="kind")
+    ]
     origin: Origin | None = None
     optional: bool = False
     timeout: float | None = Field(default=None, gt=0, le=3600)
     maestro: bool = False  # It comes from a Maestro flow, and is decided as Maestro would decide it.
+    # A flow's JavaScript expressions. Each is evaluated just before the step, into the variable that is its key.
+    scripts: dict[str, str] = Field(default_factory=dict)
+    timeout_from: str | None = None  # A text that gives the timeout in milliseconds, once it is filled in.
 
     @property
     def children(self) -> tuple["Step", ...]:
@@ -145,6 +181,9 @@ class Journey(Data):
     source: str | None = None
     allow: tuple[str, ...] = ()  # Exceptions and server errors that do not fail the run, each by words in its text.
     state: SignInState | None = None
+    # `set` steps for what a flow's header has scripts work out. They come before the device, as one may name the app.
+    definitions: tuple[Step, ...] = ()
+    remarks: tuple[str, ...] = ()  # About lines of a flow that have no effect.
 
     @model_validator(mode="before")
     @classmethod

@@ -27,7 +27,7 @@ class MaestroTap(Data):
 
     kind: Literal["touch_at"] = "touch_at"
     target: Target | None = None
-    place: MaestroPoint | None = None
+    place: MaestroPoint | str | None = None  # A text has variables.
     how: Literal["tap", "double tap", "long press"] = "tap"
     times: int = Field(default=1, ge=1, le=1000)
     gap: float = Field(default=0.1, ge=0, le=3600)
@@ -43,7 +43,7 @@ class MaestroSwipe(Data):
 
     kind: Literal["stroke"] = "stroke"
     target: Target | None = None
-    start: MaestroPoint | None = None
+    start: MaestroPoint | str | None = None
     end: MaestroPoint | Direction
     seconds: float = Field(default=0.4, gt=0, le=60)
 

@@ -27,7 +27,7 @@ class MaestroSelector(Data):
     parent: "MaestroSelector | None" = None  # At any height above it.
     child: "MaestroSelector | None" = None
     descendants: tuple["MaestroSelector", ...] = ()
-    index: int | None = None  # From 0, by y and then x. From the end if negative.
+    index: int | str | None = None  # From 0, by y and then x. From the end if negative. A text has variables.
 
     @property
     def states(self) -> dict[str, bool]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from agent_pod.context.action_effects import ActionEffects
 from agent_pod.context.clock import RunningClock
+from agent_pod.context.javascript.engine import ScriptEngine
 from agent_pod.context.stability import MOSTLY_STABLE_SECONDS, StabilityTracker
 from agent_pod.screen.redact import Redactor
 from agent_pod.screen.valid_text import valid_notices, valid_screen
@@ -49,6 +50,7 @@ class DeviceSession:
         self.transport: Callable[[], AsyncBaseTransport] | None = None  # For HTTP steps, where a policy holds.
         self.before_action: Callable[[], Awaitable[None]] | None = None  # An audit's turn.
         self.on_password: Callable[[str], None] = lambda _: None  # Gets what is typed into a password field.
+        self.scripts = ScriptEngine(variables, lambda: self.secrets, device.info.platform, self.new_transport)
         self._clock = RunningClock()
         self.now = self._clock.now  # For every timeout that can end in blame.
         self.acted_at = self.now()
@@ -71,6 +73,9 @@ class DeviceSession:
     def toasts(self) -> tuple[str, ...]:
         """The toasts since the last action."""
         return self.effects.toasts
+
+    def new_transport(self) -> "AsyncBaseTransport | None":
+        return self.transport() if self.transport else None
 
     async def observe(self) -> Screen:
         """Read the screen afresh."""

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import Callable, Mapping
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +12,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from agent_pod.context.device_session import DeviceSession
+from agent_pod.context.javascript.engine import MAX_CPU_SECONDS, ScriptEngine
 from agent_pod.context.run_record import RunRecord
 from agent_pod.context.settling import wait_for_last_action
 from agent_pod.context.step_text import StepText
@@ -28,7 +29,7 @@ from formats.validation import validate_run
 from formats.variables import fill, fill_known, fill_url
 from protocol.device import Device, DeviceHost, DeviceSetup, as_web
 from protocol.errors import Cause, OverBudget, TapproofError
-from protocol.journey import FromScreen, HttpRequest, Journey, SetVariable, Step
+from protocol.journey import FromScreen, HttpRequest, Journey, LiteralValue, SetVariable, Step
 from protocol.result import RunResult, Verdict
 from protocol.screen import Notice
 from protocol.spec import Blob, RunSpec
@@ -58,6 +59,9 @@ class RunEnvironment:
     write_error_cause: Cause = "internal"  # Of a run whose files cannot be written.
     states: SavedStates = field(default_factory=new_saved_states, repr=False)
     owner: str = ""  # Runs share a saved sign-in only if this is the same.
+
+    def new_transport(self) -> "AsyncBaseTransport | None":
+        return self.transport() if self.transport else None
 
     def setup_for(self, spec: RunSpec, variables: Mapping[str, str]) -> DeviceSetup:
         apks = tuple(map(self.blob, spec.apk))
@@ -89,6 +93,17 @@ def _hold_back_for_secrets(journey: Journey, record: RunRecord) -> None:
         record.hold_back_until(reading[-1] if runs_once else None)
 
 
+@asynccontextmanager
+async def _within(seconds: float) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds) as budget:
+            yield
+    except TimeoutError:
+        if not budget.expired():
+            raise
+        raise OverBudget(f"The run used up its {seconds:g} seconds.") from None
+
+
 class RunExecution:
     """Prepares the device, runs the journey or task, and builds the result."""
 
@@ -117,7 +132,7 @@ class RunExecution:
                 self._environment.guard()
                 self._began = monotonic()
                 self._started_at = datetime.now(UTC)
-                await self._on_device()
+                await self._with_scripts()
         except TapproofError as error:
             ending = _Ending(error.status, error.cause, str(error))
         except asyncio.CancelledError:
@@ -132,10 +147,29 @@ class RunExecution:
             return self._result(_Ending(error.status, error.cause, str(error)))
         return result
 
-    async def _on_device(self) -> None:
+    async def _with_scripts(self) -> None:
+        """Work out what a flow's header leaves to its scripts, and then run on the device."""
+        spec = self._spec
+        redact = self._record.redact
+        variables = spec.env | dict(self._secrets)
+        async with aclosing(
+            ScriptEngine(variables, lambda: redact.secrets, spec.platform, self._environment.new_transport)
+        ) as scripts:
+            scripts.cpu_seconds = max(MAX_CPU_SECONDS, spec.step_timeout)
+            for remark in spec.journey.remarks if spec.journey else ():
+                self._record.add_notice(Notice("device", remark))
+            async with _within(spec.budgets.seconds):
+                for step in spec.journey.definitions if spec.journey else ():
+                    await scripts.bind(step.scripts)
+                    if isinstance(command := step.command, SetVariable) and isinstance(command.source, LiteralValue):
+                        variables[command.name] = fill(command.source.text, variables)
+                        if command.secret:
+                            redact.add_secret(command.name, variables[command.name])
+            await self._on_device(variables, scripts)
+
+    async def _on_device(self, variables: dict[str, str], scripts: ScriptEngine) -> None:
         spec = self._spec
         record = self._record
-        variables = spec.env | dict(self._secrets)
         setup = self._environment.setup_for(spec, variables)
         if spec.journey:
             _hold_back_for_secrets(spec.journey, record)
@@ -145,6 +179,7 @@ class RunExecution:
             session = self._session = DeviceSession(device, variables, record.redact, record.add_notice)
             session.files = {file.name: self._environment.blob(file) for file in spec.files}
             session.allowed = spec.journey.allow if spec.journey else ()
+            session.scripts = scripts
             session.transport = self._environment.transport
             session.on_password = record.mask.add_typed_password
             record.last_screen = lambda: session.last_screen
@@ -181,17 +216,12 @@ class RunExecution:
         has_target = bool(spec.url or spec.app or spec.apk) and (journey is None or journey.launch)
         launch = (LAUNCH,) if has_target and not (steps and steps[0].command == LAUNCH.command) else ()
         mocks = mocking(device, session, spec.mocks, spec.step_timeout)
-        budget = asyncio.timeout(spec.budgets.seconds)
+        budget = _within(spec.budgets.seconds)
         try:
-            try:
-                async with budget, self._signed_in(device, session, executor), audits.auditing(), mocks:
-                    await executor.run_steps((*launch, *steps))
-                    if journey is None:
-                        await self._get_agent().run_task()
-            except TimeoutError:
-                if not budget.expired():
-                    raise
-                raise OverBudget(f"The run used up its {spec.budgets.seconds:g} seconds.") from None
+            async with budget, self._signed_in(device, session, executor), audits.auditing(), mocks:
+                await executor.run_steps((*launch, *steps))
+                if journey is None:
+                    await self._get_agent().run_task()
         except TapproofError as error:
             if journey and error.cause != "device_lost":
                 await self._tear_down_after_failure(executor, journey.teardown)

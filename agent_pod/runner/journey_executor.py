@@ -1,6 +1,6 @@
 """Executes a journey's control flow: order, branches, loops, retries and variables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from agent_pod.context.device_session import DeviceSession
@@ -9,10 +9,13 @@ from agent_pod.context.settling import wait_for_last_action
 from agent_pod.context.trace import StepTrace
 from agent_pod.resolve.step_dispatcher import StepDispatcher
 from agent_pod.steps.conditions import evaluate_condition
+from agent_pod.steps.scripts import assert_true, bind_scripts, run_script
 from agent_pod.steps.variables import send_request, set_variable
-from formats.variables import fill
-from protocol.errors import AppFault, Cause, TapproofError
-from protocol.journey import Group, HttpRequest, Loop, Retry, SetVariable, Step, StepCondition
+from formats.maestro.values import read_retries, read_seconds, read_times
+from formats.secrets import looks_secret
+from formats.variables import fill, variable_names
+from protocol.errors import AppFault, BadInput, Cause, TapproofError
+from protocol.journey import AssertTrue, Group, HttpRequest, Loop, Retry, RunScript, SetVariable, Step, StepCondition
 
 # What an optional or retried step may get past. A crash is not among them, nor is anything that blames the set-up.
 SKIPPABLE_CAUSES: tuple[Cause, ...] = ("target_missing", "check_failed", "blocked", "input_rejected")
@@ -49,16 +52,24 @@ class JourneyExecutor:
         match command := step.command:
             case Group():
                 taken = command.when is None or await self._decide(step, command.when, timeout)
-                with self._scope(command):
+                if not taken and step.maestro:  # Its env may need what only that branch has.
+                    return True
+                await self._bind_block(step)
+                with self._scope(command, step):
                     done = await self._group(command, taken, timeout, optional)
                     if command.allow:  # What its last action brings about is still allowed.
                         await wait_for_last_action(self._session, timeout)
                     return done
             case Loop():
+                await self._bind_block(step)
                 return await self._loop(step, command, timeout, optional)
             case Retry():
-                for attempt in range(command.retries + 1):
-                    if await self.run_steps(command.steps, timeout, optional or attempt < command.retries):
+                await self._bind_block(step)
+                retries = (
+                    self._count(step, command.retries_from, read_retries) if command.retries_from else command.retries
+                )
+                for attempt in range(retries + 1):
+                    if await self.run_steps(command.steps, timeout, optional or attempt < retries):
                         self._record.flaky |= attempt > 0
                         return True
                 return False
@@ -72,6 +83,20 @@ class JourneyExecutor:
                 trace.message = f"Left out, as the journey allows. {error}"
         return not trace.skipped
 
+    async def _bind_block(self, step: Step) -> None:
+        """Evaluate the scripts of a step that holds others. That is reported as a step, since it can go wrong."""
+        if step.scripts:
+            text = ", ".join(f"${{{' '.join(source.split())}}}" for source in step.scripts.values())
+            async with self._record.step(f"Evaluate {text}", step.origin) as trace:
+                trace.resolved_by = "plain"
+                await bind_scripts(self._session, step, trace)
+
+    def _count(self, step: Step, template: str, read: Callable[[str], int]) -> int:
+        try:
+            return read(fill(template, self._session.variables))
+        except BadInput as error:
+            raise BadInput(f"{step.origin}: {error.message}", error.remedy) from None
+
     async def _group(self, group: Group, taken: bool, timeout: float, optional: bool) -> bool:
         try:
             done = await self.run_steps(group.steps if taken else group.otherwise, timeout, optional)
@@ -83,7 +108,15 @@ class JourneyExecutor:
 
     async def _do(self, step: Step, trace: StepTrace, timeout: float, optional: bool) -> None:
         trace.resolved_by = "plain"
+        if step.scripts:
+            await bind_scripts(self._session, step, trace)
+        if step.timeout_from:
+            timeout = read_seconds(fill(step.timeout_from, self._session.variables))
         match command := step.command:
+            case RunScript():
+                await run_script(self._session, command, trace)
+            case AssertTrue():
+                assert_true(self._session, command, trace)
             case SetVariable():
                 await set_variable(self._session, command, trace, timeout)
                 self._record.note_variable_set(step)
@@ -104,9 +137,10 @@ class JourneyExecutor:
         return answer
 
     async def _loop(self, step: Step, loop: Loop, timeout: float, optional: bool) -> bool:
+        times = self._count(step, loop.times_from, read_times) if loop.times_from else loop.times
         rounds = 0
-        while rounds != loop.times:
-            must_end = loop.limit if rounds == loop.limit and loop.times is None else None
+        while rounds != times:
+            must_end = loop.limit if rounds == loop.limit and times is None else None
             if loop.while_ and not await self._decide(step, loop.while_, timeout, must_end):
                 break
             if not await self.run_steps(loop.steps, timeout, optional):
@@ -115,7 +149,7 @@ class JourneyExecutor:
         return True
 
     @contextmanager
-    def _scope(self, group: Group) -> Iterator[None]:
+    def _scope(self, group: Group, step: Step) -> Iterator[None]:
         """Set a sub-journey's parameters and `allow` while it runs. Variables that its steps set are kept."""
         variables = self._session.variables
         outer = dict(self._session.variables)
@@ -123,6 +157,9 @@ class JourneyExecutor:
         for name, value in group.defaults.items():
             if name not in outer | local:
                 local[name] = fill(value, outer | local)
+        for name, written in group.env.items():
+            if looks_secret(name) and step.scripts.keys() & variable_names(written):
+                self._session.redact.add_secret(name, local[name])
         variables |= local
         allowed = self._session.allowed
         self._session.allowed = (*allowed, *group.allow)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import aclosing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -61,6 +61,7 @@ class PodLease:
         self._awaited_effects = self._session.effects
         self._unreported_fault: TapproofError | None = None
         self._watching: asyncio.Task[None] | None = None
+        self._ending_scripts = asyncio.create_task(self._end_scripts_with_lease())
 
     @property
     def info(self) -> DeviceInfo:
@@ -135,6 +136,10 @@ class PodLease:
     async def close(self) -> None:
         """Give up the device. Whatever is running on it ends with `LeaseExpired`."""
         await self.reservation.close()
+
+    async def _end_scripts_with_lease(self) -> None:
+        async with aclosing(self._session.scripts):
+            await self.reservation.gone.wait()
 
     def _begin_call(self) -> None:
         session = self._session

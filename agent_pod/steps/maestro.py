@@ -15,7 +15,8 @@ from agent_pod.steps.evidence import visible_evidence
 from agent_pod.steps.scrolling import scroll_area
 from agent_pod.steps.selectors import find_by_selector, texts_of
 from formats.maestro.patterns import matches_pattern
-from formats.variables import fill_all
+from formats.maestro.values import is_true, read_point
+from formats.variables import fill, fill_all
 from protocol import actions, steps
 from protocol.errors import AppFault, DeviceError, Undecided
 from protocol.journey import StepCondition
@@ -84,9 +85,10 @@ def _within(place: MaestroPoint, area: Rect) -> Point:
 
 
 async def _aim(
-    session: DeviceSession, target: Target | None, place: MaestroPoint | None, trace: StepTrace, timeout: float
+    session: DeviceSession, target: Target | None, place: MaestroPoint | str | None, trace: StepTrace, timeout: float
 ) -> tuple[Screen, Point, str]:
     """With the ref of the element that must be at the point, unless the flow names the point itself."""
+    place = read_point(place) if isinstance(place, str) else place
     if target is None:
         assert place
         trace.screen = screen = await _settled(session, min(timeout, 2))  # No element tells that the screen is ready.
@@ -211,6 +213,9 @@ async def evaluate_when(
 ) -> bool:
     """Decides a `when` or a `while`."""
     if condition.platform not in (None, session.info.platform.removesuffix("-tv")):
+        return False
+    await session.scripts.bind(condition.scripts)
+    if condition.true is not None and not is_true(fill(condition.true, session.variables)):
         return False
     checks = fill_all(condition.checks, session.variables)
     if not checks:

@@ -6,6 +6,7 @@ from functools import reduce
 
 from agent_pod.steps.dpad import has_focus
 from formats.maestro.patterns import matches_pattern
+from formats.maestro.values import read_index
 from formats.text import affirms, contains_words, same_text
 from protocol.screen import Element, Rect, Screen
 from protocol.selectors import MaestroSelector, Side, TextFragment, Trait
@@ -102,7 +103,8 @@ def _filtered(selector: MaestroSelector, nodes: Sequence[Element], regions: Sequ
         found = _holding(found, _filtered(descendant, nodes, regions), rows, directly=False)
     if selector.index is not None:
         found.sort(key=lambda element: (element.bounds.top, element.bounds.left))
-        return [found[selector.index]] if -len(found) <= selector.index < len(found) else []
+        index = read_index(str(selector.index))
+        return [found[index]] if -len(found) <= index < len(found) else []
     # What lies behind a dialog comes after what is on it.
     return sorted(found, key=lambda e: (e.stale, e.point is None, not e.clickable, e.path))
 

@@ -15,12 +15,13 @@ from agent_pod.steps.locator import locate
 from agent_pod.steps.maestro import copy_text
 from formats.http import check_header
 from formats.json_path import json_path_value
+from formats.maestro.scope import COPIED
 from formats.text import one_line
 from formats.urls import check_web_address
 from formats.valid_text import valid_text
 from formats.variables import check_total_length, fill, fill_all, fill_url
 from protocol.errors import AppFault, BadInput, TapproofError, Undecided
-from protocol.journey import FromScreen, HttpRequest, LiteralValue, SetVariable, TotpCode, UniqueValue
+from protocol.journey import Expression, FromScreen, HttpRequest, LiteralValue, SetVariable, TotpCode, UniqueValue
 from protocol.result import Evidence
 from protocol.screen import Element
 
@@ -51,7 +52,7 @@ def _extract(text: str, pattern: str | None) -> str | None:
 async def _send_once(session: DeviceSession, request: HttpRequest, timeout: float) -> tuple[int, str]:
     import httpx
 
-    transport = session.transport() if session.transport else None
+    transport = session.new_transport()
     try:
         async with (
             asyncio.timeout(max(timeout, 10)),
@@ -153,6 +154,14 @@ async def _totp(secret: str) -> str:
     return totp.now()
 
 
+async def _evaluated(session: DeviceSession, expression: Expression, pattern: str | None) -> str:
+    value = await session.scripts.evaluate(expression.source)
+    if value is None or value == "NaN":
+        remedy = "Check its names. It sees the variables under env: and secrets:, those of -e, and those that were set."
+        raise BadInput(f"The expression is {value or 'undefined'}.", remedy)
+    return _extract(value, pattern) or ""
+
+
 async def set_variable(session: DeviceSession, step: SetVariable, trace: StepTrace, timeout: float) -> None:
     match source := step.source:
         case HttpRequest():
@@ -165,8 +174,12 @@ async def set_variable(session: DeviceSession, step: SetVariable, trace: StepTra
             value = _unique(source)
         case LiteralValue():
             value = _extract(fill(source.text, session.variables), step.pattern) or ""
+        case Expression():
+            value = await _evaluated(session, source, step.pattern)
     check_total_length(sum(map(len, (session.variables | {step.name: value}).values())))
     session.variables[step.name] = value
+    if step.name == COPIED:
+        session.scripts.set_copied_text(value)
     if step.secret:
         session.redact.add_secret(step.name, value)
     trace.message = f"{step.name} is " + (

@@ -10,7 +10,7 @@ from formats.grammar import MAX_STEP_LENGTH, parse, parse_target
 from formats.grammar.suggestions import nearest_plain_step
 from formats.journey_reader import JourneyFile, read_journey, without_examples
 from formats.maestro.commands import COMMANDS
-from formats.maestro.flow_reader import is_flow, read_flow
+from formats.maestro.flow_reader import BLOCK_COMMANDS, is_flow, read_flow
 from formats.phrases import QUOTE_MARKER, Sentence
 from formats.verity import Dialect, parse_step
 from formats.yaml_reader import YamlNode, read_documents
@@ -22,7 +22,7 @@ from protocol.targets import Target, quote
 
 SOURCE = "yaml"  # The argument's name stands for a file's in messages.
 _NUMBER = re.compile(r"(?<!\S)#(\d{1,6})(?!\S)")
-_MAESTRO = "|".join([*COMMANDS, "runFlow", "runScript", "evalScript"])
+_MAESTRO = "|".join([*COMMANDS, *BLOCK_COMMANDS.keys() - {"repeat", "retry"}])
 _MAESTRO_COMMAND = re.compile(rf"^\s*-\s+(?:{_MAESTRO})\s*(?::|$)", re.M)
 
 
@@ -119,5 +119,5 @@ def parse_flow(spec: RunSpec, text: str) -> Journey:
         wrapper = Step(text=step.text, command=scope, origin=step.origin, maestro=step.maestro)
         return wrapper if env or journey.allow else step
 
-    steps = tuple(map(with_file_settings, (*journey.setup, *journey.steps)))
+    steps = tuple(map(with_file_settings, (*journey.definitions, *journey.setup, *journey.steps)))
     return Journey(steps=steps, teardown=tuple(map(with_file_settings, journey.teardown)), allow=journey.allow)

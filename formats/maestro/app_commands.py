@@ -18,7 +18,8 @@ def _other_app(context: FlowContext, fields: Fields) -> FlowApp | None:
     """None for the flow's own, so that --app and --url can stand in for it."""
     named = fields.get("url") or fields.get("appId")
     app = context.app_named(named, "url" in fields) if named else context.app
-    return None if app is None or context.own_app is None or app.same_as(context.own_app) else app
+    own = context.own_app
+    return None if app is None or own is None or (app.same_as(own) and not own.opened_by_launch) else app
 
 
 def _argument(context: FlowContext, node: YamlNode) -> str | bool | int | float:
@@ -65,10 +66,10 @@ def launch(context: FlowContext, node: YamlNode, fields: Fields) -> Iterator[Com
     if cleared:
         yield from clear(context, fields["clearState"], fields)
     if other and other.web:
-        yield steps.OpenUrlStep(url=other.name)
+        yield steps.OpenUrlStep(url=context.name_of(other))
         return
     yield steps.LaunchAppStep(
-        app=other.name if other else None,
+        app=context.name_of(other) if other else None,
         restart=context.flag(fields.get("stopApp"), True),
         arguments=tuple((context.scope.template(name), _argument(context, v)) for name, v in arguments.items()),
     )
@@ -76,11 +77,11 @@ def launch(context: FlowContext, node: YamlNode, fields: Fields) -> Iterator[Com
 
 def stop(context: FlowContext, node: YamlNode, fields: Fields) -> Iterator[Command]:
     other = _other_app(context, fields)
-    yield steps.StopAppStep(app=other.name if other and not other.web else None)
+    yield steps.StopAppStep(app=context.name_of(other) if other and not other.web else None)
 
 
 def clear(context: FlowContext, node: YamlNode, fields: Fields) -> Iterator[Command]:
     other = _other_app(context, fields)
     if other and not (other.web and context.own_app and context.own_app.web):
-        raise node.error(f"Only the flow's own app can be cleared, not {other.name}.")
+        raise node.error(f"Only the flow's own app can be cleared, not {other.node.value}.")
     yield steps.ClearDataStep()

@@ -1,20 +1,22 @@
 """Maestro's commands that hold no others, each as the steps that do the same."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, cast, get_args
 
 from formats.maestro import app_commands
-from formats.maestro.context import Fields, FlowContext, required_field
+from formats.maestro.context import AnyKey, Fields, FlowContext, required_field
 from formats.maestro.scope import COPIED, DOLLAR
-from formats.maestro.selectors import SELECTOR_KEYS, has_selector, read_target
+from formats.maestro.selectors import IGNORED_SELECTOR_KEYS, SELECTOR_KEYS, has_selector, read_target
+from formats.maestro.values import is_true, read_point, read_seconds
 from formats.urls import check_link
+from formats.variables import fill, variable_names
 from formats.yaml_reader import YamlNode
 from protocol import steps
 from protocol.actions import Direction, KeyName
-from protocol.journey import FromScreen, LiteralValue, SetVariable, Step
+from protocol.journey import AssertTrue, FromScreen, LiteralValue, RunScript, SetVariable, Step
 from protocol.maestro_steps import (
     MaestroClearKeychain,
     MaestroEraseText,
@@ -54,11 +56,48 @@ class CommandSyntax:
 
     read: Callable[[FlowContext, YamlNode, Fields], ParsedSteps]
     keys: tuple[str, ...] = ()  # A lone value stands for the first.
+    ignored: Container[str] = ()
 
 
 def to_step(command: Command, timeout: float | None = None) -> Step:
     text = str(command).replace(f"${{{DOLLAR}}}", "$").replace(COPIED, "maestro.copiedText")
     return Step(text=text, command=command, timeout=timeout)
+
+
+def _with_timeout(context: FlowContext, command: Command, fields: Fields, default: float) -> Step:
+    timeout = context.value(fields["timeout"], read_seconds) if "timeout" in fields else default
+    if isinstance(timeout, str):
+        return to_step(command).model_copy(update={"timeout_from": timeout})
+    return to_step(command, timeout)
+
+
+def read_truth(context: FlowContext, node: YamlNode) -> tuple[str, bool]:
+    """The text of an `assertTrue` or a `true:`, and whether it can be false."""
+    template = context.scope.template(node.text(), may_be_unset=True)
+    outside_scripts = fill(template, dict.fromkeys(variable_names(template), ""))
+    can_fail = not is_true(outside_scripts)
+    if not can_fail and outside_scripts.strip().lower() != "true":
+        remark = "Maestro takes this for a text, and so it is always true."
+        context.diagnostics.remark(str(node.error(remark, "Put all of the condition inside one ${…}.")))
+    return template, can_fail
+
+
+def _assert_true(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
+    written = required_field(fields, "condition", node)
+    condition, can_fail = read_truth(context, written)
+    words = " ".join(written.text().split())
+    yield Step(
+        text=f"Verify {words} is true", command=AssertTrue(condition=condition, written=words, can_fail=can_fail)
+    )
+
+
+def _eval_script(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
+    written = required_field(fields, "script", node)
+    scripts = context.scope.scripts_in(context.scope.template(written.text()))
+    if "${" not in written.text():
+        remark = "Maestro takes this for a text, and so it does nothing."
+        context.diagnostics.remark(str(written.error(remark, "Put the script inside ${…}.")))
+    yield Step(text=f"Evaluate {' '.join(written.text().split())}", command=RunScript(), scripts=scripts)
 
 
 def _always(command: Command) -> CommandSyntax:
@@ -76,7 +115,7 @@ def _tap(
     spaced = how == "double tap" and "delay" in fields
     yield MaestroTap(
         target=None if on_screen else read_target(context, node, fields),
-        place=context.position(fields["point"]) if "point" in fields else None,
+        place=context.value(fields["point"], read_point) if "point" in fields else None,
         how="tap" if spaced else how,
         times=2 if spaced else max(1, context.count(fields.get("repeat"), 1, 0, 1000)),
         gap=context.seconds(fields.get("delay"), 0.1),
@@ -94,7 +133,7 @@ def _wait_until(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedS
     for key in ("visible", "notVisible"):
         if key in fields:
             check = steps.VisibleCheck(target=read_target(context, fields[key]), negated=key == "notVisible")
-            yield to_step(check, context.seconds(fields.get("timeout"), LOOKUP_SECONDS))
+            yield _with_timeout(context, check, fields, LOOKUP_SECONDS)
 
 
 def _assert_with_ai(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
@@ -113,8 +152,8 @@ def _swipe(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
         return
     direction = _direction(context, required_field(fields, "direction", node))
     if "from" in fields:
-        origin = context.fields(fields["from"], (*SELECTOR_KEYS, "point"), "text")
-        within = context.position(origin["point"]) if "point" in origin else None
+        origin = context.fields(fields["from"], (*SELECTOR_KEYS, "point"), "text", IGNORED_SELECTOR_KEYS)
+        within = context.value(origin["point"], read_point) if "point" in origin else None
         yield swipe(target=read_target(context, fields["from"], origin), start=within, end=direction)
     else:
         x, y = _SWIPES[direction]
@@ -128,7 +167,7 @@ def _scroll_until_visible(context: FlowContext, node: YamlNode, fields: Fields) 
         whole=context.count(fields.get("visibilityPercentage"), 100, 0, 100) > 50,
         centred=context.flag(fields.get("centerElement")),
     )
-    yield to_step(scroll, context.seconds(fields.get("timeout"), SCROLL_SECONDS))
+    yield _with_timeout(context, scroll, fields, SCROLL_SECONDS)
 
 
 def _input(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
@@ -176,7 +215,7 @@ def _set_location(context: FlowContext, node: YamlNode, fields: Fields) -> Parse
 
 
 def _wait_for_animations(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
-    yield to_step(MaestroWaitForAnimation(), context.seconds(fields.get("timeout"), ANIMATION_SECONDS))
+    yield _with_timeout(context, MaestroWaitForAnimation(), fields, ANIMATION_SECONDS)
 
 
 def _take_screenshot(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
@@ -194,12 +233,15 @@ _SCROLL_KEYS = (
     "speed",
     "waitToSettleTimeoutMs",
 )
+_SWIPE_KEYS = ("direction", "start", "end", "from", "duration", "waitToSettleTimeoutMs")
 COMMANDS = {
-    "tapOn": CommandSyntax(partial(_tap, "tap"), (*_TAP_KEYS, "repeat")),
-    "doubleTapOn": CommandSyntax(partial(_tap, "double tap"), _TAP_KEYS),
-    "longPressOn": CommandSyntax(partial(_tap, "long press"), (*_TAP_KEYS, "repeat")),
-    "assertVisible": CommandSyntax(partial(_assert, False), SELECTOR_KEYS),
-    "assertNotVisible": CommandSyntax(partial(_assert, True), SELECTOR_KEYS),
+    "tapOn": CommandSyntax(partial(_tap, "tap"), (*_TAP_KEYS, "repeat"), IGNORED_SELECTOR_KEYS),
+    "doubleTapOn": CommandSyntax(partial(_tap, "double tap"), _TAP_KEYS, IGNORED_SELECTOR_KEYS),
+    "longPressOn": CommandSyntax(partial(_tap, "long press"), (*_TAP_KEYS, "repeat"), IGNORED_SELECTOR_KEYS),
+    "assertVisible": CommandSyntax(partial(_assert, False), SELECTOR_KEYS, IGNORED_SELECTOR_KEYS),
+    "assertNotVisible": CommandSyntax(partial(_assert, True), SELECTOR_KEYS, IGNORED_SELECTOR_KEYS),
+    "assertTrue": CommandSyntax(_assert_true, ("condition",), AnyKey()),
+    "evalScript": CommandSyntax(_eval_script, ("script",), AnyKey()),
     "extendedWaitUntil": CommandSyntax(_wait_until, ("visible", "notVisible", "timeout")),
     "assertWithAI": CommandSyntax(_assert_with_ai, ("assertion",)),
     "assertNoDefectsWithAI": _always(steps.AiCheck(text=NO_DEFECTS, mode="visual")),
@@ -208,7 +250,7 @@ COMMANDS = {
     "killApp": CommandSyntax(app_commands.stop, ("appId",)),
     "clearState": CommandSyntax(app_commands.clear, ("appId",)),
     "clearKeychain": _always(MaestroClearKeychain()),
-    "inputText": CommandSyntax(_input, ("text",)),
+    "inputText": CommandSyntax(_input, ("text",), AnyKey()),
     "inputRandomText": CommandSyntax(partial(_random, "text"), ("length",)),
     "inputRandomNumber": CommandSyntax(partial(_random, "number"), ("length",)),
     "inputRandomEmail": CommandSyntax(partial(_random, "email")),
@@ -217,7 +259,7 @@ COMMANDS = {
     "inputRandomCountryName": CommandSyntax(partial(_random, "country")),
     "inputRandomColorName": CommandSyntax(partial(_random, "colour")),
     "eraseText": CommandSyntax(_erase, ("charactersToErase",)),
-    "copyTextFrom": CommandSyntax(_copy, SELECTOR_KEYS),
+    "copyTextFrom": CommandSyntax(_copy, SELECTOR_KEYS, IGNORED_SELECTOR_KEYS),
     "setClipboard": CommandSyntax(_set_clipboard, ("text",)),
     "pasteText": CommandSyntax(_paste),
     "hideKeyboard": _always(steps.HideKeyboardStep()),
@@ -225,7 +267,7 @@ COMMANDS = {
     "back": _always(steps.PressKeyStep(key="back")),
     "scroll": _always(steps.ScrollStep(direction="down")),
     "scrollUntilVisible": CommandSyntax(_scroll_until_visible, _SCROLL_KEYS),
-    "swipe": CommandSyntax(_swipe, ("direction", "start", "end", "from", "duration", "waitToSettleTimeoutMs")),
+    "swipe": CommandSyntax(_swipe, _SWIPE_KEYS, AnyKey()),
     "openLink": CommandSyntax(_open, ("link", "browser", "autoVerify")),
     "openBrowser": CommandSyntax(_open, ("link",)),
     "setLocation": CommandSyntax(_set_location, ("latitude", "longitude")),

@@ -2,17 +2,20 @@
 
 import difflib
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from formats.maestro.scope import VariableScope
+from formats.maestro.values import MAX_MILLISECONDS, read_number, read_point
 from formats.step_reader import read_name
 from formats.yaml_reader import YamlNode
 from protocol.errors import BadInput
 from protocol.maestro_steps import MaestroPoint
 from protocol.selectors import STATES
 
+T = TypeVar("T")
 Fields = dict[str, YamlNode]
 # Gives the path and text of the file that a node names, to a caller that is itself inside these files.
 FlowOpener = Callable[[YamlNode, tuple[str, ...]], tuple[str, str]]
@@ -21,33 +24,45 @@ MAX_PROBLEMS = 200
 # Left empty, as by a slip of indentation, these would make a check looser than it reads.
 _NARROWING = (
     *("text", "id", "index", *STATES, "below", "above", "leftOf", "rightOf", "childOf", "containsChild"),
-    *("containsDescendants", "visible", "notVisible", "when", "while"),
+    *("containsDescendants", "visible", "notVisible", "true", "css", "when", "while"),
 )
-_POINT = re.compile(r"\s*(\d{1,6}(?:\.\d+)?)\s*(%?)\s*,\s*(\d{1,6}(?:\.\d+)?)\s*(%?)\s*")
+
+
+class AnyKey:
+    """Holds every key."""
+
+    def __contains__(self, key: object) -> bool:
+        return True
 
 
 @dataclass(frozen=True)
 class FlowApp:
     """The app or page that a flow names."""
 
-    name: str  # A package, a bundle id or an address, perhaps with variables.
+    node: YamlNode  # A package, a bundle id or an address, perhaps with scripts.
     web: bool
     known: str | None  # With the variables filled in, if they can be yet.
+    opened_by_launch: bool = False  # It is a page whose address a script gives, so the run has no `url`.
 
     def same_as(self, other: "FlowApp") -> bool:
-        return (self.known or self.name) == (other.known or other.name)
+        return (self.known or self.node.value) == (other.known or other.node.value)
 
 
 @dataclass
 class FlowDiagnostics:
-    """The problems and permissions of a flow and its sub-flows together."""
+    """The problems, remarks and permissions of a flow and its sub-flows together."""
 
     problems: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
     grants: list[tuple[YamlNode, bool]] = field(default_factory=list)  # Each launch, and whether it allows permissions.
 
     def add(self, problem: BadInput) -> None:
         if len(self.problems) < MAX_PROBLEMS and (line := " ".join(str(problem).splitlines())) not in self.problems:
             self.problems.append(line)
+
+    def remark(self, text: str) -> None:
+        if len(self.remarks) < MAX_PROBLEMS and text not in self.remarks:
+            self.remarks.append(text)
 
 
 @dataclass(frozen=True)
@@ -61,6 +76,10 @@ class FlowContext:
     own_app: FlowApp | None = None  # That of the flow that is run.
     app: FlowApp | None = None  # That of the file being read.
 
+    def for_command(self) -> "FlowContext":
+        """The context for one command or condition, which collects its own scripts."""
+        return replace(self, scope=replace(self.scope, scripts={}))
+
     @contextmanager
     def collect_errors(self, node: YamlNode) -> Iterator[None]:
         try:
@@ -69,13 +88,17 @@ class FlowContext:
         except BadInput as problem:
             self.diagnostics.add(problem)
 
-    def fields(self, node: YamlNode, known: Collection[str], short: str | None = None) -> Fields:
-        """`short` is the key that a lone value stands for."""
+    def fields(
+        self, node: YamlNode, known: Collection[str], short: str | None = None, ignored: Container[str] = ()
+    ) -> Fields:
+        """`short` is the key that a lone value stands for. Maestro accepts the `ignored` keys, to no effect."""
         if short and isinstance(node.value, str) and not node.empty:
             return {short: node}
         fields = {}
         for key, value in node.pairs().items():
-            if key not in known:
+            if key not in known and key in ignored:
+                self.diagnostics.remark(ignored_option(key, value, known))
+            elif key not in known:
                 self.diagnostics.add(unsupported_option(key, value, known))
             elif not value.empty:
                 fields[key] = value
@@ -99,8 +122,16 @@ class FlowContext:
                 env[read_name(value, name)] = self.text(value)
         return env
 
+    def value(self, node: YamlNode, read: Callable[[str], T]) -> T | str:
+        """The value if it is known now, or else a text with variables, which the run fills in and reads."""
+        template = self.scope.template(node.text())
+        known = self.scope.resolve(template)
+        with self.collect_errors(node):
+            return template if known is None else read(known)
+        return template
+
     def _resolved(self, node: YamlNode) -> YamlNode:
-        """Numbers and choices shape the run, so their variables are filled in before it."""
+        """Numbers and choices that shape the run have their variables filled in before it."""
         value = self.scope.resolve(self.scope.template(node.text()))
         if value is None:
             raise node.error(f"{node.text()} must be known before the run.", "Set it under env: or pass it with -e.")
@@ -108,10 +139,7 @@ class FlowContext:
 
     def number(self, node: YamlNode, low: float, high: float) -> float:
         with self.collect_errors(node):
-            number = YamlNode(node.origin, self._resolved(node).text().replace("_", "")).number()
-            if low <= number <= high:
-                return number
-            raise node.error(f"Expected a number from {low:,} to {high:,}.")
+            return read_number(self._resolved(node).text(), low, high)
         return low
 
     def count(self, node: YamlNode | None, default: int, low: int, high: int) -> int:
@@ -121,7 +149,7 @@ class FlowContext:
         return int(number)
 
     def seconds(self, milliseconds: YamlNode | None, default: float) -> float:
-        return max(0.001, self.number(milliseconds, 0, 3_600_000) / 1000) if milliseconds else default
+        return max(0.001, self.number(milliseconds, 0, MAX_MILLISECONDS) / 1000) if milliseconds else default
 
     def flag(self, node: YamlNode | None, default: bool = False) -> bool:
         if node:
@@ -136,22 +164,26 @@ class FlowContext:
 
     def position(self, node: YamlNode) -> MaestroPoint:
         with self.collect_errors(node):
-            point = _POINT.fullmatch(self._resolved(node).text())
-            percent = bool(point and (point[2] or point[4]))
-            if not point or (percent and max(float(point[1]), float(point[3])) > 100):
-                raise node.error(f"{node.text()!r} is not a point.", "Write 50%, 80% or, in pixels, 120, 300.")
-            return MaestroPoint(x=float(point[1]), y=float(point[3]), percent=percent)
+            return read_point(self._resolved(node).text())
         return MaestroPoint(x=0, y=0)
 
     def app_named(self, node: YamlNode, web: bool = False) -> FlowApp:
-        name = self.text(replace(node, comment="")).strip()  # Neither has a space, so a # after it is a comment.
-        known = self.scope.resolve(name)
+        node = replace(node, comment="")  # Neither has a space, so a # after it is a comment.
+        template = self.for_command().text(node).strip()
+        known = self.scope.resolve(template)
         # Before Maestro had url:, a page's address went under appId:.
-        return FlowApp(name, web or bool(re.match(r"https?://", known or name, re.I)), known)
+        return FlowApp(node, web or bool(re.match(r"https?://", known or template, re.I)), known)
+
+    def name_of(self, app: FlowApp) -> str:
+        return self.text(app.node).strip()
 
 
 def unsupported_option(key: str, node: YamlNode, known: Collection[str]) -> BadInput:
     return node.error(f"The option {key!r} is not supported here.", did_you_mean(key, known))
+
+
+def ignored_option(key: str, node: YamlNode, known: Collection[str]) -> str:
+    return str(node.error(f"{key}: is ignored here, as it is by Maestro.", did_you_mean(key, known)))
 
 
 def did_you_mean(word: str, known: Collection[str]) -> str:

@@ -8,26 +8,39 @@ from typing import Any
 
 from formats.journey_reader import JourneyFile
 from formats.maestro.app_commands import check_permissions
-from formats.maestro.commands import COMMANDS, LOOKUP_SECONDS, OPTIONAL_LOOKUP_SECONDS, to_step
-from formats.maestro.context import Fields, FlowContext, FlowDiagnostics, FlowOpener, did_you_mean, required_field
-from formats.maestro.scope import DOLLAR, NO_JAVASCRIPT, VariableScope
+from formats.maestro.commands import COMMANDS, LOOKUP_SECONDS, OPTIONAL_LOOKUP_SECONDS, read_truth, to_step
+from formats.maestro.context import (
+    AnyKey,
+    Fields,
+    FlowApp,
+    FlowContext,
+    FlowDiagnostics,
+    FlowOpener,
+    did_you_mean,
+    required_field,
+)
+from formats.maestro.scope import DOLLAR, VariableScope
 from formats.maestro.selectors import read_target
+from formats.maestro.values import read_retries, read_times
+from formats.secrets import looks_secret
+from formats.variables import escape, variable_names
 from formats.yaml_reader import SourceError, YamlNode, read_documents
 from protocol.errors import BadInput
-from protocol.journey import Group, Journey, Loop, Retry, Step, StepCondition
+from protocol.journey import Group, Journey, LiteralValue, Loop, Retry, RunScript, SetVariable, Step, StepCondition
 from protocol.result import Origin
 from protocol.steps import AiCheck, VisibleCheck
 
 HEADER_KEYS = ("appId", "url", "name", "tags", "env", "onFlowStart", "onFlowComplete", "properties", "jsEngine")
-MAX_RETRIES = 3
+APP = "maestro_appId"  # Holds the name of the app, if a script gives it.
+WEB_VIEW_KEY = "androidWebViewHierarchy"
 MAX_WHILE_ROUNDS = 1000
 _COMMON = ("label", "optional")
-_BLOCK_COMMANDS = {
+BLOCK_COMMANDS = {
     "runFlow": ("file", "commands", "env", "when"),
     "retry": ("file", "commands", "env", "maxRetries"),
     "repeat": ("commands", "times", "while"),
+    "runScript": ("file", "env", "when"),
 }
-_SCRIPTS = ("evalScript", "runScript", "assertTrue")
 _UNSUPPORTED = (
     *("assertScreenshot", "extractTextWithAI", "addMedia", "travel", "setOrientation", "setPermissions"),
     *("startRecording", "stopRecording", "setAirplaneMode", "toggleAirplaneMode"),
@@ -62,11 +75,14 @@ def _split_flow(context: FlowContext, text: str) -> tuple[YamlNode, Fields, Yaml
     if len(documents) != 2 or not isinstance(documents[0].value, dict):
         shape = "A Maestro flow has a header with appId: or url:, then a line of ---, then its list of commands."
         raise documents[-1].error(shape) if documents else BadInput(f"{file} is empty.", shape)
-    return documents[0], context.fields(documents[0], HEADER_KEYS), documents[1]
+    return documents[0], context.fields(documents[0], (*HEADER_KEYS, WEB_VIEW_KEY), ignored=AnyKey()), documents[1]
 
 
 def _apply_header(context: FlowContext, header: Fields) -> tuple[FlowContext, dict[str, str]]:
     """How the commands under this header are read, and its env."""
+    if WEB_VIEW_KEY in header and len(context.files) == 1:
+        remark = f"{WEB_VIEW_KEY}: has no effect. A WebView is read through Android's accessibility tree."
+        context.diagnostics.remark(str(header[WEB_VIEW_KEY].error(remark)))
     env = context.env(header.get("env"))
     context = replace(context, scope=context.scope.with_env(env))
     named = header.get("url") or header.get("appId")
@@ -80,7 +96,7 @@ def _steps(context: FlowContext, node: YamlNode | None) -> tuple[Step, ...]:
         with context.collect_errors(node):
             for item in node.items():
                 with context.collect_errors(item):
-                    steps += _command(context, item)
+                    steps += _command(context.for_command(), item)
     return tuple(steps)
 
 
@@ -98,57 +114,73 @@ def _command_name(item: YamlNode) -> tuple[str, YamlNode]:
 
 def _command(context: FlowContext, item: YamlNode) -> list[Step]:
     name, node = _command_name(item)
-    if name in _SCRIPTS:
-        raise item.error(f"{name} {NO_JAVASCRIPT}")
     if name in _UNSUPPORTED:
         raise item.error(f"{name} is not supported.")
-    if name not in COMMANDS and name not in _BLOCK_COMMANDS:
-        raise item.error(f"{name!r} is not a Maestro command.", did_you_mean(name, [*COMMANDS, *_BLOCK_COMMANDS]))
-    keys = _BLOCK_COMMANDS.get(name) or COMMANDS[name].keys
-    fields = context.fields(node, (*keys, *_COMMON), next(iter(keys), None))
+    if name not in COMMANDS and name not in BLOCK_COMMANDS:
+        raise item.error(f"{name!r} is not a Maestro command.", did_you_mean(name, [*COMMANDS, *BLOCK_COMMANDS]))
+    keys = BLOCK_COMMANDS.get(name) or COMMANDS[name].keys
+    ignored = COMMANDS[name].ignored if name in COMMANDS else ()
+    fields = context.fields(node, (*keys, *_COMMON), next(iter(keys), None), ignored)
     optional = context.flag(fields.get("optional"))
     for key in fields.keys() & {"element", "from", "visible", "notVisible"}:
         # Older flows say it on the command's selector.
         if isinstance(inner := fields[key].value, dict) and "optional" in inner:
             optional |= context.flag(inner["optional"])
             fields[key] = replace(fields[key], value={k: v for k, v in inner.items() if k != "optional"})
-    if name in _BLOCK_COMMANDS:
+    if name in BLOCK_COMMANDS:
         steps = [_block_command(context, name, node, fields)]
     else:
         steps = [one if isinstance(one, Step) else to_step(one) for one in COMMANDS[name].read(context, node, fields)]
         if optional:
             steps = [step.model_copy(update={"timeout": step.timeout or OPTIONAL_LOOKUP_SECONDS}) for step in steps]
+    steps = [_finished(context, step, item).model_copy(update={"optional": optional}) for step in steps]
     if "label" in fields:
         # What a model judged is recorded under the step's text, so a label must not hide a change of claim.
         claim = f": {steps[-1].text}" if isinstance(steps[-1].command, AiCheck) else ""
         steps[-1] = steps[-1].model_copy(update={"text": " ".join(fields["label"].text().split()) + claim})
-    return [step.model_copy(update={"origin": item.origin, "optional": optional, "maestro": True}) for step in steps]
+    return steps
+
+
+def _finished(context: FlowContext, step: Step, node: YamlNode) -> Step:
+    """The step with its line, and with the scripts whose values it uses."""
+    changes: dict[str, Any] = {"origin": node.origin, "maestro": True}
+    if context.scope.scripts and not step.scripts:
+        own = step.command.model_dump_json(exclude={"steps", "teardown", "when", "while_"})
+        changes["scripts"] = context.scope.scripts_in(f"{own} {step.timeout_from}")
+        changes["text"] = context.scope.as_written(step.text)
+    return step.model_copy(update=changes)
 
 
 def _condition(context: FlowContext, node: YamlNode) -> tuple[StepCondition, str]:
-    fields = context.fields(node, ("visible", "notVisible", "platform", "true", "label"))
-    if "true" in fields:
-        context.diagnostics.add(fields["true"].error(f"true: {NO_JAVASCRIPT}"))
-    elif all(key == "label" or value.empty for key, value in node.pairs().items()):
-        context.diagnostics.add(node.error("A condition needs visible:, notVisible: or platform:."))
+    context = context.for_command()
+    fields = context.fields(node, ("visible", "notVisible", "platform", "true", "label", "optional"))
+    if all(key in _COMMON or value.empty for key, value in node.pairs().items()):
+        context.diagnostics.add(node.error("A condition needs visible:, notVisible:, true: or platform:."))
     checks = [
         VisibleCheck(target=read_target(context, fields[key]), negated=key == "notVisible")
         for key in ("visible", "notVisible")
         if key in fields
     ]
     platform = context.word(fields["platform"], ("android", "ios", "web")) if "platform" in fields else None
-    words = [f"the platform is {platform}"] * bool(platform) + [to_step(c).text.removeprefix("Verify ") for c in checks]
-    condition = StepCondition.model_validate(
-        {"checks": checks, "platform": platform, "within": OPTIONAL_LOOKUP_SECONDS}
-    )
+    words = [f"the platform is {platform}"] if platform else []
+    parts = {"checks": checks, "platform": platform, "within": OPTIONAL_LOOKUP_SECONDS}
+    if "true" in fields:
+        parts["true"], _ = read_truth(context, fields["true"])
+        words.append(" ".join(fields["true"].text().split()))
+    words += [context.scope.as_written(to_step(check).text).removeprefix("Verify ") for check in checks]
+    condition = StepCondition.model_validate(parts | {"scripts": context.scope.scripts_in(str(parts))})
     return condition, fields["label"].text() if "label" in fields else " and ".join(words)
 
 
-def _sub_flow(context: FlowContext, node: YamlNode) -> tuple[Step, ...]:
+def _open_file(context: FlowContext, node: YamlNode) -> tuple[str, str]:
     if "${" in node.text():
-        raise node.error("A flow's file cannot be named by a variable.")
-    file, text = context.open(node, context.files)
-    context = replace(context, files=(*context.files, file))
+        raise node.error("A file cannot be named by a variable.")
+    return context.open(node, context.files)
+
+
+def _sub_flow(context: FlowContext, node: YamlNode) -> tuple[Step, ...]:
+    file, text = _open_file(context, node)
+    context = replace(context.for_command(), files=(*context.files, file))
     top, header, commands = _split_flow(context, text)
     context, env = _apply_header(context, header)
     steps = _steps(context, header.get("onFlowStart")) + _steps(context, commands)
@@ -157,58 +189,112 @@ def _sub_flow(context: FlowContext, node: YamlNode) -> tuple[Step, ...]:
         return steps
     # A group of its own, since its env beats what the caller passes and may be made from that.
     group = Group(steps=steps, env=env, teardown=teardown)
-    return (Step(text=f"Enter {PurePath(file).name}", command=group, origin=top.origin, maestro=True),)
+    return (_finished(context, Step(text=f"Enter {PurePath(file).name}", command=group), top),)
+
+
+def _script(context: FlowContext, node: YamlNode) -> Step:
+    _, source = _open_file(context, node)
+    context.scope.usage.add(source)
+    script = RunScript(source=escape(source), file=escape(node.text()))
+    return Step(text=f"Run {node.text()}", command=script, origin=node.origin, maestro=True)
+
+
+def _repeat(context: FlowContext, node: YamlNode, fields: Fields) -> Step:
+    condition, words = _condition(context, fields["while"]) if "while" in fields else (None, "")
+    times = context.value(fields["times"], read_times) if "times" in fields else None
+    if times is None and condition is None:
+        context.diagnostics.add(node.error("This would repeat for ever.", "Add times: or while:."))
+    loop = Loop(
+        steps=_steps(context, required_field(fields, "commands", node)),
+        times=times if isinstance(times, int) else None,
+        times_from=times if isinstance(times, str) else None,
+        while_=condition,
+        limit=MAX_WHILE_ROUNDS,
+    )
+    text = "Repeat" + (f" {times} times" if times is not None else "") + (f" while {words}" if words else "")
+    return Step(text=text, command=loop)
 
 
 def _block_command(context: FlowContext, name: str, node: YamlNode, fields: Fields) -> Step:
-    guard = fields.get("when") or fields.get("while")
-    condition, words = _condition(context, guard) if guard else (None, "")
     if name == "repeat":
-        times = context.count(fields["times"], 0, 0, 10_000) if "times" in fields else None
-        if times is None and condition is None:
-            context.diagnostics.add(node.error("This would repeat for ever.", "Add times: or while:."))
-        steps = _steps(context, required_field(fields, "commands", node))
-        text = "Repeat" + f" {times} times" * (times is not None) + f" while {words}" * bool(words)
-        return Step(text=text, command=Loop(steps=steps, times=times, while_=condition, limit=MAX_WHILE_ROUNDS))
-    if ("file" in fields) == ("commands" in fields):
-        raise node.error(f"{name} needs either file: or commands:.")
+        return _repeat(context, node, fields)
+    condition, words = _condition(context, fields["when"]) if "when" in fields else (None, "")
     env = context.env(fields.get("env"))
-    retries = min(MAX_RETRIES, context.count(fields.get("maxRetries"), 1, 0, 10_000))
     inner = replace(context, scope=context.scope.with_env(env))
-    steps = _sub_flow(inner, fields["file"]) if "file" in fields else _steps(inner, fields["commands"])
+    if name == "runScript":
+        steps: tuple[Step, ...] = (_script(inner, required_field(fields, "file", node)),)
+        if not (env or condition):
+            return steps[0]
+    elif ("file" in fields) == ("commands" in fields):
+        raise node.error(f"{name} needs either file: or commands:.")
+    else:
+        steps = _sub_flow(inner, fields["file"]) if "file" in fields else _steps(inner, fields["commands"])
     text = f"Run {fields['file'].text()}" if "file" in fields else "Run these commands"
-    group = Step(
-        text=text + f" if {words}" * bool(words),
-        command=Group(steps=steps, when=condition, env=env),
-        origin=node.origin,
-        maestro=True,
-    )
-    if name == "runFlow":
+    group = Step(text=f"{text} if {words}" if words else text, command=Group(steps=steps, when=condition, env=env))
+    if name != "retry":
         return group
-    return Step(
-        text=f"{text} up to {retries + 1} times", command=Retry(steps=(group,) if env else steps, retries=retries)
-    )
+    steps = (_finished(context, group, node),) if env else steps
+    retries = context.value(fields["maxRetries"], read_retries) if "maxRetries" in fields else 1
+    if isinstance(retries, str):
+        return Step(text=f"{text} with up to {retries} retries", command=Retry(steps=steps, retries_from=retries))
+    return Step(text=f"{text} up to {retries + 1} times", command=Retry(steps=steps, retries=retries))
+
+
+def _definition(context: FlowContext, name: str, template: str, node: YamlNode) -> Step:
+    command = SetVariable(name=name, source=LiteralValue(text=template), secret=looks_secret(name))
+    scripts = context.scope.scripts_in(template)
+    return Step(text=f"Set {name}", command=command, origin=node.origin, maestro=True, scripts=scripts)
+
+
+def _target(context: FlowContext, app: FlowApp, scripted: set[str]) -> tuple[FlowContext, dict[str, Any], list[Step]]:
+    """The fields of the spec that name the app or page, and the definition that they need if a script names it."""
+    name = context.name_of(app)
+    by_script = bool({*scripted, *context.scope.scripts} & set(variable_names(name)))
+    if app.web and by_script:
+        return replace(context, own_app=replace(app, opened_by_launch=True)), {"platform": "web"}, []
+    if app.web:
+        return context, {"url": name}, []
+    definitions = [_definition(context, APP, name, app.node)] if by_script else []
+    # Maestro leaves an app's data alone unless the flow clears it.
+    return context, {"app": f"${{{APP}}}" if by_script else name, "reset": "none"}, definitions
 
 
 def _spec(context: FlowContext, top: YamlNode, header: Fields, commands: YamlNode) -> dict[str, Any]:
-    context, env = _apply_header(context, header)
-    if context.app is None:
+    given = context.scope.values
+    context, written_env = _apply_header(context, header)
+    env = {}
+    definitions = []
+    scripted = set(context.scope.scripts)
+    for name, template in written_env.items():
+        if scripted & set(variable_names(template)):
+            scripted.add(name)
+            definitions.append(_definition(context, name, template, header["env"]))
+        else:
+            env[name] = template
+    spec: dict[str, Any] = {}
+    if context.app:
+        context, spec, for_app = _target(context, context.app, scripted)
+        definitions += for_app
+    else:
         context.diagnostics.add(top.error("A flow's header needs appId: or url:."))
     journey = Journey(
+        definitions=tuple(definitions),
         setup=_steps(context, header.get("onFlowStart")),
-        teardown=_steps(context, header.get("onFlowComplete")),
         steps=_steps(context, commands),
+        teardown=_steps(context, header.get("onFlowComplete")),
         launch=False,
         source=context.files[0],
+        remarks=tuple(context.diagnostics.remarks),
     )
     if not journey.steps and not context.diagnostics.problems:
         raise commands.error("This flow has no commands.")
-    spec = {"journey": journey, "step_timeout": LOOKUP_SECONDS, "grant_permissions": check_permissions(context)}
-    if context.app:
-        # Maestro leaves an app's data alone unless the flow clears it.
-        spec |= {"url": context.app.name} if context.app.web else {"app": context.app.name, "reset": "none"}
-    needs_dollar = DOLLAR in f"{journey.model_dump_json()}{env}{context.app}"
-    return spec | {"env": ({DOLLAR: "$"} if needs_dollar else {}) | env}
+    # The environment may hold keys that are none of this flow's business, so only what its scripts name is sent along.
+    outer = {name: f"${{{name}}}" for name in given} | {name: escape(v) for name, v in context.scope.built_in.items()}
+    outer = {name: value for name, value in outer.items() if name in context.scope.usage.names}
+    if DOLLAR in f"{journey.model_dump_json()}{env}{spec}":
+        outer[DOLLAR] = "$"
+    spec |= {"journey": journey, "step_timeout": LOOKUP_SECONDS, "grant_permissions": check_permissions(context)}
+    return spec | {"env": outer | env}
 
 
 def read_flow(text: str, file: str, open_flow: FlowOpener, given: Mapping[str, str]) -> JourneyFile:

@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from formats.maestro.context import Fields, FlowContext
 from formats.maestro.patterns import compile_pattern
+from formats.maestro.values import read_index
 from formats.yaml_reader import YamlNode
 from protocol.selectors import STATES, MaestroSelector, Side, Trait
 from protocol.targets import Target
@@ -23,6 +24,11 @@ _IDENTIFYING_KEYS = (
     "height",
 )
 SELECTOR_KEYS = (*_IDENTIFYING_KEYS, "tolerance")
+# Maestro reads every selector with the options of a tap, though only a tap heeds them.
+IGNORED_SELECTOR_KEYS = (
+    *("point", "start", "end", "repeat", "delay", "label", "optional"),
+    *("retryTapIfNoChange", "waitUntilVisible", "waitToSettleTimeoutMs"),
+)
 MAX_PATTERN_LENGTH = 10_000
 
 
@@ -42,13 +48,13 @@ def _pattern(context: FlowContext, node: YamlNode) -> str:
 
 def _nested(context: FlowContext, node: YamlNode) -> MaestroSelector:
     with context.collect_errors(node):
-        return _selector(context, node, context.fields(node, SELECTOR_KEYS, "text"))
+        return _selector(context, node, context.fields(node, SELECTOR_KEYS, "text", IGNORED_SELECTOR_KEYS))
     return MaestroSelector()
 
 
 def _selector(context: FlowContext, node: YamlNode, fields: Fields) -> MaestroSelector:
-    # An option that was refused has been reported already.
-    if not has_selector(fields) and len(fields) == len(node.pairs()):
+    # Any other option, or one that is empty, has been reported already.
+    if not has_selector(fields) and node.pairs().keys() <= {*fields, *IGNORED_SELECTOR_KEYS}:
         raise node.error("This does not say which element.", "Give its text: or id:, indented under the command.")
     parts: dict[str, Any] = {}
     for key, value in fields.items():
@@ -56,8 +62,10 @@ def _selector(context: FlowContext, node: YamlNode, fields: Fields) -> MaestroSe
             parts[key] = _pattern(context, value)
         elif key in STATES:
             parts[key] = context.flag(value)
-        elif key in ("index", "width", "height", "tolerance"):
-            parts[key] = context.count(value, 0, -100_000 * (key == "index"), 100_000)
+        elif key == "index":
+            parts[key] = context.value(value, read_index)
+        elif key in ("width", "height", "tolerance"):
+            parts[key] = context.count(value, 0, 0, 100_000)
         elif key in _SIDES:
             parts.setdefault("sides", []).append((_SIDES[key], _nested(context, value)))
         elif key in _RELATIVES:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from formats.maestro.flow_reader import InvalidFlow
+from formats.maestro.flow_reader import InvalidFlow, is_flow
 from formats.yaml_reader import MAX_FILE_LENGTH, suggestion, top_level_keys
 from protocol.errors import BadInput
 from tapproof.suite.loading import FEATURE_SUFFIX, LoadedJourney, load_tests
@@ -72,10 +72,8 @@ class _Candidate:
 
     @property
     def can_stand_alone(self) -> bool:
-        """Whether it is a test even though another file runs it. Every flow names an app, so that says nothing."""
-        if self.is_flow:
-            return bool(self.config and any(entry.value in self.names for entry in self.config.order))
-        if isinstance(self.outcome, InvalidJourney):
+        """Whether it is a test even though another file runs it. To Maestro, every flow that it selects is one."""
+        if self.is_flow or isinstance(self.outcome, InvalidJourney):
             return True
         return bool(self.outcome.file.apks or {"url", "app"} & self.outcome.file.spec.keys())
 
@@ -92,14 +90,22 @@ def _has_test_suffix(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml", FEATURE_SUFFIX) and not path.name.startswith(".")
 
 
+def _head(path: Path) -> str:
+    """Only ASCII matters here, so a file in UTF-16 is recognised too, and then refused for its encoding."""
+    with path.open("rb") as file:
+        return file.read(MAX_FILE_LENGTH).replace(b"\0", b"").decode("ascii", "ignore")
+
+
+def _is_flow(path: Path) -> bool:
+    return path.is_file() and os.access(path, os.R_OK) and is_flow(_head(path))
+
+
 def _is_journey(path: Path) -> bool:
     """Whether a YAML file is meant as a journey. A broken one must be refused, not left out of a passing suite."""
     named_so = path.stem.lower().endswith(".journey") or path.suffix.lower() == FEATURE_SUFFIX
     if named_so or not (path.is_file() and os.access(path, os.R_OK)):
         return True
-    with path.open("rb") as file:
-        # Only ASCII matters here, so a file in UTF-16 is recognised too, and then refused for its encoding.
-        text = file.read(MAX_FILE_LENGTH).replace(b"\0", b"").decode("ascii", "ignore")
+    text = _head(path)
     if _MAESTRO_COMMAND.search(text):
         return True
     if not re.search(rf"\b{_JOURNEY_KEY}\W? ?:", text, re.I):  # This saves parsing most other files.
@@ -118,7 +124,7 @@ def _is_searched(folder: str) -> bool:
 
 @dataclass
 class _FileSearch:
-    """Collects the files to read, each with the nearest config.yaml above it."""
+    """Collects the files to read, each with the config of the Maestro workspace that it is in."""
 
     files: dict[Path, tuple[Path, MaestroConfig | None]] = field(default_factory=dict)  # By resolved path.
     configs: dict[Path, MaestroConfig] = field(default_factory=dict)
@@ -137,22 +143,37 @@ class _FileSearch:
         def unreadable(error: OSError) -> None:
             self.left_out[Path(error.filename)] = f"This folder cannot be read: {error.strerror}."
 
-        nearest: dict[Path, MaestroConfig | None] = {}
+        workspaces: dict[Path, MaestroConfig | None] = {}
         for parent, folders, files in os.walk(folder, onerror=unreadable):
             folders[:] = sorted(filter(_is_searched, folders))
             here = Path(parent)
             for link in filter(Path.is_symlink, map(here.joinpath, folders)):
                 self.left_out[link] = "A link to a folder is searched only if you name it."
-            config = nearest[here] = find_maestro_config(here) or nearest.get(here.parent)
-            if config:
-                self.configs.setdefault(config.file.resolve(), config)
+            own = find_maestro_config(here)
+            tests = []
             for file in filter(_has_test_suffix, map(here.joinpath, sorted(files))):
-                if config and file == config.file:
+                if own and file == own.file:
                     continue
                 if _is_journey(file):
-                    self.files.setdefault(Path(os.path.realpath(file)), (file, config))
+                    tests.append(file)
                 else:
                     self.left_out[file] = "It has no steps, task, url, app, apk or appId key."
+            config = workspaces[here] = _workspace(here, tests, own, workspaces.get(here.parent))
+            if config:
+                self.configs.setdefault(config.file.resolve(), config)
+            for file in tests:
+                self.files.setdefault(Path(os.path.realpath(file)), (file, config))
+
+
+def _workspace(
+    folder: Path, tests: Sequence[Path], own: MaestroConfig | None, outer: MaestroConfig | None
+) -> MaestroConfig | None:
+    """The config that selects a folder's flows. A workspace begins at the first folder with a config or a flow."""
+    if outer and folder.name != ".maestro":
+        return outer
+    if own or (outer and outer.exists):
+        return own or outer
+    return MaestroConfig.default(folder) if any(map(_is_flow, tests)) else None
 
 
 def _read(path: Path, config: MaestroConfig | None, given: Mapping[str, str] | None) -> Iterator[_Candidate]:
@@ -192,10 +213,21 @@ def _in_order(candidates: list[_Candidate], config: MaestroConfig) -> list[_Cand
     return ordered
 
 
+def _with_remarks(candidates: list[_Candidate], config: MaestroConfig) -> list[_Candidate]:
+    """Have the config's first flow carry the remarks about the config."""
+    for place, candidate in enumerate(candidates if config.remarks else ()):
+        if candidate.config is config and isinstance(flow := candidate.outcome, LoadedJourney):
+            journey = flow.file.spec["journey"]
+            journey = journey.model_copy(update={"remarks": (*config.remarks, *journey.remarks)})
+            flow = replace(flow, file=replace(flow.file, spec=flow.file.spec | {"journey": journey}))
+            return [*candidates[:place], replace(candidate, outcome=flow), *candidates[place + 1 :]]
+    return candidates
+
+
 def _config_problems(config: MaestroConfig, candidates: Sequence[_Candidate]) -> Iterator[str]:
     yield from config.problems
     names = sorted({name for candidate in candidates if candidate.config is config for name in candidate.names})
-    if config.flows and not names:
+    if config.exists and config.flows and not names:
         yield f"{config.file}: Its flows: takes in no flow. By default that is only those beside it."
     for entry in config.order if names else ():
         if entry.text() not in names:
@@ -203,24 +235,14 @@ def _config_problems(config: MaestroConfig, candidates: Sequence[_Candidate]) ->
 
 
 def _parts(candidates: Sequence[_Candidate], tagged: Sequence[_Candidate], wanted: frozenset[str]) -> set[Path]:
-    """The files among `tagged` that only serve as sub-journeys or sub-flows."""
-
-    def run_by(callers: Sequence[_Candidate]) -> set[Path]:
-        # Files that run each other in a ring must not all vanish, so only a file that nothing runs has parts.
-        included = {path for caller in callers for path in caller.includes}
-        return {path for caller in callers if caller.path.resolve() not in included for path in caller.includes}
-
-    run_by_any = run_by(candidates)
-    run_by_tagged = run_by(tagged)
+    """The files among `tagged` that only serve as sub-journeys."""
+    # Files that run each other in a ring must not all vanish, so only a file that nothing runs has parts.
+    included = {path for caller in candidates for path in caller.includes}
+    run = {path for caller in candidates if caller.path.resolve() not in included for path in caller.includes}
 
     def is_part(candidate: _Candidate) -> bool:
-        path = candidate.path.resolve()
-        if path not in run_by_any or candidate.can_stand_alone:
-            return False
-        # A flow with tags is a test if one was asked for, or if the flows that run it were not selected.
-        tags = candidate.tags or frozenset()
-        asked_for = tags & (wanted | (candidate.config.tags if candidate.config else frozenset()))
-        return not (asked_for or (candidate.is_flow and tags and path not in run_by_tagged))
+        asked_for = (candidate.tags or frozenset()) & wanted
+        return candidate.path.resolve() in run and not (candidate.can_stand_alone or asked_for)
 
     return {candidate.path for candidate in tagged if is_part(candidate)}
 
@@ -242,7 +264,7 @@ def discover(
     candidates = []
     for candidate in read:
         if candidate.config and not candidate.config.includes(candidate.path):
-            left_out[candidate.path] = f"It is not among the flows of {candidate.config.file}."
+            left_out[candidate.path] = candidate.config.why_left_out
         elif candidate.is_phrase and candidate.path.resolve() not in named:
             left_out[candidate.path] = "It defines a phrase."
         else:
@@ -255,7 +277,7 @@ def discover(
 
     journeys: list[LoadedJourney | InvalidJourney] = []
     for config in search.configs.values():
-        chosen = _in_order(chosen, config)
+        chosen = _with_remarks(_in_order(chosen, config), config)
         has_flows = any(candidate.config is config for candidate in read)  # If not, it is some other program's.
         if has_flows and (problems := "\n".join(_config_problems(config, candidates))):
             journeys.append(InvalidJourney(config.file.name, str(config.file), BadInput(problems)))

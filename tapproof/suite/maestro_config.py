@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from formats.files import read_text
-from formats.maestro.context import unsupported_option
+from formats.maestro.context import ignored_option
 from formats.yaml_reader import YamlNode, read_documents
 from protocol.errors import BadInput
 
@@ -16,7 +16,9 @@ KEYS = (
     *("appId", "baselineBranch", "notifications", "disableRetries", "platform", "testOutputDir"),
 )
 MAX_WILDCARDS = 10
-_OWN_KEY = re.compile(r"^(flows|includeTags|excludeTags|executionOrder|baselineBranch|testOutputDir) *:", re.M | re.I)
+_OWN_KEY = re.compile(
+    r"^(flows|includeTags|excludeTags|executionOrder|baselineBranch|testOutputDir|appId) *:", re.M | re.I
+)
 _COMMAND_LIST = re.compile(r"^---.*\n(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:-\s|\[)", re.M)  # A flow may be called config too.
 _GLOB_PART = re.compile(r"\*\*|\\.|\[!?[^\]]+\]|.", re.S)
 _GLOB_SYNTAX = {"**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")"}
@@ -34,6 +36,19 @@ class MaestroConfig:
     order: tuple[YamlNode, ...] = ()
     stops_on_failure: bool = False
     problems: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    exists: bool = True
+
+    @classmethod
+    def default(cls, folder: Path) -> "MaestroConfig":
+        """What holds in a folder of flows that has no config.yaml."""
+        return cls(folder / NAMES[0], exists=False)
+
+    @property
+    def why_left_out(self) -> str:
+        if self.exists:
+            return f"It is not among the flows of {self.file}."
+        return f"As in Maestro, only the flows at the top of {self.file.parent} are tests. Name its folder to run it."
 
     def includes(self, flow: Path) -> bool:
         name = flow.relative_to(self.file.parent).as_posix()
@@ -81,7 +96,7 @@ def _read(file: Path, text: str) -> MaestroConfig:
         excluded_tags=frozenset(tag.text().lower().removeprefix("@") for tag in items("excludeTags")),
         order=tuple(YamlNode(n.origin, n.text()) for n in order["flowsOrder"].items()) if "flowsOrder" in order else (),
         stops_on_failure="continueOnFailure" in order and not order["continueOnFailure"].flag(),
-        problems=tuple(str(unsupported_option(key, node, KEYS)) for key, node in fields.items() if key not in KEYS),
+        remarks=tuple(ignored_option(key, node, KEYS) for key, node in fields.items() if key not in KEYS),
     )
 
 

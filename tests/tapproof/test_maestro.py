@@ -53,27 +53,30 @@ def test_a_config_with_an_app_id_is_still_a_config(write):
     assert names(write(files | {"config.yaml": config})) == ["browse"]
 
 
-def test_a_tagged_flow_is_a_test_when_the_flow_that_runs_it_is_not_selected(write):
+def test_a_flow_is_a_test_even_if_another_runs_it(write):
     tour = f"tags: [nightly]\n{BACK}- runFlow: sign-up.yaml\n- runFlow: helper.yaml"
     folder = write({"tour.yaml": tour, "sign-up.yaml": "tags: [smoke]\n" + BACK, "helper.yaml": BACK})
-    assert names(folder) == ["tour"]
-    assert names(folder, tags=["smoke"]) == names(folder, without=["nightly"]) == ["sign-up"]
+    assert names(folder) == ["helper", "sign-up", "tour"]
+    assert names(folder, tags=["smoke"]) == ["sign-up"]
 
 
-def test_without_a_config_only_flows_that_others_run_are_left_out(write):
+def test_without_a_config_only_the_top_level_of_flows_is_taken(write):
     folder = write(
         {
             ".maestro/a.yaml": BACK + "- runFlow: login.yaml",
             ".maestro/b.yaml": BACK + "- runFlow: parts/script.yaml",
             ".maestro/login.yaml": BACK,
-            ".maestro/parts/script.yaml": BACK + "- evalScript: ${1}",
-            ".maestro/more/c.yaml": BACK,
+            ".maestro/parts/script.yaml": BACK + "- tapon: A",
+            ".maestro/ios/c.yaml": BACK,
+            ".maestro/ios/config.yaml": "flows: ['*']",
+            ".maestro/ios/d.journey.yaml": "url: http://localhost\nsteps: [Press Back]",
             ".maestro/typo.yaml": "apId: a\n---\n- launchApp",
             "config.yaml": "flows: [of, some, other, program]\nport: 80",
             "config.yml": "port: 80",
         }
     )
-    assert names(folder / ".maestro") == ["a", "refused b", "refused typo", "c"]
+    assert names(folder / ".maestro") == ["a", "refused b", "login", "refused typo", "d"]
+    assert names(folder / ".maestro/ios") == ["c", "d"]
     (folder / "config.yaml").unlink()
     assert names(folder) == names(folder / ".maestro")
 
@@ -93,15 +96,24 @@ def test_flows_that_run_each_other_are_refused_and_do_not_vanish(write):
         ("executionOrder: {flowsOrder: [z, js, a]}", ["z", "refused js", "a"]),
         ("executionOrder: {continueOnFailure: false, flowsOrder: [z, js, a]}", ["z", "refused js", "refused a"]),
         ("excludeTags: [js]\nexecutionOrder: {flowsOrder: [y]}", ["refused config.yaml", "a", "z"]),
-        ("flows: [z.yaml]\nexludeTags: [js]", ["refused config.yaml", "z"]),
+        ("flows: [z.yaml]\nexludeTags: [js]", ["z"]),
+        ("appId: com.example", ["a", "refused js", "z"]),
         ("flows: [nowhere/*]", ["refused config.yaml"]),
         ("flows: [*]", ["refused config.yaml"]),
     ],
 )
 def test_the_config_chooses_and_orders_flows(write, config, expected):
-    flows = {"a.yaml": "tags: [smoke]\n" + BACK, "js.yaml": f"tags: [js]\n{BACK}- evalScript: x"}
+    flows = {"a.yaml": "tags: [smoke]\n" + BACK, "js.yaml": f"tags: [js]\n{BACK}- tapon: x"}
     flows |= dict.fromkeys(("z.yaml", "deep/b.yaml", "deep/er/c.yaml"), BACK)
     assert names(write({"config.yaml": config} | flows)) == expected
+
+
+def test_an_unknown_key_of_the_config_gets_one_remark(write):
+    folder = write({"config.yaml": "flows: ['*']\nexludeTags: [a]", "a.yaml": BACK, "b.yaml": BACK})
+    (remark,), () = (flow.file.spec["journey"].remarks for flow in discover([folder]).journeys)
+    assert remark.endswith(
+        "config.yaml:2: exludeTags: is ignored here, as it is by Maestro. Did you mean 'excludeTags'?"
+    )
 
 
 @pytest.mark.slow
@@ -132,7 +144,7 @@ async def test_an_example_fails_on_a_broken_shop(make_runner, defect, flow, step
 @pytest.mark.slow
 async def test_refused_lines_are_listed_and_the_other_flows_still_run(write, site):
     head = f"url: {site.page('<p>Hello</p>')}\n---\n- launchApp\n"
-    folder = write({"a.yaml": head + "- evalScript: x\n- assertTrue: x", "b.yaml": head + "- assertVisible: Hello"})
+    folder = write({"a.yaml": head + "- tapon: x\n- fly", "b.yaml": head + "- assertVisible: Hello"})
     code, output = await tapproof(folder, "run", "--dry-run")
     assert (code, [line[:9] for line in output["plans"][0]["problem"].splitlines()]) == (2, ["a.yaml:4:", "a.yaml:5:"])
     code, output = await tapproof(folder, "run")

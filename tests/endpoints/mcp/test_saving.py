@@ -95,8 +95,8 @@ def test_a_journey_with_no_check_is_remarked_on():
 
 
 def test_a_fault_in_a_bare_flow_is_placed_on_its_own_line():
-    with pytest.raises(BadInput, match="yaml:2: evalScript"):
-        parse_flow(SPEC, "- back\n- evalScript: ${1}")
+    with pytest.raises(BadInput, match="yaml:2: 'evalscript'"):
+        parse_flow(SPEC, "- back\n- evalscript: ${1}")
 
 
 def test_a_password_that_is_an_ordinary_word_does_not_change_the_saved_steps():

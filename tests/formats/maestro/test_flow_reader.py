@@ -1,7 +1,7 @@
 import pytest
 
 from formats.maestro.flow_reader import InvalidFlow, is_flow, read_flow
-from formats.maestro.scope import DOLLAR, VariableScope
+from formats.maestro.scope import DOLLAR, SCRIPT_PREFIX, VariableScope
 from formats.variables import fill
 from protocol.journey import Journey
 
@@ -146,17 +146,46 @@ def test_variables_and_defaults_need_no_javascript(written, value):
 
 
 @pytest.mark.parametrize(
+    ("written", "template", "scripts"),
+    [
+        ("${a.b} ${f({c: 1})}", "${1} ${2}", ["a.b", "f({c: 1})"]),
+        (r"${a + 1}\d{3}", r"${1}\d{3}", ["a + 1"]),
+        ("${a == '$5'}!", "${1}!", ["a == '$5'"]),
+        ("${`x${a}` + '}'}", "${1}", ["`x${a}` + '}'"]),
+        ("${a.split(/'/)} ${b.split(/'/)}", "${1} ${2}", ["a.split(/'/)", "b.split(/'/)"]),
+        ("${never closed", "${never closed", []),
+    ],
+)
+def test_where_a_script_ends(written, template, scripts):
+    scope = VariableScope({})
+    assert (scope.template(written).replace(SCRIPT_PREFIX, ""), list(scope.scripts.values())) == (template, scripts)
+
+
+def test_a_script_may_name_the_app():
+    header = "appId: \"${maestro.platform == 'ios' ? 'a.b' : 'c.d'}\""
+    spec = read("- runFlow: sub", header=header, sub=f"{header}\n---\n- launchApp: {{clearState: true}}")
+    (definition,) = spec["journey"].definitions
+    assert spec["app"] == f"${{{definition.command.name}}}"
+    assert spec["journey"].steps[0].children[-1].command.app is None
+
+
+def test_what_maestro_ignores_gets_a_remark():
+    commands = "- inputText: {text: a, id: b}\n- assertVisible: {text: A, waitToSettleTimeoutMs: 5}"
+    remarks = read(commands, header="appId: a\nonFlowEnd: [nonsense]")["journey"].remarks
+    assert [remark.split(": ")[:2] for remark in remarks] == [
+        ["flow.yaml:2", "onFlowEnd"], ["flow.yaml:4", "id"], ["flow.yaml:5", "waitToSettleTimeoutMs"],
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("assertTrue: ${1 == 1}", "needs JavaScript"),
-        ("runScript: {file: a.js, optional: true}", "needs JavaScript"),
-        ("assertNotVisible: ${output.name}", "needs JavaScript"),
-        ("runFlow: {when: {true: '${A}'}, commands: [back]}", "needs JavaScript"),
+        ("runScript: ${A}.js", "named by a variable"),
         ("assertScreenshot: a.png", "not supported"),
         ("tapon: A", "Did you mean 'tapOn'"),
         ("assertVisible: {text: A, enabeld: true}", "Did you mean 'enabled'"),
         ("assertVisible: {css: .a}", "'css' is not supported"),
-        ("assertVisible: {text: A, point: '1,1'}", "'point' is not supported"),
+        ("assertVisible: {point: '1,1'}", "which element"),
         ("assertVisible:", "which element"),
         ("assertVisible: {label: A}", "which element"),
         ("assertVisible: {text: }", "text: has no value"),
@@ -164,7 +193,7 @@ def test_variables_and_defaults_need_no_javascript(written, value):
         ("runFlow: {when: {}, commands: [back]}", "A condition needs"),
         ("runFlow: {when: , commands: [back]}", "when: has no value"),
         ("repeat: {commands: [back]}", "for ever"),
-        ("repeat: {times: '${N}', commands: [back]}", "known before the run"),
+        ("eraseText: ${N}", "known before the run"),
         ("tapOn: {point: '150%, 5%'}", "not a point"),
         ("tapOn:\xa0A", "no-break space"),
         ("back: twice", "name: value"),
@@ -174,29 +203,29 @@ def test_variables_and_defaults_need_no_javascript(written, value):
         ("openLink: file:///etc/passwd", "not opened"),
     ],
 )
-def test_what_is_unsupported_is_refused_with_its_line(command, message):
+def test_what_is_wrong_is_refused_with_its_line(command, message):
     (problem,) = problems(f"- {command}")
     assert problem.startswith("flow.yaml:3: ")
     assert message in problem
 
 
-def test_every_unsupported_line_is_told_at_once():
+def test_every_wrong_line_is_told_at_once():
     told = problems(
-        """- evalScript: ${a = 1}
+        """- evalscript: ${a = 1}
 - tapOn:
-    text: ${a + 1}
-    css: .b
+    index: one
+    xpath: .b
 - runFlow:
     when:
-      true: ${a}
+      platform: tv
     commands:
-      - travel
+      - fly
       - runFlow: sub
 - runFlow: sub
 - tapOn:
   text: A""",
-        header="appId: a\nextra: 1\nonFlowComplete:\n  - stopRecording",
-        sub="appId: a\n---\n- addMedia: [a.png]",
+        header="appId: a\nenv: {A: }\nonFlowComplete:\n  - stop",
+        sub="appId: a\n---\n- media: [a.png]",
     )
     lines = [f"flow.yaml:{line}" for line in (2, 4, 6, 8, 9, 12, 14, 18)]
     assert sorted(problem.split(": ")[0] for problem in told) == sorted([*lines, "sub:3"])

@@ -1,0 +1,1 @@
+"""Runs the JavaScript of Maestro flows, and of a journey's `expression`."""
