@@ -5,10 +5,13 @@ import os
 import sys
 import traceback
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from tapproof.suite.jobs import RunFlags
 
 app = typer.Typer(
     help="Describe a mobile test in plain words; get a verdict with proof.",
@@ -26,6 +29,16 @@ Tags = Annotated[list[str] | None, Option("--tag", help="Only journeys with one 
 ExcludedTags = Annotated[list[str] | None, Option("--exclude-tag", help="Skip journeys with one of these tags.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on stdout.")]
 Out = Annotated[Path, Option(help="The folder for results and reports.")]
+Url = Annotated[str | None, Option(help="The web page to open.")]
+App = Annotated[str | None, Option(help="An installed app's package or bundle id.")]
+Apks = Annotated[list[Path] | None, Option(help="An APK to install. Repeat it for splits.")]
+Device = Annotated[str | None, Option(help="An adb serial or WebDriverAgent URL.")]
+Profile = Annotated[str | None, Option(help="The phone that the browser emulates, or WxH.")]
+Variables = Annotated[list[str] | None, Option("-e", "--env", help="A variable. Repeatable.", metavar="NAME=VALUE")]
+Reset = Annotated[
+    Literal["data", "reinstall", "none"] | None, Option(help="How the app is reset when it starts. Default: data.")
+]
+SessionName = Annotated[str, Option("--name", help="Which of this folder's sessions is meant.")]
 
 
 def _option(panel: str, help: str, *names: str, **options: Any) -> Any:
@@ -42,6 +55,12 @@ def _given(**values: object) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def _target(**given: Any) -> "RunFlags":
+    from tapproof.commands.target import target_flags
+
+    return target_flags(**given)
+
+
 def _version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
@@ -55,6 +74,34 @@ def _options(
     version: Annotated[bool, Option("--version", help="Print the version.", callback=_version, is_eager=True)] = False,
 ) -> None:
     pass
+
+
+@app.command()
+def init(url: Url = None, app: App = None, apk: Apks = None, device: Device = None) -> None:
+    """Write a first journey from the app's first screen, with settings and a CI workflow. With no app, use the demo."""
+    from tapproof.commands.init import init as command
+
+    raise typer.Exit(command(_target(url=url, app=app, apk=apk, device=device), _settings()))
+
+
+@app.command()
+def studio(
+    file: Annotated[Path | None, Argument(help="The journey to open, or to create. Default: a new one.")] = None,
+    url: Url = None,
+    app: App = None,
+    apk: Apks = None,
+    device: Device = None,
+    profile: Profile = None,
+    reset: Reset = None,
+    env: Variables = None,
+    port: Annotated[int, Option(help="The port to listen on. 0 picks a free one.", min=0, max=65535)] = 0,
+    open_page: Annotated[bool, Option("--open/--no-open", help="Open the page in your browser.")] = True,
+) -> None:
+    """Record, step through and mend a journey, on a local page."""
+    from tapproof.commands.studio import studio as command
+
+    flags = _target(url=url, app=app, apk=apk, device=device, profile=profile, reset=reset, env=env)
+    raise typer.Exit(command(file, flags, port, open_page, _settings()))
 
 
 @app.command()
@@ -279,6 +326,81 @@ def mcp() -> None:
     from tapproof.commands.mcp import serve
 
     serve(_settings())
+
+
+session = typer.Typer(help="Hold one device between shell commands.", no_args_is_help=True)
+app.add_typer(session, name="session")
+
+
+@session.command("open")
+def open_session(
+    url: Url = None,
+    app: App = None,
+    apk: Apks = None,
+    device: Device = None,
+    profile: Profile = None,
+    reset: Reset = None,
+    env: Variables = None,
+    name: SessionName = "default",
+) -> None:
+    """Open the app on a clean device, and show its screen."""
+    from tapproof.session import client
+
+    apks = [str(path) for path in apk or ()]
+    target = _given(url=url, app=app, apk=apks, device=device, profile=profile, reset=reset, env=env)
+    raise typer.Exit(client.open_session(name, target, _settings()))
+
+
+@session.command()
+def step(
+    text: Annotated[
+        list[str], Argument(help="One step, in quotes, or several. #7 names element 7 of the last screen.")
+    ],
+    name: SessionName = "default",
+) -> None:
+    """Run steps until one does not pass, and show the new screen. Exits as `run` does."""
+    from tapproof.session import client
+
+    raise typer.Exit(client.run_steps(name, text, _settings()))
+
+
+@session.command("screen")
+def session_screen(
+    image: Annotated[Path | None, Option(help="Also write the screenshot here, as a PNG with numbered boxes.")] = None,
+    name: SessionName = "default",
+) -> None:
+    """Show the screen as a numbered list."""
+    from tapproof.session import client
+
+    raise typer.Exit(client.ask(name, {"type": "screen", "path": image and str(image.absolute())}))
+
+
+@session.command()
+def save(
+    file: Annotated[Path, Argument(help="Such as journeys/checkout.journey.yaml.")],
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
+    name: SessionName = "default",
+) -> None:
+    """Write the steps that passed as a journey."""
+    from tapproof.session import client
+
+    raise typer.Exit(client.ask(name, {"type": "save", "path": str(file.absolute()), "overwrite": overwrite}))
+
+
+@session.command("list")
+def list_sessions() -> None:
+    """List your open sessions, in every folder."""
+    from tapproof.session import client
+
+    client.list_sessions()
+
+
+@session.command()
+def close(name: SessionName = "default") -> None:
+    """Give the device up, and restore its settings."""
+    from tapproof.session import client
+
+    raise typer.Exit(client.ask(name, {"type": "close"}))
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Awaitable, Callable
 
 from agent_pod.server.claims import Claims
 from agent_pod.server.pod_device import PodDevice
@@ -13,25 +14,28 @@ from protocol.device import DeviceSetup
 from protocol.errors import Busy
 from protocol.screen import Point
 
+Performer = Callable[[actions.Action], Awaitable[None]]
+
 
 class ManualControl:
     """A person shares the current reservation. On an idle pod they get one of their own, on the default target."""
 
     def __init__(self, queue: ReservationQueue, device: PodDevice, claims: Claims, settings: PodSettings) -> None:
+        self.performer: Performer | None = None  # It gets every action in the device's place, as the studio does.
         self._queue = queue
         self._device = device
         self._claims = claims
         self._settings = settings
         self._opening = asyncio.Lock()
 
-    async def perform(self, action: actions.Action) -> None:
-        """Carry out a person's action, and note it in the record of the current run."""
+    async def perform(self, action: actions.Action, performer: Performer | None = None) -> None:
+        """Carry out a person's action, perhaps through a recorder, and note it in the record of the current run."""
         reservation = await self.visit()
         assert reservation.device
         reservation.touched = True
         if reservation.record:  # First, so that a run cannot end on this action's effect and not be marked.
             reservation.record.add_manual_move(*_describe(action), reservation.device.last_screen)
-        await reservation.device.perform(action)
+        await (self.performer or performer or reservation.device.perform)(action)
 
     async def visit(self) -> Reservation:
         """Return the current reservation, after making one if the pod is idle. Raises `Busy` between two callers."""

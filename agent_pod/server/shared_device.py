@@ -50,6 +50,11 @@ class SharedDevice:
     def info(self) -> DeviceInfo:
         return self.inner.info
 
+    @property
+    def unread_notices(self) -> tuple[Notice, ...]:
+        """Those that `peek` has left for the run."""
+        return tuple(self._unread)
+
     async def observe(self) -> Screen:
         async with self._exclusive():
             screen = await self._look()

@@ -1,5 +1,6 @@
 """Builds the messages of failed steps: what was there instead."""
 
+import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
@@ -12,8 +13,10 @@ from protocol.screen import Element, Screen
 from protocol.targets import Target
 
 MAX_NEAREST = 4
+MIN_LIKENESS = 0.6
 MAX_LISTED = 8
 MAX_COVER_LENGTH = 80
+_COMMON_WORDS = {"the", "and", "for", "you", "your", "with", "has", "was", "are"}
 
 
 def redacted_element(session: DeviceSession, element: Element, screen: Screen) -> Element:
@@ -36,18 +39,33 @@ def list_elements(session: DeviceSession, elements: Sequence[Element], screen: S
     return "; ".join(places) + (f"; and {len(elements) - MAX_LISTED} more" if len(elements) > MAX_LISTED else "")
 
 
+def _likeness(wanted: str, name: str) -> float:
+    """From 0 to 1. A text that has half of the words counts as near, however it is spelled otherwise."""
+    wanted, name = (normalize_text(text)[:200] for text in (wanted, name))
+    spelling = SequenceMatcher(None, wanted, name).ratio()
+    words, others = (set(re.findall(r"\w{3,}", text)) - _COMMON_WORDS for text in (wanted, name))
+    shares_words = 0 < len(words) <= 2 * len(words & others)
+    return max(spelling, MIN_LIKENESS + spelling / 10) if shares_words else spelling
+
+
 def nearest(wanted: str, screen: Screen) -> list[Element]:
-    """What is in sight and reads most like `wanted`."""
-
-    def likeness(element: Element) -> float:
-        return max(
-            SequenceMatcher(None, normalize_text(wanted)[:200], normalize_text(n)[:200]).ratio()
-            for n in element_names(element)
-        )
-
-    return sorted((element for element in screen.visible if element_names(element)), key=likeness, reverse=True)[
-        :MAX_NEAREST
+    """What is in sight and reads like `wanted`, the likest first."""
+    scored = [
+        (max((_likeness(wanted, name) for name in element_names(element)), default=0), element)
+        for element in screen.visible
     ]
+    scored.sort(key=lambda pair: -pair[0])
+    return [element for likeness, element in scored[:MAX_NEAREST] if likeness >= MIN_LIKENESS]
+
+
+def _nothing_near(session: DeviceSession, screen: Screen) -> str:
+    """Say which screen it is, since the app is then often on another than the test expects."""
+    worded = [element for element in screen.visible if element_names(element)]
+    if not worded:
+        return "The screen is blank."
+    in_front = [element for element in worded if element.point] or worded
+    first = next((element for element in in_front if element.role == "heading"), in_front[0])
+    return f"Nothing like it is on the screen, which shows {element_name(session, first, screen)}."
 
 
 def open_dialog(session: DeviceSession, screen: Screen) -> str:
@@ -64,7 +82,7 @@ def what_showed_instead(session: DeviceSession, wanted: str, screen: Screen) -> 
         return f"Instead, {dialog}."
     near = ", ".join(dict.fromkeys(element_name(session, element, screen) for element in nearest(wanted, screen)))
     remarks = [
-        f"Nearest on screen: {near}." if near else "The screen is blank.",
+        f"Nearest on screen: {near}." if near else _nothing_near(session, screen),
         f"Still loading: {screen.busy}." if screen.busy else "",
     ]
     return " ".join(remark for remark in remarks if remark)

@@ -61,13 +61,19 @@ def _descriptions(element: Element, screen: Screen) -> Iterator[Target]:
         yield vague.model_copy(update={"ordinal": ordinal})
 
 
-def generate_target(element: Element, screen: Screen) -> Target:
+def unique_targets(element: Element, screen: Screen) -> Iterator[Target]:
+    """Yield each target that names the element and no other, the best first."""
     # One that a step cannot spell, such as a text that ends in a backslash, could be neither recorded nor saved.
     for target in (target for target in _descriptions(element, screen) if parse_target(str(target)) == target):
         filled = fill_all(target, {})
         # It must be the only one on the page, not merely the only one in view on a screen of this size.
         rivals = [other for other in find_all(filled, screen) if other.clickable or not element.clickable]
         if len(rivals) == 1 and len(distinct([element, *locate(filled, screen), *rivals])) == 1:
-            return target
+            yield target
+
+
+def generate_target(element: Element, screen: Screen) -> Target:
+    if target := next(unique_targets(element, screen), None):
+        return target
     x, y = element.point or element.bounds.centre
     return Target(at=(round(x / screen.width, 4), round(y / screen.height, 4)))

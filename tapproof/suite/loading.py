@@ -36,8 +36,9 @@ class LoadedJourney:
 class _Loader:
     """Reads one file and, within limits, the files that it runs."""
 
-    def __init__(self, path: Path, given: Mapping[str, str]) -> None:
+    def __init__(self, path: Path, given: Mapping[str, str], text: str | None) -> None:
         self._path = path
+        self._text = text
         self._given = given
         self.includes: list[Path] = []
         self.secrets: list[str] = []
@@ -68,7 +69,8 @@ class _Loader:
         return None
 
     def read(self, path: Path, callers: tuple[Path, ...] = ()) -> JourneyFile:
-        if is_flow(text := read_text(path)):
+        text = read_text(path) if callers or self._text is None else self._text
+        if is_flow(text):
             if callers:
                 raise BadInput(f"{path} is a Maestro flow, which only another flow can run.")
             return read_flow(text, str(path), self._open_flow, self._given)
@@ -121,13 +123,13 @@ def _for_row(file: JourneyFile, number: int, row: dict[str, str]) -> JourneyFile
 
 
 def load_tests(
-    path: Path, given: Mapping[str, str] | None = None, includes: list[Path] | None = None
+    path: Path, given: Mapping[str, str] | None = None, includes: list[Path] | None = None, text: str | None = None
 ) -> list[LoadedJourney]:
-    """Read every test of a file.
+    """Read every test of a file, or of a journey's `text` that is yet to be saved there.
 
     `given` are the variables that a flow finds set. `includes` gains the files that it runs, even if it fails.
     """
-    loader = _Loader(path, given or {})
+    loader = _Loader(path, given or {}, text)
     try:
         files = loader.read_tests()
     finally:

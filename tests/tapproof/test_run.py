@@ -65,7 +65,7 @@ def test_a_suite_leaves_json_junit_reports_and_an_exit_code(tmp_path, site):
     ]
     bad, free, small, _ = printed["runs"]
     assert bad["summary"].startswith(
-        'bad.journey.yaml:5: Expected "There" to be visible. Nearest on screen: text "Here'
+        'bad.journey.yaml:5: Expected "There" to be visible. Nothing like it is on the screen, which shows text "Here'
     )
     assert "free.journey.yaml:4" in free["summary"]
     assert free["steps"] == []

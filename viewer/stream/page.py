@@ -10,5 +10,5 @@ def render_stream_page() -> str:
     return render_page(
         "stream/page.html",
         styles=("base.css", "player.css", "stream/page.css"),
-        scripts=("decoders.js", "gestures.js", "player.js", "stream/page.js"),
+        scripts=("decoders.js", "gestures.js", "player.js", "token.js", "stream/page.js"),
     )

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.support.runs import assert_passed, verdict
+from tests.support.runs import assert_passed, finish, spec_of, verdict
 
 FAILED, UNPROVEN = ("failed", "check_failed"), ("error", "unproven")
 TOAST = """<p>Page</p><button onclick="toast('Saved')">Save</button><button>Dead</button><script>
@@ -159,3 +159,13 @@ async def test_an_empty_variable_is_not_something_to_look_for(run_page, check):
     result = await run_page("<p>Page</p>", f"Verify {check}", env={"WORD": ""})
     assert result.status == "error"
     assert "WORD" in result.summary
+
+
+async def test_only_what_is_near_is_offered_as_nearest(make_memory_runner, memory_host):
+    url = memory_host.page("Settings", "Your email address", "Emails", "Sign in")
+    near, far = [
+        (await finish(make_memory_runner(), spec_of(url, f'Verify "{text}" is visible', step_timeout=0.05))).summary
+        for text in ("Email", "Basket")
+    ]
+    assert 'Nearest on screen: text "Emails", text "Your email address".' in near
+    assert far.endswith('Nothing like it is on the screen, which shows text "Settings".')

@@ -1,5 +1,6 @@
 // The page around the player.
 import { Player } from "../player.js";
+import { takeToken } from "../token.js";
 
 const REFUSAL_MS = 5000;
 const PHASES = { queued: "Queued", booting: "Starting", initializing: "Starting", awaiting_human: "Needs you", analyzing: "Finishing" };
@@ -9,18 +10,6 @@ const ENDINGS = {
   4503: ["error", "The live view is off"],
 };
 const byId = (id) => document.getElementById(id);
-
-// The token leaves the address bar at once, so that it is in no history, bookmark or shared screen.
-function takeToken() {
-  const given = [location.hash, location.search].map((part) => new URLSearchParams(part.slice(1)).get("token")).find(Boolean);
-  history.replaceState(null, "", location.pathname);
-  try {
-    if (given) sessionStorage.setItem(location.pathname, given);
-    return sessionStorage.getItem(location.pathname) ?? "";
-  } catch {
-    return given ?? ""; // A frame may be denied storage. Then only a reload loses the token.
-  }
-}
 
 function show(id, text) {
   const node = byId(id);
@@ -59,8 +48,6 @@ function showState(state) {
 
 const token = takeToken();
 const player = new Player(byId("player"), () => `stream?${new URLSearchParams({ token })}`);
-// A new link pasted over this one changes only the fragment, which loads nothing.
-addEventListener("hashchange", () => location.reload());
 
 player.on("state", (state) => {
   showState(state);

@@ -1,0 +1,113 @@
+"""Offers checks for what an action changed. Each holds now, and did not hold before the action."""
+
+import re
+from collections.abc import Iterator, Sequence
+from urllib.parse import urlsplit
+
+from agent_pod.authoring.targets import control_of
+from agent_pod.context.device_session import DeviceSession
+from agent_pod.steps.evidence import has_words, visible_evidence
+from agent_pod.steps.locator import element_names, without_undrawn_names
+from agent_pod.steps.target_generator import MAX_NAME_LENGTH
+from formats.grammar import parse
+from formats.text import is_loading_sign
+from formats.variables import escape
+from protocol.comparisons import PageCheck
+from protocol.screen import Element, Screen
+from protocol.steps import PlainCheck, ToastCheck, VisibleCheck
+from protocol.targets import Target
+
+MAX_TEXT_CHECKS = 6
+MAX_GONE_TEXTS = 3  # If more have gone, the app has moved to another screen, and what came says more.
+_ROLES = ("heading", "text", "button", "link", "tab")
+# A time, a date or a generated id will be another on the next run.
+_CHANGES_BY_ITSELF = re.compile(r"\d:\d\d|\d[-/.]\d+[-/.]\d|\b(19|20)\d\d\b|\d{5}|#\d|\b\d+ ?\w+ ago\b|[0-9a-f]{8}")
+
+
+def _lines(element: Element) -> list[str]:
+    lines = (line.strip() for line in without_undrawn_names(element).text.splitlines())
+    return [
+        line
+        for line in lines
+        if re.search(r"\w\W?\w", line)
+        and len(line) <= MAX_NAME_LENGTH
+        and not (_CHANGES_BY_ITSELF.search(line) or is_loading_sign(line))
+    ]
+
+
+def _rank(element: Element, labels: set[str]) -> int:
+    if element.role == "heading":
+        return 0
+    if re.search(r"\w: .*\d", element.text):  # "Total: $36"
+        return 1
+    if element.role == "text" and element.text not in labels:
+        return 2 if re.search(r"[^\W\d]{2}", element.text) else 3
+    return 4
+
+
+def checkable_texts(screen: Screen) -> dict[str, Element]:
+    """Return the texts in view that are worth a check: headings and named figures first, and controls last."""
+    elements = [e for e in screen.visible if e.role in _ROLES and not (e.stale or e.described)]
+    in_front = [element for element in elements if element.point] or elements
+    labels = {name for e in screen.visible if e.value is not None or e.checked is not None for name in element_names(e)}
+    in_front.sort(key=lambda element: _rank(element, labels))
+    return {line: element for element in in_front for line in _lines(element)}
+
+
+def new_texts(before: Screen, screen: Screen, toasts: Sequence[str]) -> dict[str, Element]:
+    earlier = {*(name for element in before.visible for name in element_names(element))}
+    earlier |= {line for toast in toasts for line in toast.splitlines()}
+    return dict([pair for pair in checkable_texts(screen).items() if pair[0] not in earlier][:MAX_TEXT_CHECKS])
+
+
+async def visible_checks(
+    session: DeviceSession, texts: dict[str, Element], screen: Screen
+) -> list[VisibleCheck] | None:
+    """Return a check for each text that the picture shows too, or None if the app has moved on meanwhile."""
+    drawn = await session.as_drawn(screen, list(texts.values()))
+    if drawn.busy and not screen.busy:
+        return None
+    shown = (text for text in texts if visible_evidence(session, Target(text=text), drawn))
+    return [VisibleCheck(target=Target(text=escape(text))) for text in shown]
+
+
+def _gone(before: Screen, screen: Screen) -> Iterator[VisibleCheck]:
+    remaining = [name for element in screen.elements for name in element_names(element)]
+    gone = [
+        text
+        for text, element in checkable_texts(before).items()
+        if not element.clickable and control_of(element, before) is element and not has_words(remaining, text, screen)
+    ]
+    is_same_screen = before.foreground == screen.foreground and 2 * len(gone) < len(before.visible)
+    if len(gone) <= MAX_GONE_TEXTS and is_same_screen and not screen.unreadable:
+        # A count or a price that has changed has a better check in its new value.
+        words = (text for text in gone if not re.search(r"\d", text))
+        yield from (VisibleCheck(target=Target(text=escape(text)), negated=True) for text in words)
+
+
+def _new_address(before: Screen, screen: Screen) -> Iterator[PageCheck]:
+    if not screen.foreground.startswith("http"):
+        return
+    parts = urlsplit(screen.foreground)
+    for place in (parts.path, parts.fragment and f"#{parts.fragment.partition('?')[0]}"):
+        steady = re.sub(r"[^/]*\d.*", "", place)
+        if len(steady.strip("#/")) > 1 and steady not in before.foreground:
+            yield PageCheck(subject="URL", operator="contains", text=escape(steady))
+            return
+
+
+async def checks_after(session: DeviceSession, before: Screen, screen: Screen, toasts: Sequence[str]) -> list[str]:
+    """Return the checks to offer after a step that has run to its end."""
+    visible = await visible_checks(session, new_texts(before, screen, toasts), screen)
+    return offered_checks(before, screen, toasts, visible or ())
+
+
+def offered_checks(before: Screen, screen: Screen, toasts: Sequence[str], visible: Sequence[VisibleCheck]) -> list[str]:
+    """Return the sentences of the checks, the most telling first. `visible` is from `visible_checks`."""
+    checks: list[PlainCheck] = [
+        *(ToastCheck(text=escape(toast.partition("\n")[0])) for toast in toasts if toast.strip()),
+        *visible,
+        *_gone(before, screen),
+        *_new_address(before, screen),
+    ]
+    return list(dict.fromkeys(str(check) for check in checks if parse(str(check)) == check))

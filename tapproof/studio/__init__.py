@@ -1,0 +1,1 @@
+"""`tapproof studio`: a local page on which a journey is recorded, stepped through and mended."""

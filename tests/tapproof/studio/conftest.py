@@ -1,0 +1,73 @@
+"""The studio's editor on the in-memory device, with no page and no server."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import pytest
+
+from agent_pod.server.pod import Pod
+from agent_pod.server.settings import PodSettings
+from protocol.actions import Tap, TypeText
+from tapproof.stepper import DraftPlanner, JourneyStepper
+from tapproof.studio.document import JourneyDocument
+from tapproof.studio.editor import StudioEditor
+from tapproof.suite.jobs import RunFlags
+
+
+class Person:
+    """Acts on the device as the live view does."""
+
+    def __init__(self, editor):
+        self.editor = editor
+
+    @property
+    def steps(self):
+        return [step.text for step in self.editor.document.draft.steps]
+
+    async def act(self, *actions):
+        for action in actions:
+            await self.editor.stepper.pod.manual_control.perform(action)
+
+    async def point_of(self, text, nth=0):
+        screen = await self.editor.stepper.device.peek()
+        return [e for e in screen.visible if e.text == text and e.clickable][nth].bounds.centre
+
+    async def tap(self, text, nth=0):
+        await self.act(Tap(await self.point_of(text, nth)))
+
+    async def fill(self, field, text):
+        await self.tap(field)
+        await self.act(*map(TypeText, text))
+
+    async def offered(self):
+        async with asyncio.timeout(60):
+            while not self.editor.progress.checks:  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
+        return self.editor.progress.checks
+
+    async def run_all(self):
+        await self.editor.run(0, len(self.steps), restart=True)
+        return self.editor.progress.failure
+
+
+@pytest.fixture
+async def edit(tmp_path, memory_host, monkeypatch):
+    """`await edit(App)` opens a new journey. With `text`, it opens a file with that after its url."""
+    monkeypatch.chdir(tmp_path)
+    async with AsyncExitStack() as stack:
+
+        async def open_editor(app, text=None, **settings):
+            url = memory_host.add(app)
+            path = Path("a.journey.yaml")
+            if text:
+                path.write_text(f"url: {url}\n{text}")
+            planner = DraftPlanner(path, RunFlags({} if text else {"url": url}), settings)
+            pod = Pod(PodSettings(stream_secret="s" * 32), memory_host, tmp_path / "pod")
+            stack.push_async_callback(pod.drain, 0)
+            stepper = JourneyStepper(pod, planner)
+            editor = StudioEditor(JourneyDocument(planner, Path(), is_named=True), planner, stepper, Path())
+            await editor.restart()
+            return Person(editor)
+
+        yield open_editor
