@@ -5,18 +5,15 @@ import os
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from secrets import token_urlsafe
 
 from agent_pod.devices.registry import DeviceRegistry
-from agent_pod.matching.matcher import load_matcher
 from agent_pod.server.lease import PodLease
 from agent_pod.server.pod import Pod
 from agent_pod.server.reservation import lease_over
-from agent_pod.server.settings import PodLimits, PodSettings
 from agent_pod.steps.target_generator import generate_target
 from endpoints.mcp.context import ToolArgs, ToolContext
 from endpoints.mcp.folder import ProjectFolder
@@ -25,7 +22,6 @@ from endpoints.mcp.steps import read_yaml
 from endpoints.run_request import RunRequest
 from endpoints.target_policy import TargetPolicy
 from formats.journey_reader import JourneyFile
-from protocol.device import Device, DeviceHost, DeviceSetup
 from protocol.errors import BadInput
 from protocol.events import Event
 from protocol.journey import Journey
@@ -34,25 +30,13 @@ from protocol.result import RunResult
 from protocol.runner import RunCommand
 from protocol.spec import RunSpec
 from skills.llm.settings import ModelSettings
+from tapproof.local_pod import local_pod
 from tapproof.signals import on_stop_signals
 from tapproof.suite.jobs import JobPlanner, RunFlags, file_of_task
 from tapproof.suite.loading import load_journey
 
 # A coding agent may edit and build for a long while between two steps, and nobody else is waiting.
 IDLE_SECONDS = 3600
-
-
-@dataclass(frozen=True)
-class _HostWithoutWipe:
-    """A pod clears every app that a caller used. On the user's own phone, only the app under test is ours to clear."""
-
-    host: DeviceHost
-
-    def prepare(self, setup: DeviceSetup) -> AbstractAsyncContextManager[Device]:
-        return self.host.prepare(setup)
-
-    async def aclose(self) -> None:
-        await self.host.aclose()
 
 
 class LocalDevices:
@@ -62,8 +46,9 @@ class LocalDevices:
         self._settings = settings
         self._scratch = scratch
         self._hosts = DeviceRegistry(settings)
-        self._models = ModelSettings.from_env(settings)
-        self._policy = TargetPolicy(settings.get("ALLOWED_TARGETS", ""))
+        # A bad setting is refused now, and not at the first call.
+        ModelSettings.from_env(settings)
+        TargetPolicy(settings.get("ALLOWED_TARGETS", ""))
         self._pods: dict[tuple[str, str | None], Pod] = {}
         self._runs: dict[str, Pod] = {}
         self._leases: dict[Pod, PodLease] = {}
@@ -71,11 +56,8 @@ class LocalDevices:
     def pod(self, spec: RunSpec) -> Pod:
         platform = "android" if spec.platform == "android-tv" else spec.platform
         if (key := (platform, spec.device)) not in self._pods:
-            limits = PodLimits(lease_seconds=IDLE_SECONDS)
-            settings = PodSettings(platform=platform, device=spec.device, policy=self._policy, limits=limits)
-            host = _HostWithoutWipe(self._hosts.host_for(platform, spec.device))
             folder = self._scratch / str(len(self._pods))
-            self._pods[key] = Pod(settings, host, folder, self._models, load_matcher(self._settings))
+            self._pods[key] = local_pod(spec, self._hosts, self._settings, folder, IDLE_SECONDS)
         return self._pods[key]
 
     def _idle_pod(self, spec: RunSpec) -> Pod:

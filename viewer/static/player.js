@@ -6,6 +6,7 @@
 //   state    the server's word on the run, the device and the viewer's role
 //   picture  {format, width, height}, after each picture is drawn
 //   refused  {message}: an input was not carried out
+//   recording  the steps that have been recorded, after `player.send({type: "record", do: "start"})`
 //   closed   {code, reason, retrying}
 import { H264Decoder, JpegDecoder, canDecodeH264, isJpeg } from "./decoders.js";
 import { readGestures } from "./gestures.js";
@@ -51,7 +52,7 @@ export class Player extends EventTarget {
     return Boolean(this.state?.can_touch);
   }
 
-  /** @type {(type: "state" | "picture" | "refused" | "closed", handler: (detail: any) => void) => void} */
+  /** @type {(type: "state" | "picture" | "refused" | "recording" | "closed", handler: (detail: any) => void) => void} */
   on(type, handler) {
     this.addEventListener(type, (event) => handler(/** @type {CustomEvent} */ (event).detail));
   }

@@ -13,7 +13,9 @@ from agent_pod.server.live import messages
 from agent_pod.server.live.broadcast import FrameBroadcast, FrameSubscription
 from agent_pod.server.live.feeds import VideoFeed, VideoFeeds
 from agent_pod.server.live.input_queue import MAX_BURST, MAX_MESSAGES_PER_SECOND, InputQueue, MessageRateLimit
+from agent_pod.server.live.recording import ViewerRecording
 from agent_pod.server.live.scope import ViewerScope
+from agent_pod.server.reservation import Reservation
 from protocol.actions import Launch, PressKey
 from protocol.errors import BadInput, TapproofError
 from protocol.events import PhaseChanged
@@ -48,6 +50,7 @@ class ViewerConnection:
         self._feed: VideoFeed | None = None
         self._last_source: tuple[FrameBroadcast, FrameSubscription] | None = None  # Of the last frame sent.
         self._note = ""
+        self._recording: ViewerRecording | None = None
         self._refusals: deque[str] = deque(maxlen=MAX_REFUSALS)
         self._state_changed = asyncio.Event()
         self._sending = asyncio.Lock()
@@ -108,12 +111,16 @@ class ViewerConnection:
 
     async def _send_states(self) -> NoReturn:
         sent = None
+        sent_recording = None
         while True:
             self._state_changed.clear()
             state = self._scope.state() | {"note": self._note}
             if state != sent:
                 sent = state
                 await self._send(json.dumps(state))
+            if self._recording and (recording := self._recording.message()) != sent_recording:
+                sent_recording = recording
+                await self._send(json.dumps(recording))
             while self._refusals:
                 await self._send(json.dumps({"type": "refused", "message": self._refusals.popleft()}))
             await self._state_changed.wait()
@@ -125,6 +132,8 @@ class ViewerConnection:
             self._feed = self._feeds.feed_of(reservation) if reservation else None
             self._last_source = None
             self._note = ""
+            if self._recording:
+                self._recording.is_on = False
             self._input.clear()  # What was meant for one screen must not land on the next.
             async with asyncio.TaskGroup() as tasks:
                 showing = tasks.create_task(self._show(self._feed)) if self._feed else None
@@ -235,10 +244,23 @@ class ViewerConnection:
             if reservation.record is None or reservation.record.current_phase != "awaiting_human":
                 raise BadInput("The agent is not waiting for a person.")
             await pod.send(reservation.record.id, HandBack())
+        elif isinstance(message, messages.RecordMessage):
+            await self._record(message, reservation)
         else:
             action = messages.to_action(message, self._last_source[0].size if self._last_source else None)
             at_home = action == PressKey("home") and pod.settings.platform == "web"
-            await pod.manual_control.perform(Launch() if at_home else action)  # A browser's home is its start page.
+            recorder = self._recording.recorder.perform if self._recording and self._recording.is_on else None
+            # A browser's home is its start page.
+            await pod.manual_control.perform(Launch() if at_home else action, recorder)
+
+    async def _record(self, message: messages.RecordMessage, reservation: Reservation) -> None:
+        if message.do == "start" and reservation.device:
+            self._recording = ViewerRecording(reservation, await reservation.device.peek(), self._state_changed.set)
+        elif self._recording is None:
+            raise BadInput("Nothing is being recorded.")
+        else:
+            await self._recording.carry_out(message)
+        self._state_changed.set()
 
 
 async def _finish_anyway(work: asyncio.Task[object]) -> None:

@@ -81,6 +81,15 @@ class OpenMessage(Data):
     type: Literal["open"]
 
 
+class RecordMessage(Data):
+    """Start or stop recording this viewer's input as steps, add an offered check, or remove a step."""
+
+    type: Literal["record"]
+    do: Literal["start", "stop", "check", "remove"]
+    text: str = Field(default="", max_length=MAX_TEXT_CHARS)
+    index: int = Field(default=0, ge=0)
+
+
 class KeyFrameMessage(Data):
     """Ask for a key frame, because the viewer's decoder has failed."""
 
@@ -88,7 +97,7 @@ class KeyFrameMessage(Data):
 
 
 InputMessage = TapMessage | SwipeMessage | ScrollMessage | KeyMessage | TextMessage
-ControlMessage = InputMessage | HandBackMessage | OpenMessage
+ControlMessage = InputMessage | HandBackMessage | OpenMessage | RecordMessage
 ViewerMessage = ControlMessage | KeyFrameMessage
 _MESSAGES: TypeAdapter[ViewerMessage] = TypeAdapter(Annotated[ViewerMessage, Field(discriminator="type")])
 

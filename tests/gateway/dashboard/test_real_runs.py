@@ -121,9 +121,13 @@ async def test_a_person_watches_takes_over_and_hands_back(installed, browse, sit
     await page.wait_for_function("old => !old.isConnected", arg=before)
 
     await button(page, "Take over").click()
+    await button(page, "Record steps").click()
     await page.locator("canvas").click(position={"x": 100, "y": 100})
+    await button(page, 'Verify "Hit" is visible').click()
     await button(page, "Hand back").click()
     await headed(page, "Passed")
+    _, recorded = await download(page, button(page, "Download"))  # The steps outlast the run.
+    assert recorded.endswith(b'steps:\n  - Tap "Go"\n  - Verify "Hit" is visible\n')
     await expect(page.locator(".verdict")).to_contain_text("Helped by a person")
     await expect(page.locator(".verdict")).to_contain_text(re.compile(r"Tokens[\d,]+ in"))
     await expect(page.locator(".panel")).to_contain_text("Judged by a model")

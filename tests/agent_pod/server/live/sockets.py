@@ -45,9 +45,9 @@ class Watcher:
     async def sees(self, test, format=None):
         await self._read_until(lambda: self.images and test(self.images[-1]) and format in (None, self.format))
 
-    async def state(self, test=lambda _: True, **fields):
+    async def state(self, test=lambda _: True, type="state", **fields):
         def find():
-            last = next((each for each in reversed(self.said) if each["type"] == "state"), None)
+            last = next((each for each in reversed(self.said) if each["type"] == type), None)
             return last and fields.items() <= last.items() and test(last) and last
 
         return await self._read_until(find)
