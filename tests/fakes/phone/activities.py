@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +14,7 @@ from tests.fakes.phone.packages import RUNTIME_PERMISSIONS, Intent
 from tests.fakes.phone.system_windows import Prompt
 
 KILL_TASK_SECONDS = 1
+STOPPING_SECONDS = 0.5
 
 
 @dataclass(eq=False)
@@ -36,6 +38,7 @@ class Activities:
         self.home = Task(launcher, launcher.entry, next(self._ids), 1180)
         self.tasks = [self.home]  # The last is in front.
         self.prompts = []
+        self._resumed_at = 0
         self._storage = {}  # A browser context for each package: its data, which outlives its process.
         self._network = BrowserNetwork(android)
         self._changing = asyncio.Lock()
@@ -92,6 +95,13 @@ class Activities:
                 await self._end(task)
                 await self._follow_launcher()
 
+    async def kill(self, package):
+        """`am kill` spares an app that is in front, that has only just left it, or that has a foreground service."""
+        task = self.find(package)
+        stopped = task is not self.front and time.monotonic() - self._resumed_at > STOPPING_SECONDS
+        if stopped and "foreground_service" not in self._android.faults:
+            await self.stop(package)
+
     async def _follow_launcher(self):
         """System UI resets the rotation lock when the display is turned upright by the app in front."""
         if "upright_launcher" in self._android.faults and self.front is self.home:
@@ -127,6 +137,7 @@ class Activities:
 
     def _resume(self, task):
         self.tasks.append(task)
+        self._resumed_at = time.monotonic()
         if "no_resume_events" not in self._android.faults:
             tag = "wm_set_resumed_activity" if self._android.api >= 30 else "am_set_resumed_activity"
             component = task.app.short_component(task.activity)

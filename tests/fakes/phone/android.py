@@ -46,6 +46,7 @@ class Android:
         self.properties = properties(api, tv)
         self.settings = default_settings()
         self.night, self.app_locales = "no", {}
+        self.gallery = set()
         self.app_ops, self.test_providers = {}, {}
         self.rotation = 0
         self.awake, self.locked = True, False

@@ -19,6 +19,7 @@ FAULTS = CONNECTION_FAULTS | {
     *("asleep", "swipe_lock", "pin_lock", "hang", "drop_after_tap", "storage_full", "scrcpy_dies"),
     "install_warning",
     *("no_resume_events", "log_off", "no_injection", "dropped_taps", "frozen", "closes_itself"),
+    "foreground_service",
     *("black_screenshots", "chrome_first_run", "emulator", "no_class_override", "upright_launcher", "ethernet"),
 }
 
@@ -91,6 +92,10 @@ class Phone:
         return self._call(
             lambda: copy.deepcopy({**android.settings, "night": android.night, "locales": android.app_locales})
         )
+
+    @property
+    def gallery(self):
+        return self._call(lambda: set(self._android.gallery))
 
     def grants(self, package):
         return self._call(lambda: set(self._android.packages.installed[package].grants))

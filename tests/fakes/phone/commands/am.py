@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from urllib.parse import unquote
 
 from tests.fakes.phone import crashes
 from tests.fakes.phone.apps import BROWSER
@@ -63,11 +64,16 @@ async def am(shell, arguments, streams):
                     android.switch_fault("rival_client", False)
                 android.log.write("system", "I", "ActivityManager", f"Force stopping {package} appid=10100 user=0")
                 await android.activities.stop(package)
+            case "kill":
+                await android.activities.kill(package)
             case "crash":
                 await crashes.crash(android, package, "java")
             case "broadcast":
                 if package.endswith("CLOSE_SYSTEM_DIALOGS") and android.overlay and android.overlay[0] == "clipboard":
                     android.overlay = None
+                if (intent := parse_intent(rest)[0]).action.endswith("MEDIA_SCANNER_SCAN_FILE"):
+                    path = unquote(intent.data.removeprefix("file://"))
+                    (android.gallery.add if path in android.files else android.gallery.discard)(path)
                 streams.print(f"Broadcasting: {parse_intent(rest)[0]}", "Broadcast completed: result=0")
             case "get-current-user":
                 streams.print(0)
