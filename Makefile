@@ -26,7 +26,7 @@ test-full: test-full-local test-full-infrastructure
 # The second command repeats the tests of steps and pages in the browser that users get, not in the headless shell.
 test-full-local: setup-services
 	$(BIN)/pytest -n 2 --dist loadfile -m "full and not infrastructure" $(ARGS)
-	$(PYTEST) --default-browser -m slow tests/agent_pod/steps tests/agent_pod/devices/browser $(ARGS)
+	$(PYTEST) --full-browser -m slow tests/agent_pod/steps tests/agent_pod/devices/browser $(ARGS)
 
 test-full-infrastructure: setup-services
 	sh scripts/setup-full.sh

@@ -26,7 +26,6 @@ import openai
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent
-from playwright.async_api import async_playwright
 
 from agent_pod.devices.browser.discovery import find_browser
 from endpoints.run_request import parse_run_request
@@ -109,8 +108,7 @@ async def medians(works: Mapping[str, Work], rounds: int) -> dict[str, float]:
 
 
 async def compare_taps(url: str, rounds: int) -> None:
-    async with async_playwright() as playwright:
-        browser = str(find_browser(os.environ, playwright.chromium.executable_path))
+    browser = find_browser(os.environ)
     async with AsyncExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         servers = {

@@ -138,7 +138,7 @@ async def main(rounds: int, verbose: bool) -> None:
         plain = planned(JOURNEYS / "checkout.journey.yaml", url)
         replayed = await recorded(planned(FREE_FORM_JOURNEY, url), Path(out), environment)
         async with async_playwright() as playwright:
-            executable = find_browser(os.environ, playwright.chromium.executable_path)
+            executable = find_browser(os.environ)
             stock, lean = [
                 await playwright.chromium.launch(executable_path=executable, args=a) for a in ([], [DISABLED_FEATURES])
             ]

@@ -60,8 +60,8 @@ steps:
 ADD = Target(text="Add", relation="next to", anchor=Target(text="Item 3"))
 
 
-def megabytes() -> tuple[float, float, float]:
-    """Held by this process, Playwright's driver and the browser. Shared pages, such as code, are left out."""
+def megabytes() -> tuple[float, float]:
+    """Held by this process and by the browser. Shared pages, such as code, are left out."""
 
     def own(processes: Sequence[psutil.Process]) -> float:
         total = 0
@@ -70,8 +70,7 @@ def megabytes() -> tuple[float, float, float]:
                 total += (held := process.memory_info()).rss - held.shared
         return total / 1e6
 
-    (driver,) = psutil.Process().children()
-    return own([psutil.Process()]), own([driver]), own(driver.children(recursive=True))
+    return own([psutil.Process()]), own(psutil.Process().children(recursive=True))
 
 
 async def memory(steps: int) -> None:
@@ -81,7 +80,7 @@ async def memory(steps: int) -> None:
         samples = []
         async with aclosing(BrowserHost(os.environ)) as host:
             runner = LocalRunner(Path(out), RunEnvironment(lambda _: host, lambda blob: Path(blob.name), None))
-            print("Steps   Tapproof  Playwright  Chromium   (MB, medians of ten samples)")
+            print("Steps   Tapproof   Chromium   (MB, medians of ten samples)")
             async for event in runner.events(await runner.submit(job.spec, "long", job.secrets)):
                 match event.what:
                     case StepFinished(step=step, result=result) if step % 10 == 0 and result.status == "passed":

@@ -10,7 +10,6 @@ sampled throughout, and the readers' frame rate is compared with that of one vie
 """
 
 import asyncio
-import base64
 import json
 import os
 import shutil
@@ -160,21 +159,15 @@ async def jpeg_delay(browser: Browser) -> None:
         url = stack.enter_context(serve_site()).route(GREYS)
         served = await stack.enter_async_context(serve_pod(host, url=url, limits={"visit_seconds": MAX_SECONDS}))
         async with viewer(browser, served.url, "jpeg") as page:
-            tested = (await host.browser()).contexts[0].pages[0]
+            tested = await host.tabs.current()
             await served.pod.manual_control.visit()
             ours = await delays(page, lambda number: tested.evaluate(f"paint({number})"))
         await tested.evaluate("paint(0)")
-        session = await tested.context.new_cdp_session(tested)
-
-        async def screenshot() -> bytes:
-            options = {"format": "jpeg", "quality": 75, "optimizeForSpeed": True}
-            return base64.b64decode((await session.send("Page.captureScreenshot", options))["data"])
-
-        async with bare_server([await screenshot()]) as (bare, send), viewer(browser, bare, "jpeg") as page:
+        async with bare_server([await tested.screenshot()]) as (bare, send), viewer(browser, bare, "jpeg") as page:
 
             async def repaint(number: int) -> float:
                 began = await tested.evaluate(f"paint({number})")
-                await send(await screenshot())
+                await send(await tested.screenshot())
                 return float(began)
 
             row("JPEG, browser's change to canvas", ours, await delays(page, repaint))

@@ -1,6 +1,5 @@
 import gc
 import os
-import shutil
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,11 +9,13 @@ from hypothesis import settings
 
 from agent_pod.devices.browser.discovery import find_browser
 from agent_pod.devices.browser.host import BrowserHost
+from agent_pod.devices.browser.switches import DISABLED_FEATURES
 from agent_pod.runner.execution import RunEnvironment
 from agent_pod.runner.local_runner import LocalRunner
 from protocol.errors import DeviceError
 from tapproof.demo.server import serve_shop
 from tests.fakes.memory.device import MemoryHost
+from tests.support.browser import full_browser
 from tests.support.runs import finish, spec_of
 from tests.support.site import serve_site
 
@@ -34,14 +35,14 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--default-browser", action="store_true", help="do not prefer Chromium's headless shell")
+    parser.addoption("--full-browser", action="store_true", help="use full Chromium, which draws no frames on demand")
 
 
 def pytest_configure(config):
-    """Choose one browser for the tests, the fake phones and the commands. The headless shell takes the least CPU."""
-    shell = None if config.getoption("default_browser") else shutil.which("chromium-headless-shell")
+    """Choose one browser for the tests, the fake phones and the commands."""
+    full = {"BROWSER_PATH": full_browser() or ""} if config.getoption("full_browser") else {}
     with suppress(DeviceError):
-        os.environ["BROWSER_PATH"] = find_browser({"BROWSER_PATH": shell or "", **os.environ}, "")
+        os.environ["BROWSER_PATH"] = find_browser({**os.environ, **full})
 
 
 @pytest.hookimpl(wrapper=True)
@@ -73,6 +74,17 @@ async def browser_host():
     host = BrowserHost(os.environ)
     yield host
     await host.aclose()
+
+
+@pytest.fixture(scope="session")
+async def plain_chromium():
+    """Driven by Playwright alone, so that these tests do not rest on our own device."""
+    from playwright.async_api import async_playwright
+
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=os.environ["BROWSER_PATH"], args=[DISABLED_FEATURES])
+        yield browser
+        await browser.close()
 
 
 @pytest.fixture(scope="session")

@@ -60,8 +60,8 @@ def _tokens(saved: str) -> list[str]:
     """The values in a state that look like tokens, those of cookies first."""
     state = json.loads(saved)
     values = [cookie["value"] for cookie in state["cookies"]]
-    values += [item["value"] for origin in state["origins"] for item in origin["localStorage"]]
-    values += [json.dumps(origin.get("indexedDB")) for origin in state["origins"]]
+    values += [item["value"] for origin in state["origins"].values() for item in origin["localStorage"]]
+    values += [json.dumps(origin["databases"]) for origin in state["origins"].values()]
     found = dict.fromkeys(_TOKEN.findall(" ".join(values)))
     return [token for token in found if len(token) <= MAX_TOKEN_LENGTH and re.search(r"\d", token)][:MAX_MASKED_TOKENS]
 

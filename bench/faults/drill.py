@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from agent_pod.devices.browser.process import PROFILE_PREFIX
 from bench.faults import processes
 from bench.faults.deployment import POD_COUNT, Deployment, start_deployment
 from bench.faults.inject import NothingToBreak, inject
@@ -111,10 +112,10 @@ async def _not_idle(deployment: Deployment) -> list[str]:
     if len(devices) != POD_COUNT:
         problems.append(f"There are {len(devices)} devices.")
     # Each pod may have one browser. Any more were left by one that died.
-    profiles = list(deployment.temp_folder.glob("*/**/playwright_chromiumdev_profile-*"))
-    drivers = [process for process in processes.descendants() if "run-driver" in processes.command_of(process)]
-    if max(len(profiles), len(drivers)) > POD_COUNT:
-        problems.append(f"There are {len(profiles)} browser profiles and {len(drivers)} drivers.")
+    profiles = list(deployment.temp_folder.glob(f"*/**/{PROFILE_PREFIX}*"))
+    browsers = [process for process in processes.descendants() if "gpu-process" in processes.command_of(process)]
+    if max(len(profiles), len(browsers)) > POD_COUNT:
+        problems.append(f"There are {len(profiles)} browser profiles and {len(browsers)} browsers.")
     return problems
 
 

@@ -15,7 +15,7 @@ class NothingToBreak(Exception):
 
 
 async def inject(deployment: Deployment, fault: Fault) -> None:
-    """Return once the fault is over. A killed pod, browser or driver is left for Tapproof to replace."""
+    """Return once the fault is over. A killed pod or browser is left for Tapproof to replace."""
     match fault.part:
         case "pod" if deployment.stand_ins:
             await _break_stand_in(deployment, fault)
@@ -78,9 +78,8 @@ def _processes_of_pod(fault: Fault) -> list[psutil.Process]:
     if fault.part == "pod":
         return [pod]
     commands = {process: processes.command_of(process) for process in processes.descendants(pod)}
-    if fault.part == "driver":
-        return [process for process, command in commands.items() if "run-driver" in command]
     if fault.part == "renderer":
         return [process for process, command in commands.items() if "--type=renderer" in command]
     browsers = [process for process, command in commands.items() if "--remote-debugging-pipe" in command]
-    return browsers[:1] if fault.damage == "kill" else processes.with_descendants(browsers[:1])
+    main = [process for process in browsers if "--type=" not in commands[process]][-1:]  # After its shell scripts.
+    return main if fault.damage == "kill" else processes.with_descendants(main)

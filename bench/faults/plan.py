@@ -5,7 +5,7 @@ from random import Random
 from typing import Literal
 
 PodKind = Literal["stand-in", "real"]
-Part = Literal["pod", "replica", "postgres", "redis", "browser", "renderer", "driver"]
+Part = Literal["pod", "replica", "postgres", "redis", "browser", "renderer"]
 Damage = Literal["kill", "freeze", "cut", "fill disk"]
 
 LEASE_SECONDS = 6
@@ -25,8 +25,6 @@ CHOICES: dict[PodKind, list[tuple[Part, Damage]]] = {
         ("browser", "kill"),
         ("browser", "freeze"),
         ("renderer", "kill"),
-        ("driver", "kill"),
-        ("driver", "freeze"),
         ("pod", "kill"),
         ("pod", "freeze"),
         ("pod", "fill disk"),

@@ -141,7 +141,7 @@ def main() -> int:
     if given.sum:
         results = summarize(outcome for path in given.sum for outcome in _read(path))
     else:
-        os.environ["BROWSER_PATH"] = find_browser(os.environ, "")  # The virtual phone uses it too.
+        os.environ["BROWSER_PATH"] = find_browser(os.environ)  # The virtual phone uses it too.
         given.json.parent.mkdir(parents=True, exist_ok=True)
         print(f"Writing {given.json}", file=sys.stderr)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the devices are closed.

@@ -39,8 +39,8 @@ def test_help_loads_no_heavy_library(tmp_path):
 def test_a_plain_run_loads_no_model_library_though_a_model_is_set(tmp_path, site):
     arguments = "run", "--url", site.page("<p>Here</p>"), "--task", 'Verify "Here" is visible'
     loaded = imported_by(tmp_path, *arguments, VLM_URL=site.route("", "/v1"), VLM_MODEL="m")
-    assert "playwright" in loaded
-    assert not loaded & MODEL_LIBRARIES
+    assert "pydantic" in loaded
+    assert not loaded & {"playwright", *MODEL_LIBRARIES}
 
 
 def test_the_demo_gives_both_verdicts_and_keeps_its_password(tmp_path):

@@ -1,21 +1,4 @@
-import os
-import shutil
-
 import pytest
-from playwright.async_api import async_playwright
-
-from agent_pod.devices.browser.switches import DISABLED_FEATURES
-
-
-@pytest.fixture(scope="session")
-async def plain_chromium():
-    """Driven by Playwright alone, so that these tests do not rest on our own device."""
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(
-            executable_path=os.environ.get("BROWSER_PATH") or shutil.which("chromium"), args=[DISABLED_FEATURES]
-        )
-        yield browser
-        await browser.close()
 
 
 @pytest.fixture

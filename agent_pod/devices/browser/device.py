@@ -1,24 +1,22 @@
 """A page in Chromium as a `Device`."""
 
 import asyncio
-import json
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
-from functools import partial
 from typing import assert_never
 from urllib.parse import urljoin
 
-from playwright.async_api import Dialog, Error
-
-from agent_pod.devices.browser import input, screencast, settings
+from agent_pod.devices.browser import input, keyboard, screencast, settings, storage_state
+from agent_pod.devices.browser.cdp import CdpError
 from agent_pod.devices.browser.dialogs import BrowserDialog, DialogRow
 from agent_pod.devices.browser.frames import PageFrame
 from agent_pod.devices.browser.hit_target import guard_hit_target
-from agent_pod.devices.browser.network import NetworkMonitor
+from agent_pod.devices.browser.network import STATUS_FAILURE, NetworkMonitor
 from agent_pod.devices.browser.page_reader import PageReader, is_navigation_error
 from agent_pod.devices.browser.snapshot import Entry
-from agent_pod.devices.browser.tabs import DialogOpened, Tab, Tabs
+from agent_pod.devices.browser.tab import Tab
+from agent_pod.devices.browser.tabs import DialogOpened, ScriptDialog, Tabs
 from formats.urls import check_web_address
 from protocol import actions
 from protocol.actions import Action
@@ -61,7 +59,7 @@ class BrowserDevice:
                 self._dialog = self._script_dialog(self._tabs.dialog)
             except TimeoutError:
                 await self._on_timeout()
-            except Error as error:
+            except CdpError as error:
                 await self._on_error(error)
         if self._dialog:  # It is drawn without the browser, which may have died.
             await self._tabs.check_alive()
@@ -94,7 +92,7 @@ class BrowserDevice:
             pass  # The action has arrived, and the next observation shows what it opened.
         except TimeoutError:
             await self._on_timeout()
-        except Error as error:
+        except CdpError as error:
             await self._on_error(error)
 
     async def drain(self) -> DrainedLogs:
@@ -108,7 +106,7 @@ class BrowserDevice:
     async def start_mocks(self, mocks: Sequence[Mock]) -> None:
         try:
             await self._tabs.mocks.start(mocks, self._tabs.context)
-        except Error as error:
+        except CdpError as error:
             await self._on_error(error)
 
     def stop_mocks(self) -> MockUsage:
@@ -119,18 +117,18 @@ class BrowserDevice:
 
     async def save_state(self) -> str | None:
         try:
-            reading = self._tabs.context.storage_state(indexed_db=True)
-            return json.dumps(await self._tabs.unless_dialog(reading, HANG_SECONDS))
-        except (Error, TimeoutError, DialogOpened):
+            reading = storage_state.save(self._tabs.context, list(self._network.origins))
+            return await self._tabs.unless_dialog(reading, HANG_SECONDS)
+        except (CdpError, TimeoutError, DialogOpened):
             await self._tabs.check_alive()
             return None
 
     async def restore_state(self, state: str) -> None:
-        self._tabs.next_state = json.loads(state)
+        await self.perform(actions.ClearState())
         try:
+            await self._tabs.unless_dialog(storage_state.restore(self._tabs.context, state), HANG_SECONDS)
+        except (CdpError, TimeoutError):  # The caller finds that nobody is signed in.
             await self.perform(actions.ClearState())
-        finally:
-            self._tabs.next_state = None
 
     async def _dialog_on_top(self) -> BrowserDialog | None:
         """Also one that no observation has found yet, since nothing observes while a person has the device."""
@@ -143,7 +141,7 @@ class BrowserDevice:
         if dialog := self._tabs.dialog:
             self._watched_dialog = cause, self._script_dialog(dialog)
         elif isinstance(cause, actions.Tap) and (tab := self._tabs.in_front):
-            with suppress(Error, TimeoutError):
+            with suppress(CdpError, TimeoutError):
                 async with asyncio.timeout(PICKER_SECONDS):
                     frame, picker = await tab.frame.call_in_focus("pickerEntry")
                     if picker:
@@ -161,19 +159,19 @@ class BrowserDevice:
         self._reader.clear(unreadable="the page hangs")
 
     async def _page_answers(self) -> bool:
-        with suppress(Error, TimeoutError):
+        with suppress(CdpError, TimeoutError):
             async with asyncio.timeout(PROBE_SECONDS):
-                await (await self._tabs.current()).cdp.send("Runtime.evaluate", {"expression": "0"})
+                await (await self._tabs.current()).evaluate("0")
                 return True
         return False
 
-    async def _on_error(self, error: Error) -> None:
+    async def _on_error(self, error: CdpError) -> None:
         await self._tabs.check_alive()
         if not is_navigation_error(error):
-            raise DeviceError(f"The browser refused: {error.message.splitlines()[0]}", cause="device_lost") from None
+            raise DeviceError(f"The browser refused: {str(error).splitlines()[0]}", cause="device_lost") from None
         self._reader.clear(busy="the page is changing")
 
-    def _script_dialog(self, dialog: Dialog) -> BrowserDialog:
+    def _script_dialog(self, dialog: ScriptDialog) -> BrowserDialog:
         leaving = dialog.type == "beforeunload"
         accept = DialogRow("button", "Leave" if leaving else "OK")
         rows = [DialogRow("text", LEAVE_PAGE_TEXT if leaving else dialog.message)]
@@ -182,7 +180,7 @@ class BrowserDevice:
 
         async def close(row: int | None, typed: str) -> None:
             self._tabs.dialog_closed()
-            await (dialog.accept(typed) if row is not None and rows[row] is accept else dialog.dismiss())
+            await dialog.answer(row is not None and rows[row] is accept, typed)
 
         return BrowserDialog(self._reader.screen, rows, close, dialog.default_value)
 
@@ -213,23 +211,23 @@ class BrowserDevice:
             case actions.LongPress(point, seconds=seconds):
                 await input.swipe(tab, point, point, 0, hold=seconds or input.LONG_PRESS_SECONDS)
             case actions.Hover(point):
-                await tab.page.mouse.move(*point)
+                await input.hover(tab, point)
             case actions.Pinch(area, zoom_in):
                 await input.pinch(tab, area, zoom_in)
             case actions.ChooseFile(point, path, name):
                 await input.choose_file(tab, point, path, name)
             case actions.SelectAll():
-                await tab.page.keyboard.press("ControlOrMeta+a")
+                await keyboard.select_all(tab)
             case actions.Reload():
-                await self._open(tab, tab.page.url, must_load=False, reload=True)
+                await self._open(tab, tab.url, must_load=False, reload=True)
             case actions.Rotate(orientation):
-                await settings.rotate(self._tabs.context, orientation)
+                await self._tabs.rotate(orientation)
             case actions.SetOnline(online):
-                await self._tabs.context.set_offline(not online)
+                await self._tabs.context.configure(settings.network(online))
             case actions.SetClock(moment):
                 await settings.set_clock(self._tabs.context, moment)
             case actions.SetPermission(permission, granted):
-                await settings.set_permission(tab, permission, granted)
+                await settings.set_permission(self._tabs.context, permission, granted)
             case actions.Swipe(start, end, duration_ms):
                 await input.swipe(tab, start, end, duration_ms / 1000)
             case actions.Drag(start, end):
@@ -244,54 +242,59 @@ class BrowserDevice:
             case actions.TypeText(text, replacing):
                 await input.type_text(tab, text, replacing, after_tap)
             case actions.PressKey("back"):
-                await input.go_back(tab)
+                await input.go_back(tab, may_close=len(self._tabs.all) > 1)
             case actions.PressKey(key):
-                await input.press_key(tab, key)
+                await keyboard.press(tab, key)
             case actions.DismissKeyboard():
                 await tab.frame.call_in_focus("blur")
             case actions.Launch(app=str() as app) | actions.StopApp(app=str() as app):
                 raise DeviceError(f"A browser has no app {app!r}.", "Use Open with an address.", cause="unsupported")
             case actions.Launch(restart=restart):
-                if self._url and (restart or tab.page.url == "about:blank"):
+                if self._url and (restart or tab.url == "about:blank"):
                     await self._open(await self._stop(), self._url, must_load=True)
             case actions.StopApp():
                 await self._stop()
             case actions.ClearState():
                 await self._tabs.renew()
             case actions.OpenUrl(url):
-                base = tab.page.url if tab.page.url.startswith("http") else self._url
+                base = tab.url if tab.url.startswith("http") else self._url
                 await self._open(tab, check_web_address(urljoin(base or "", url)), must_load=False)
             case actions.SetLocation(latitude, longitude):
-                await self._tabs.context.set_geolocation({"latitude": latitude, "longitude": longitude})
+                await self._tabs.context.configure(settings.location(latitude, longitude))
             case _:
                 assert_never(action)
 
     async def _stop(self) -> Tab:
-        for page in self._tabs.context.pages[1:]:
-            await page.close()
+        for later in self._tabs.all[1:]:
+            await later.close()
         tab = await self._tabs.current()
-        if tab.page.url != "about:blank":
-            await tab.page.goto("about:blank")
+        if tab.url != "about:blank":
+            await tab.navigate("about:blank")
         return tab
 
     async def _open(self, tab: Tab, url: str, *, must_load: bool, reload: bool = False) -> None:
-        load = tab.page.reload if reload else partial(tab.page.goto, url)
         self._network.add_own_origin(url)
+        if self._network.origins:  # The app may have been changed since it was last loaded.
+            await _clear_cache(tab)
         try:
-            response = await load(wait_until="domcontentloaded", timeout=LOAD_SECONDS * 1000)
-        except Error as error:
-            if "net::ERR_ABORTED" in error.message or "interrupted by another navigation" in error.message:
-                return  # The page went on to another by itself.
+            async with asyncio.timeout(LOAD_SECONDS):
+                failure = await (tab.reload() if reload else tab.navigate(url))
+        except TimeoutError:
+            failure = "it did not load in time"
+        if reload and tab.url.startswith("chrome-error:"):
+            failure = self._network.page_failure
+        if failure == "net::ERR_ABORTED":
+            return  # The page went on to another by itself.
+        if failure and failure != STATUS_FAILURE:
             await self._tabs.check_alive()
-            if "has been closed" in error.message:
-                raise  # The tab has gone, which says nothing about the address.
-            why = next((word for word in error.message.split() if word.startswith("net::")), "it did not load in time")
-            raise DeviceError(
-                f"Could not open {url}: {why}.", "Is the app running there?", cause="unreachable"
-            ) from None
-        self._network.add_own_origin(tab.page.url)  # Such as https://www., after a redirect.
-        if must_load and response and response.status >= 500 and response.request not in self._network.mocked:
-            raise AppFault(f"{url} was answered {response.status}.", cause="load_failed")
+            raise DeviceError(f"Could not open {url}: {failure}.", "Is the app running there?", cause="unreachable")
+        self._network.add_own_origin(tab.url)  # Such as https://www., after a redirect.
+        if must_load and self._network.page_error and (status := self._network.page_status) >= 500:
+            raise AppFault(f"{url} was answered {status}.", cause="load_failed")
+
+
+async def _clear_cache(tab: Tab) -> None:
+    await tab.cdp.send("Network.clearBrowserCache")
 
 
 def _own_seconds(action: Action) -> float:

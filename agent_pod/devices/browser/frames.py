@@ -1,12 +1,13 @@
 """Calls our script in a frame of the page. It runs in an isolated world, which the page's scripts cannot alter."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from playwright.async_api import CDPSession, Error, Page
+from agent_pod.devices.browser.cdp import CdpError, CdpSession, Params
 
 WORLD_NAME = "tapproof-reader"
 # The parts share one scope, and the last one starts them.
@@ -34,21 +35,36 @@ def main_world_script() -> str:
     return read_script("main_world")
 
 
-async def inject_reader(session: CDPSession) -> str:
-    """Have every new document in the session start our script before its own. Returns the id of the top frame."""
-    await session.send("Page.enable")
-    script = {"source": reader_script(), "worldName": WORLD_NAME, "runImmediately": True}
-    await session.send("Page.addScriptToEvaluateOnNewDocument", script)
-    return str((await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"])
+def value_of(answer: Params) -> Params:
+    """The result of an evaluation. What the script threw is raised."""
+    if failure := answer.get("exceptionDetails"):
+        raise CdpError(failure.get("exception", {}).get("description") or failure["text"])
+    return dict(answer["result"])
+
+
+@dataclass(eq=False)
+class Target:
+    """A tab, a frame in a process of its own, or a worker. A frame's id is also its target's."""
+
+    id: str
+    kind: str
+    session: CdpSession
+    parent: "Target | None" = None
+    children: dict[str, "Target"] = field(default_factory=dict)
+
+    def with_descendants(self) -> Iterator["Target"]:
+        yield self
+        for child in self.children.values():
+            yield from child.with_descendants()
 
 
 class PageFrame:
-    """One frame of a page. A frame from another site runs in its own process, and has its own session."""
+    """One frame of a tab. A frame from another site may run in its own process, and then has its own session."""
 
-    def __init__(self, page: Page, session: CDPSession, frame_id: str, parent: "PageFrame | None" = None) -> None:
-        self.page = page
+    def __init__(self, tab: Target, frame_id: str, parent: "PageFrame | None" = None) -> None:
+        self.tab = tab
         self.parent = parent
-        self._session = session
+        self._session: CdpSession = tab.session
         self._id = frame_id
         self._context: int | None = None
         self._children: dict[str, PageFrame] = {}  # By the ref of their <iframe>.
@@ -77,10 +93,10 @@ class PageFrame:
             if "objectId" not in handle:
                 return None
             node = (await self._session.send("DOM.describeNode", {"objectId": handle["objectId"]}))["node"]
-            await self._session.send("Runtime.releaseObject", {"objectId": handle["objectId"]})
+            self._session.send("Runtime.releaseObject", {"objectId": handle["objectId"]})
             if "frameId" not in node:
                 return None
-            self._children[ref] = PageFrame(self.page, self._session, node["frameId"], self)
+            self._children[ref] = PageFrame(self.tab, node["frameId"], self)
         return self._children[ref]
 
     def forget_child(self, ref: str) -> None:
@@ -91,16 +107,16 @@ class PageFrame:
         if self._context is not None:
             try:
                 return await self._send(expression, by_value)
-            except Error as error:
+            except CdpError as error:
                 # Only a call that never began may be repeated.
-                never_began = "Cannot find context" in error.message or _NOT_LOADED in error.message
-                if not never_began and not (self.parent and "closed" in error.message):
+                never_began = "Cannot find context" in str(error) or _NOT_LOADED in str(error)
+                if not never_began and not (self.parent and "closed" in str(error)):
                     raise
         await self._enter_world()
         try:
             return await self._send(expression, by_value)
-        except Error as error:
-            if _NOT_LOADED not in error.message:
+        except CdpError as error:
+            if _NOT_LOADED not in str(error):
                 raise
         await self._send(reader_script(), by_value=True)  # A frame's first, empty document starts no script.
         return await self._send(expression, by_value)
@@ -108,28 +124,14 @@ class PageFrame:
     async def _send(self, expression: str, by_value: bool) -> dict[str, Any]:
         options = {"expression": expression, "contextId": self._context, "returnByValue": by_value}
         answer = await self._session.send("Runtime.evaluate", options | {"awaitPromise": True})
-        if failure := answer.get("exceptionDetails"):
-            raise Error(failure.get("exception", {}).get("description") or failure["text"])
-        return dict(answer["result"])
+        return value_of(answer)
 
     async def _enter_world(self) -> None:
-        world = {"frameId": self._id, "worldName": WORLD_NAME}
-        try:
-            made = await self._session.send("Page.createIsolatedWorld", world)
-        except Error:
-            if self.parent is None:
-                raise
-            self._session = await self._own_session() or self.parent._session
-            made = await self._session.send("Page.createIsolatedWorld", world)
+        if self.parent:
+            own = next((target for target in self.tab.with_descendants() if target.id == self._id), None)
+            session = own.session if own else self.parent._session
+            if own and session is not self._session:
+                session.on("Page.frameNavigated", lambda event: self.note_navigation(event["frame"]["id"]))
+            self._session = session
+        made = await self._session.send("Page.createIsolatedWorld", {"frameId": self._id, "worldName": WORLD_NAME})
         self._context = made["executionContextId"]
-
-    async def _own_session(self) -> CDPSession | None:
-        for frame in self.page.frames[1:]:
-            with suppress(Error):  # Only a frame in a process of its own has a session.
-                session = await self.page.context.new_cdp_session(frame)
-                if (await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"] == self._id:
-                    session.on("Page.frameNavigated", lambda event: self.note_navigation(event["frame"]["id"]))
-                    await inject_reader(session)
-                    return session
-                await session.detach()
-        return None

@@ -7,7 +7,7 @@ from typing import Any
 
 from agent_pod.devices.browser.frames import PageFrame
 from agent_pod.devices.browser.snapshot import PageSnapshot
-from agent_pod.devices.browser.tabs import Tab
+from agent_pod.devices.browser.tab import Tab
 from protocol import actions
 from protocol.actions import ElementMoved, TargetedAction
 
@@ -20,7 +20,7 @@ async def guard_hit_target(tab: Tab, snapshot: PageSnapshot, touch: TargetedActi
     """Wrap the sending of `touch`. The page itself checks it as it arrives, so no shift can come in between."""
     own = snapshot.frame_of(touch.on)
     point = touch.start if isinstance(touch, actions.Drag) else touch.point
-    if own is None or own.frame.page is not tab.page:
+    if own is None or own.frame.tab is not tab.target:
         raise ElementMoved
     inner = [placed.frame for placed in snapshot.frames.values() if placed.frame.parent] if own.frame.parent else []
     frames = [tab.frame, *inner]

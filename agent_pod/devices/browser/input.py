@@ -1,17 +1,20 @@
 """Touches and keys, sent as a phone's screen and keyboard would send them."""
 
 import asyncio
+import base64
 import mimetypes
 import re
 import time
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from playwright.async_api import TimeoutError as PlaywrightTimeout
-
-from agent_pod.devices.browser.frames import PageFrame
-from agent_pod.devices.browser.tabs import Tab
-from protocol.actions import VECTORS, Direction, KeyName
-from protocol.errors import AppFault, DeviceError, Undecided
+from agent_pod.devices.browser import keyboard
+from agent_pod.devices.browser.cdp import CdpSession, Params
+from agent_pod.devices.browser.frames import PageFrame, read_script, value_of
+from agent_pod.devices.browser.tab import Tab
+from protocol.actions import VECTORS, Direction
+from protocol.errors import AppFault, Undecided
 from protocol.screen import Point, Rect
 
 LONG_PRESS_SECONDS = 0.8
@@ -21,37 +24,36 @@ FOCUS_ATTEMPTS = 100
 SWIPE_STEPS = 10
 CHOOSER_SECONDS = 3
 MAX_KEYED_LENGTH = 24
+DRAG_START_SECONDS = 1
 
-_KEYS: dict[KeyName, str] = {
-    "enter": "Enter",
-    "search": "Enter",
-    "tab": "Tab",
-    "escape": "Escape",
-    "backspace": "Backspace",
-    "delete": "Delete",
-    "space": "Space",
-    "menu": "ContextMenu",
-    "dpad_up": "ArrowUp",
-    "dpad_down": "ArrowDown",
-    "dpad_left": "ArrowLeft",
-    "dpad_right": "ArrowRight",
-    "dpad_center": "Enter",
-    "volume_up": "AudioVolumeUp",
-    "volume_down": "AudioVolumeDown",
-    "volume_mute": "AudioVolumeMute",
-    "media_play_pause": "MediaPlayPause",
-    "media_next": "MediaTrackNext",
-    "media_previous": "MediaTrackPrevious",
-}
+
+def _touch(tab: Tab, phase: str, point: Point | None = None, **more: float) -> asyncio.Future[Params]:
+    points = [{"x": point.x, "y": point.y}] if point else []
+    return tab.cdp.send("Input.dispatchTouchEvent", {"type": phase, "touchPoints": points, **more})
 
 
 async def _finger(tab: Tab, phase: str, point: Point | None = None, **more: float) -> None:
-    points = [{"x": point.x, "y": point.y}] if point else []
-    await tab.cdp.send("Input.dispatchTouchEvent", {"type": phase, "touchPoints": points, **more})
+    await tab.with_frames(_touch(tab, phase, point, **more))
+
+
+async def _mouse(tab: Tab, phase: str, point: Point, pressed: bool = False) -> None:
+    button = {"button": "left", "buttons": int(phase != "mouseReleased"), "clickCount": int(phase != "mouseMoved")}
+    event = {"type": phase, "x": point.x, "y": point.y} | (button if pressed else {})
+    await tab.with_frames(tab.cdp.send("Input.dispatchMouseEvent", event))
+
+
+def _path(start: Point, end: Point) -> list[Point]:
+    """The points of a movement, after its start."""
+    shares = [step / SWIPE_STEPS for step in range(1, SWIPE_STEPS + 1)] if start != end else []
+    return [Point(*(round(a + (b - a) * share) for a, b in zip(start, end, strict=True))) for share in shares]
 
 
 async def tap(tab: Tab, point: Point) -> None:
-    await asyncio.gather(_finger(tab, "touchStart", point), _finger(tab, "touchEnd"))
+    await tab.with_frames(asyncio.gather(_touch(tab, "touchStart", point), _touch(tab, "touchEnd")))
+
+
+async def hover(tab: Tab, point: Point) -> None:
+    await _mouse(tab, "mouseMoved", point)
 
 
 async def double_tap(tab: Tab, point: Point) -> None:
@@ -65,9 +67,8 @@ async def swipe(tab: Tab, start: Point, end: Point, seconds: float, hold: float 
     """With `settle`, the finger stops before it lifts, so nothing is flung."""
     await _finger(tab, "touchStart", start)
     await asyncio.sleep(hold)
-    for step in range(1, SWIPE_STEPS + 1 if start != end else 0):
-        x, y = (round(a + (b - a) * step / SWIPE_STEPS) for a, b in zip(start, end, strict=True))
-        await asyncio.gather(_finger(tab, "touchMove", Point(x, y)), asyncio.sleep(seconds / SWIPE_STEPS))
+    for point in _path(start, end):
+        await asyncio.gather(_touch(tab, "touchMove", point), asyncio.sleep(seconds / SWIPE_STEPS))
     await asyncio.sleep(settle)
     await _finger(tab, "touchEnd")
 
@@ -76,11 +77,31 @@ async def drag(tab: Tab, start: Point, end: Point) -> None:
     if not await tab.frame.call("isDraggable", start):
         await swipe(tab, start, end, 0.4, hold=DRAG_HOLD_SECONDS, settle=0.35)  # Lists reorder on a timer.
         return
-    # A phone begins HTML drag and drop on a long press. Desktop Chromium begins it only for a mouse.
-    await tab.page.mouse.move(*start)
-    await tab.page.mouse.down()
-    await tab.page.mouse.move(*end, steps=SWIPE_STEPS)
-    await tab.page.mouse.up()
+    await _drag_and_drop(tab, start, end)
+
+
+async def _drag_and_drop(tab: Tab, start: Point, end: Point) -> None:
+    """A phone begins HTML drag and drop on a long press. Desktop Chromium begins it only for a mouse."""
+    dragged: asyncio.Queue[Params] = asyncio.Queue()
+    tab.cdp.on("Input.dragIntercepted", dragged.put_nowait)
+    await tab.cdp.send("Input.setInterceptDrags", {"enabled": True})
+    try:
+        await _mouse(tab, "mouseMoved", start)
+        await _mouse(tab, "mousePressed", start, pressed=True)
+        points = _path(start, end)
+        while points and dragged.empty():
+            await _mouse(tab, "mouseMoved", points.pop(0), pressed=True)
+        with suppress(TimeoutError):  # The page may refuse the drag, and follow the mouse itself.
+            data = (await asyncio.wait_for(dragged.get(), DRAG_START_SECONDS))["data"]
+            first, *rest = points or [end]
+            for phase, (x, y) in [("dragEnter", first), *(("dragOver", p) for p in (*rest, end)), ("drop", end)]:
+                event = {"type": phase, "x": x, "y": y, "data": data}
+                await tab.with_frames(tab.cdp.send("Input.dispatchDragEvent", event))
+            return
+        await _mouse(tab, "mouseReleased", end, pressed=True)
+    finally:
+        tab.cdp.off("Input.dragIntercepted", dragged.put_nowait)
+        tab.cdp.send("Input.setInterceptDrags", {"enabled": False})
 
 
 async def pinch(tab: Tab, area: Rect, zoom_in: bool) -> None:
@@ -94,14 +115,39 @@ async def pinch(tab: Tab, area: Rect, zoom_in: bool) -> None:
 
 
 async def choose_file(tab: Tab, point: Point, path: Path, name: str) -> None:
-    try:
-        async with tab.page.expect_file_chooser(timeout=CHOOSER_SECONDS * 1000) as opened:
-            await tab.page.evaluate("0")  # So that the browser has been told to hand the chooser to us.
-            await tap(tab, point)
-    except PlaywrightTimeout:
-        raise Undecided("The tap opened no file chooser.", "Name the control that opens it.") from None
+    session, node = await _open_file_chooser(tab, point)
+    field = (await session.send("DOM.resolveNode", {"backendNodeId": node}))["object"]["objectId"]
     kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
-    await (await opened.value).set_files({"name": name, "mimeType": kind, "buffer": path.read_bytes()})
+    call = {
+        "objectId": field,
+        "functionDeclaration": f"function (...file) {{\n{read_script('choose_file')}\nchooseFile(this, ...file) }}",
+        "arguments": [{"value": value} for value in (name, kind, base64.b64encode(path.read_bytes()).decode())],
+    }
+    value_of(await session.send("Runtime.callFunctionOn", call))
+
+
+async def _open_file_chooser(tab: Tab, point: Point) -> tuple[CdpSession, int]:
+    """Tap, and return the session and the node of the input whose chooser that opened."""
+    opened: asyncio.Queue[tuple[CdpSession, int]] = asyncio.Queue()
+
+    def on_opened(session: CdpSession, event: Params) -> None:
+        if "backendNodeId" in event:  # `showOpenFilePicker` has no input, and no phone has that function.
+            opened.put_nowait((session, event["backendNodeId"]))
+
+    sessions = [target.session for target in tab.target.with_descendants() if target.kind != "worker"]
+    handlers = {session: partial(on_opened, session) for session in sessions}
+    try:
+        for session, handler in handlers.items():
+            session.on("Page.fileChooserOpened", handler)
+            await session.send("Page.setInterceptFileChooserDialog", {"enabled": True})
+        await tap(tab, point)
+        return await asyncio.wait_for(opened.get(), CHOOSER_SECONDS)
+    except TimeoutError:
+        raise Undecided("The tap opened no file chooser.", "Name the control that opens it.") from None
+    finally:
+        for session, handler in handlers.items():
+            session.off("Page.fileChooserOpened", handler)
+            session.send("Page.setInterceptFileChooserDialog", {"enabled": False})
 
 
 async def scroll(tab: Tab, direction: Direction, area: Rect) -> None:
@@ -117,44 +163,37 @@ async def pull_to_refresh(tab: Tab, area: Rect) -> None:
     x = area.centre.x
     await swipe(tab, Point(x, area.top + area.height // 4), Point(x, area.top + area.height * 3 // 4), 0.25, settle=0.1)
     if await tab.frame.call("pullReloads"):
-        await tab.page.reload(wait_until="domcontentloaded")
+        await tab.reload()
 
 
-async def press_key(tab: Tab, key: KeyName) -> None:
-    if key not in _KEYS:
-        raise DeviceError(f"A browser has no {key.replace('_', ' ')} key.", cause="unsupported")
-    await tab.page.keyboard.press(_KEYS[key])
-
-
-async def go_back(tab: Tab) -> None:
+async def go_back(tab: Tab, may_close: bool) -> None:
     if await tab.frame.call("hasModal"):  # Android's Back closes a dialog first.
-        await press_key(tab, "escape")
+        await keyboard.press(tab, "escape")
         return
     history = await tab.cdp.send("Page.getNavigationHistory")
     if place := history["currentIndex"]:
         await tab.cdp.send("Page.navigateToHistoryEntry", {"entryId": history["entries"][place - 1]["id"]})
-    elif len(tab.page.context.pages) > 1:
-        await tab.page.close()
+    elif may_close:
+        await tab.close()
 
 
 async def type_text(tab: Tab, text: str, replace: bool, after_tap: bool) -> None:
-    keyboard = tab.page.keyboard
     frame, kind = await _focused_field(tab, replace, after_tap)
     if kind == "picked":
         await frame.call("setPicked", text)
     elif not text:
-        await keyboard.press("Delete")
+        await keyboard.press(tab, "delete")
     elif kind == "split" or _is_number(text):
         for position, character in enumerate(text):
             if position:
                 await frame.call("readyForKey")
-            await keyboard.type(character)
+            await keyboard.type_character(tab, character)
     else:
         for number, line in enumerate(text.split("\n")):
             if number:
-                await keyboard.press("Enter")
+                await keyboard.press(tab, "enter")
             if line:
-                await _commit(tab, line)
+                await keyboard.commit(tab, line)
 
 
 def _is_number(text: str) -> bool:
@@ -170,13 +209,3 @@ async def _focused_field(tab: Tab, replace: bool, after_tap: bool) -> tuple[Page
             return frame, kind
         await asyncio.sleep(FOCUS_SECONDS / FOCUS_ATTEMPTS)
     raise AppFault("Expected the field to take the focus, but it did not.", cause="input_rejected")
-
-
-async def _commit(tab: Tab, text: str) -> None:
-    """As Android's keyboard puts in a word: between the down and up of a key that has no name."""
-    key = {"key": "Unidentified", "windowsVirtualKeyCode": 229}
-    await asyncio.gather(
-        tab.cdp.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", **key}),
-        tab.cdp.send("Input.insertText", {"text": text}),
-        tab.cdp.send("Input.dispatchKeyEvent", {"type": "keyUp", **key}),
-    )

@@ -1,14 +1,16 @@
 """A tab as an audit sees it. Scripts run in a world of their own, which shares the page's DOM and nothing else."""
 
+import base64
 import hashlib
-from collections.abc import AsyncIterator, Coroutine, Iterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Coroutine, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from playwright.async_api import CDPSession, Error
-
-from agent_pod.devices.browser.tabs import DialogOpened, Tab, Tabs
+from agent_pod.devices.browser.cdp import CdpError, CdpSession
+from agent_pod.devices.browser.frames import Target
+from agent_pod.devices.browser.tab import JPEG_QUALITY, Tab
+from agent_pod.devices.browser.tabs import DialogOpened, Tabs
 from protocol.errors import Undecided
 from protocol.screen import Element, Rect
 from protocol.screen_source import FrameResult, PageChanged
@@ -30,7 +32,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class _World:
-    session: CDPSession
+    session: CdpSession
     context: int
     frame: Rect | None
 
@@ -49,26 +51,36 @@ def _descendants(tree: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield from _descendants(child)
 
 
-async def _world(session: CDPSession, frame: dict[str, Any], place: Rect | None) -> _World:
+async def _world(session: CdpSession, frame: dict[str, Any], place: Rect | None) -> _World:
     made = await session.send("Page.createIsolatedWorld", {"frameId": frame["id"], "worldName": "tapproof"})
     return _World(session, made["executionContextId"], place)
 
 
-async def _worlds_in(session: CDPSession, place: Rect | None) -> list[_World]:
-    """A session reaches the frames of one process."""
+async def _worlds_in(target: Target, place: Rect | None) -> list[_World]:
+    """The worlds of a target's frames. Its session reaches only those of its own process."""
+    session = target.session
     tree = (await session.send("Page.getFrameTree"))["frameTree"]
+    if place and tree["frame"].get("unreachableUrl"):
+        return []
     worlds = [await _world(session, tree["frame"], place)]
-    origin = (place[:2] if place else (0, 0)) * 2
     for frame in _descendants(tree):
-        with suppress(Error):  # A frame that is not drawn has no box.
-            owner = await session.send("DOM.getFrameOwner", {"frameId": frame["id"]})
-            quad = (await session.send("DOM.getBoxModel", {"backendNodeId": owner["backendNodeId"]}))["model"][
-                "content"
-            ]
-            box = Rect(*(round(edge + start) for edge, start in zip(quad[:2] + quad[4:6], origin, strict=True)))
-            if min(box.width, box.height) > 2 and not frame.get("unreachableUrl"):
+        with suppress(CdpError):
+            if (box := await _frame_box(session, frame["id"], place)) and not frame.get("unreachableUrl"):
                 worlds.append(await _world(session, frame, box))
+    for child in [child for child in target.children.values() if child.kind == "iframe"]:
+        with suppress(CdpError):
+            if box := await _frame_box(session, child.id, place):
+                worlds += await _worlds_in(child, box)
     return worlds
+
+
+async def _frame_box(session: CdpSession, frame_id: str, around: Rect | None) -> Rect | None:
+    """Where a frame lies on the screen, unless it is tiny. It raises for a frame that is not drawn."""
+    owner = await session.send("DOM.getFrameOwner", {"frameId": frame_id})
+    quad = (await session.send("DOM.getBoxModel", {"backendNodeId": owner["backendNodeId"]}))["model"]["content"]
+    origin = (around[:2] if around else (0, 0)) * 2
+    box = Rect(*(round(edge + start) for edge, start in zip(quad[:2] + quad[4:6], origin, strict=True)))
+    return box if min(box.width, box.height) > 2 else None
 
 
 @dataclass(frozen=True)
@@ -94,60 +106,36 @@ class InspectedTab:
     async def _guarded(self, work: Coroutine[Any, Any, T]) -> T:
         try:
             return await self.tabs.unless_dialog(work, ANSWER_SECONDS)
-        except (Error, DialogOpened):
+        except (CdpError, DialogOpened):
             raise PageChanged from None  # If the browser has died, the next observation says so.
         except TimeoutError:
             raise Undecided(f"The page could not be inspected in {ANSWER_SECONDS} s.") from None
 
-    @asynccontextmanager
-    async def _worlds(self) -> AsyncIterator[list[_World]]:
-        page = self.tab.page
-        sessions = []
-        try:
-            worlds = await _worlds_in(self.tab.cdp, None)
-            for frame in page.frames[1:]:
-                with suppress(Error):  # Only a frame in a process of its own has a session.
-                    sessions.append(session := await page.context.new_cdp_session(frame))
-                    box = await (await frame.frame_element()).bounding_box()
-                    if box and min(box["width"], box["height"]) > 2 and not frame.url.startswith("chrome-error:"):
-                        edges = (box["x"], box["y"], box["x"] + box["width"], box["y"] + box["height"])
-                        worlds += await _worlds_in(session, Rect(*map(round, edges)))
-            yield worlds
-        finally:
-            for session in sessions:
-                with suppress(Error):
-                    await session.detach()
-
     async def _ask(self, library: str, expression: str) -> list[FrameResult]:
         answers = []
         mark = hashlib.sha256(library.encode()).hexdigest()
-        async with self._worlds() as worlds:
-            for world in worlds:
-                if not await world.evaluate(f"globalThis.library === '{mark}'"):
-                    await world.evaluate(f"{library}\nglobalThis.library = '{mark}'")
-                answers.append(FrameResult(await world.evaluate(expression), world.frame))
+        for world in await _worlds_in(self.tab.target, None):
+            if not await world.evaluate(f"globalThis.library === '{mark}'"):
+                await world.evaluate(f"{library}\nglobalThis.library = '{mark}'")
+            answers.append(FrameResult(await world.evaluate(expression), world.frame))
         return answers
 
     async def _photograph(self) -> bytes:
-        async with self._worlds() as worlds:
-            for world in worlds:
-                await world.evaluate(_HIDE_CARET)
-            image = await self.tab.screenshot(lossless=True)
-            for world in worlds:
-                await world.evaluate("showCaret()")
+        worlds = await _worlds_in(self.tab.target, None)
+        for world in worlds:
+            await world.evaluate(_HIDE_CARET)
+        image = await self.tab.screenshot(lossless=True)
+        for world in worlds:
+            await world.evaluate("showCaret()")
         return image
 
     async def _photograph_part(self, place: Rect) -> tuple[bytes, Rect] | None:
         """Scrolling there could load more of a list, or mark terms as read. This only tells the page of a resize."""
-        x, y, width, height = await (await _worlds_in(self.tab.cdp, None))[0].evaluate(_EXTENT)
+        x, y, width, height = await (await _world(self.tab.cdp, {"id": self.tab.target.id}, None)).evaluate(_EXTENT)
         part = Rect(-x, place.top, width - x, min(place.bottom, place.top + MAX_PART_HEIGHT))
         if not (part := part.intersection(Rect(-x, -y, width - x, height - y))).area:
             return None
-        image = await self.tab.page.screenshot(
-            full_page=True,
-            clip={"x": 0, "y": part.top + y, "width": part.width, "height": part.height},
-            type="jpeg",
-            scale="css",
-            caret="initial",
-        )
-        return image, part
+        one_to_one = 1 / self.tabs.profile.density  # A pixel for each CSS pixel.
+        clip = {"x": 0, "y": part.top + y, "width": part.width, "height": part.height, "scale": one_to_one}
+        options = {"format": "jpeg", "quality": JPEG_QUALITY, "clip": clip, "captureBeyondViewport": True}
+        return base64.b64decode((await self.tab.cdp.send("Page.captureScreenshot", options))["data"]), part

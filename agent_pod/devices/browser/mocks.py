@@ -1,17 +1,18 @@
 """Answers, delays or fails the requests that a run's mocks match."""
 
 import asyncio
+import base64
 import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import partial
+from http.client import responses
 from urllib.parse import unquote, urlsplit
 
-from playwright.async_api import BrowserContext, Error, Route
-
+from agent_pod.devices.browser.cdp import CdpSession, Params
+from agent_pod.devices.browser.context import BrowserContext
 from agent_pod.devices.browser.network import NetworkMonitor
 from protocol.device import MockUsage
 from protocol.mocks import Mock
@@ -32,14 +33,31 @@ def _describe(mock: Mock) -> str:
     return " and ".join(delay + outcome)
 
 
-async def _answer(route: Route, mock: Mock) -> None:
+def _request_header(paused: Params, name: str) -> str | None:
+    return next((value for key, value in paused["request"]["headers"].items() if key.lower() == name), None)
+
+
+def _response(paused: Params, status: int, headers: dict[str, str], body: str = "") -> Params:
+    """A page of any origin may read it, unless the headers say otherwise."""
+    if (origin := _request_header(paused, "origin")) and "access-control-allow-origin" not in headers:
+        headers = {"access-control-allow-origin": origin, "access-control-allow-credentials": "true"} | headers
+    return {
+        "requestId": paused["requestId"],
+        "responseCode": status,
+        "responsePhrase": responses.get(status, "Unknown"),
+        "responseHeaders": [{"name": name, "value": value} for name, value in headers.items()],
+        "body": base64.b64encode(body.encode(errors="replace")).decode(),
+    }
+
+
+def _answer(paused: Params, mock: Mock) -> Params:
     is_json = mock.json_body is not None
     body = json.dumps(mock.json_body) if is_json else mock.body or ""
-    is_page = route.request.resource_type == "document"
+    is_page = paused["resourceType"] == "Document"
     media_type = "application/json" if is_json else "text/html" if is_page else "text/plain"
     headers = {"content-type": f"{media_type}; charset=utf-8"}
     headers |= {name.lower(): value for name, value in mock.headers.items()}
-    await route.fulfill(status=mock.status or 200, headers=headers, body=body.encode(errors="replace"))
+    return _response(paused, mock.status or 200, headers, body)
 
 
 class MockRouter:
@@ -61,9 +79,10 @@ class MockRouter:
         """Routing turns the browser's cache off, so a context is routed only once there are mocks."""
         if self._mocks and context is not self._routed:
             self._routed = context
-            closed = asyncio.Event()
-            context.on("close", lambda _: closed.set())
-            await context.route("**/*", partial(self._handle, closed))
+            await context.configure(("Network.setCacheDisabled", {"cacheDisabled": True}), ("Fetch.enable", {}))
+
+    def listen(self, session: CdpSession) -> None:
+        session.on("Fetch.requestPaused", partial(self._on_paused, session))
 
     def stop(self) -> MockUsage:
         """The route stays: removing it would send the requests that are held back to the real server."""
@@ -72,26 +91,41 @@ class MockRouter:
         self._mocks = ()
         return usage
 
-    def _take(self, method: str, url: str) -> Mock | None:
-        for place, mock in enumerate(self._mocks):
-            if self._taken[place] != mock.times and matches(mock, method, url):
-                self._taken[place] += 1
-                return mock
-        return None
+    def _find(self, method: str, url: str) -> int | None:
+        """The place of the mock that would take this request."""
+        usable = (place for place, mock in enumerate(self._mocks) if self._taken[place] != mock.times)
+        return next((place for place in usable if matches(self._mocks[place], method, url)), None)
 
-    async def _handle(self, closed: asyncio.Event, route: Route) -> None:
-        request = route.request
-        if mock := self._take(request.method, request.url):
-            self._network.note_mocked(request, _describe(mock), replaced=mock.answers or mock.fail)
+    def _on_paused(self, session: CdpSession, paused: Params) -> None:
+        method, url = paused["request"]["method"], paused["request"]["url"]
+        asked_method = _request_header(paused, "access-control-request-method") if method == "OPTIONS" else None
+        place = None if "redirectedRequestId" in paused else self._find(asked_method or method, url)
+        mock = None if place is None else self._mocks[place]
+        if asked_method and mock and (mock.answers or mock.fail):  # A CORS preflight, for a server that is not asked.
+            allowed = {"access-control-allow-methods": asked_method}
+            allowed["access-control-allow-headers"] = _request_header(paused, "access-control-request-headers") or ""
+            session.send("Fetch.fulfillRequest", _response(paused, 204, allowed))
+        elif asked_method or place is None or mock is None:
+            _release(session, paused, None)
+        else:
+            self._taken[place] += 1
+            self._network.note_mocked(paused, _describe(mock), replaced=mock.answers or mock.fail)
             if mock.delay:
                 self._delaying.append(mock)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(closed.wait(), mock.delay)
-                self._delaying.remove(mock)
-        with suppress(Error):  # The page may have gone meanwhile.
-            if mock and mock.fail:
-                await route.abort("connectionfailed")
-            elif mock and mock.answers:
-                await _answer(route, mock)
+                asyncio.get_running_loop().call_later(mock.delay, self._end_delay, session, paused, mock)
             else:
-                await route.continue_()
+                _release(session, paused, mock)
+
+    def _end_delay(self, session: CdpSession, paused: Params, mock: Mock) -> None:
+        self._delaying.remove(mock)
+        _release(session, paused, mock)
+
+
+def _release(session: CdpSession, paused: Params, mock: Mock | None) -> None:
+    """Let a paused request go on, to the mock or else to its server. The page may have gone meanwhile."""
+    if mock and mock.fail:
+        session.send("Fetch.failRequest", {"requestId": paused["requestId"], "errorReason": "ConnectionFailed"})
+    elif mock and mock.answers:
+        session.send("Fetch.fulfillRequest", _answer(paused, mock))
+    else:
+        session.send("Fetch.continueRequest", {"requestId": paused["requestId"]})

@@ -4,17 +4,19 @@ import asyncio
 import re
 from collections import Counter, deque
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from time import monotonic
 from urllib.parse import urlsplit
-from weakref import WeakSet
 
-from playwright.async_api import BrowserContext, ConsoleMessage, Download, Error, Request, Response, WebError
-
+from agent_pod.devices.browser.cdp import Params
+from agent_pod.devices.browser.console import describe, read_exception, valid
+from agent_pod.devices.browser.frames import Target
 from protocol.screen import Notice, PageState
 
 _AWAITED = ("document", "fetch", "xhr", "script", "stylesheet")
+STATUS_FAILURE = "net::ERR_HTTP_RESPONSE_CODE_FAILURE"  # An error status with no body.
 MAX_LOG_LINES = 5000
-MAX_LINE_LENGTH = 10_000
 MAX_WAITING_NOTICES = 500
 MAX_REMEMBERED = 2000
 POLL_REPEATS = 3  # A request that is made this often with no action in between is a poll.
@@ -24,6 +26,18 @@ _NOT_THE_APP = re.compile(
     r"^(Abort|NotAllowed|NotSupported|NotReadable)Error:|Requested device not found|navigator\.(canS|s)hare"
 )
 _CHANGING_NUMBER = re.compile(r"\d{6,}|0\.\d+")  # A time or a random number, added to get past a cache.
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A request that has begun. A redirect ends it, and begins another with the same id."""
+
+    id: str
+    method: str
+    url: str
+    resource_type: str = ""
+    body: str = ""
+    loads_tab: str | None = None  # The id of the tab, if this is for its top document.
 
 
 def _address(request: Request) -> str:
@@ -38,18 +52,7 @@ def _origin(url: str) -> str:
 
 
 def _poll_key(request: Request) -> tuple[str, str, int]:
-    return request.method, _CHANGING_NUMBER.sub("", request.url), hash(request.post_data_buffer)
-
-
-def _valid(text: str) -> str:
-    """Cut short, and without the lone surrogate that half an emoji leaves."""
-    return text[:MAX_LINE_LENGTH].encode("utf-8", "replace").decode()
-
-
-def _is_page_load(request: Request) -> bool:
-    with suppress(Error):  # A new tab's first request has no frame yet.
-        return request.is_navigation_request() and request.frame.parent_frame is None
-    return request.is_navigation_request()
+    return request.method, _CHANGING_NUMBER.sub("", request.url), hash(request.body)
 
 
 class NetworkMonitor:
@@ -63,8 +66,11 @@ class NetworkMonitor:
         self._console_errors: deque[str] = deque(maxlen=MAX_REMEMBERED)
         self._requests: deque[tuple[str, str]] = deque(maxlen=MAX_REMEMBERED)
         self._downloads: list[str] = []
-        self.mocked: WeakSet[Request] = WeakSet()  # Their answers and failures are not the app's.
+        self.page_failure = ""  # The network's error, if its server did not answer.
+        self.origins: dict[str, None] = {}  # Of all documents that were shown, in order.
+        self._mocked: deque[str] = deque(maxlen=MAX_REMEMBERED)  # Ids. Their answers and failures are not the app's.
         self._mocked_urls: deque[str] = deque(maxlen=MAX_REMEMBERED)
+        self._by_id: dict[str, Request] = {}
         self._open: set[Request] = set()
         self._awaited: set[Request] = set()
         self._after_input: set[Request] = set()
@@ -73,19 +79,23 @@ class NetworkMonitor:
         self._repeats: Counter[tuple[str, str, int]] = Counter()
         self._own_origins: set[str] = set()
         self._errors_of_load: set[str] = set()
+        self._page_url = ""
         self._is_loading = True
         self._acted_at = 0.0
         self._quiet = asyncio.Event()
         self._quiet.set()
 
-    def listen(self, context: BrowserContext) -> None:
-        context.on("request", self._on_request)
-        context.on("requestfinished", self._on_end)
-        context.on("requestfailed", self._on_failure)
-        context.on("response", self._on_response)
-        context.on("weberror", self._on_exception)
-        context.on("console", self._on_console)
-        context.on("page", lambda page: page.on("download", self._on_download))
+    def listen(self, target: Target) -> None:
+        session = target.session
+        session.on("Network.requestWillBeSent", partial(self._on_request, target))
+        session.on("Network.responseReceived", self._on_response)
+        session.on("Network.loadingFinished", lambda event: self._on_end(self._by_id.pop(event["requestId"], None)))
+        session.on("Network.loadingFailed", self._on_failure)
+        session.on("Page.frameNavigated", self._on_document)
+        if target.kind != "service_worker":
+            session.on("Runtime.exceptionThrown", self._on_exception)
+            session.on("Runtime.consoleAPICalled", partial(self._on_console, target))
+            session.on("Log.entryAdded", self._on_log_entry)
 
     def page_state(self, title: str) -> PageState:
         return PageState(title, tuple(self._console_errors), tuple(self._requests), tuple(self._downloads))
@@ -94,11 +104,15 @@ class NetworkMonitor:
         """The run opened this address itself, so what comes from its origin is the app's."""
         self._own_origins.add(_origin(url))
 
-    def note_mocked(self, request: Request, outcome: str, *, replaced: bool) -> None:
+    def note_mocked(self, paused: Params, outcome: str, *, replaced: bool) -> None:
+        request = Request(paused.get("networkId", ""), paused["request"]["method"], paused["request"]["url"])
         self._add(Notice("device", f"{_address(request)} was {outcome} by a mock"))
         if replaced:
-            self.mocked.add(request)
+            self._mocked.append(request.id)
             self._mocked_urls.append(request.url)
+
+    def note_download(self, event: Params) -> None:
+        self._downloads.append(valid(event["suggestedFilename"]))
 
     def forget_console_errors(self) -> None:
         self._console_errors.clear()
@@ -130,9 +144,10 @@ class NetworkMonitor:
         self.notices = []
         return notices
 
-    def forget_requests(self) -> None:
+    def forget_requests(self, closed_tab: str = "") -> None:
         """A page that is left never reports the end of its requests."""
-        self._open = {request for request in self._open if request.resource_type == "document"}
+        self._open = {r for r in self._open if r.resource_type == "document" and r.loads_tab != closed_tab}
+        self._by_id = {request.id: request for request in self._open}
         self._awaited &= self._open
         self._after_input &= self._open
         self._on_end(None)
@@ -141,7 +156,18 @@ class NetworkMonitor:
         if len(self.notices) < MAX_WAITING_NOTICES or (notice.blames_app and notice not in self.notices[-10:]):
             self.notices.append(notice)
 
-    def _on_request(self, request: Request) -> None:
+    def _on_request(self, target: Target, event: Params) -> None:
+        sent = event["request"]
+        kind = event.get("type", "Other").lower()
+        if sent["url"].startswith("data:") or sent["url"].endswith("/favicon.ico"):
+            return
+        if event["initiator"]["type"] == "preflight":
+            return
+        is_top = target.kind == "page" and event.get("frameId") == target.id
+        loads_tab = target.id if kind == "document" and is_top else None
+        request = Request(event["requestId"], sent["method"], sent["url"], kind, sent.get("postData", ""), loads_tab)
+        redirected = self._by_id.get(request.id)
+        self._by_id[request.id] = request
         self._open.add(request)
         self._requests.append((request.method, request.url))
         if not self._is_loading:
@@ -149,6 +175,7 @@ class NetworkMonitor:
         if request.resource_type in _AWAITED and not self._is_poll(request):
             self._awaited.add(request)
             self._quiet.clear()
+        self._on_end(redirected)
 
     def _is_poll(self, request: Request) -> bool:
         if request.resource_type not in ("fetch", "xhr"):
@@ -167,57 +194,73 @@ class NetworkMonitor:
         if not self._awaited:
             self._quiet.set()
 
-    def _on_failure(self, request: Request) -> None:
+    def _on_failure(self, event: Params) -> None:
+        request = self._by_id.pop(event["requestId"], None)
         self._on_end(request)
+        failure = event["errorText"] or event.get("blockedReason", "")
         # The page itself aborts requests, by leaving or by asking again. An error status is reported by its response.
-        if request.failure in ("net::ERR_ABORTED", "net::ERR_HTTP_RESPONSE_CODE_FAILURE"):
+        if request is None or failure in ("net::ERR_ABORTED", STATUS_FAILURE):
             return
-        notice = Notice("request_failed", f"{_address(request)} failed: {request.failure}")
-        if request not in self.mocked:
+        notice = Notice("request_failed", f"{_address(request)} failed: {failure}")
+        if request.id not in self._mocked:
             self._add(notice)
-        if _is_page_load(request):
+        if request.loads_tab:
             self.page_error = notice
+            self.page_failure = failure
             self.page_status = 0
 
-    def _on_response(self, response: Response) -> None:
-        request = response.request
+    def _on_response(self, event: Params) -> None:
+        if (request := self._by_id.get(event["requestId"])) is None:
+            return
+        status = event["response"]["status"]
         notice = None
-        if response.status >= 400 and request not in self.mocked and not request.url.endswith("/favicon.ico"):
+        if status >= 400 and request.id not in self._mocked:
             own = request in self._after_input and _origin(request.url) in self._own_origins
-            text = f"{_address(request)} was answered {response.status}"
-            notice = Notice("request_failed", text, blames_app=own and response.status >= 500)
+            text = f"{_address(request)} was answered {status}"
+            notice = Notice("request_failed", text, blames_app=own and status >= 500)
             self._add(notice)
-        if _is_page_load(request):
+        if request.loads_tab:
             self.page_error = notice
-            self.page_status = response.status
+            self.page_failure = ""
+            self.page_status = status
         # A stream stays open for good, and the end of a body that the page never reads is not reported.
         if request.resource_type in ("fetch", "xhr"):
             self._on_end(request)
 
-    def _on_exception(self, thrown: WebError) -> None:
-        error = thrown.error
-        text = _valid(f"{error.name or 'Uncaught'}: {error.message}")
+    def _on_document(self, event: Params) -> None:
+        frame = event["frame"]
+        if frame["url"].startswith("http"):
+            self.origins[_origin(frame["url"])] = None
+        if "parentId" not in frame:
+            self._page_url = frame["url"]
+
+    def _on_exception(self, event: Params) -> None:
+        thrown = read_exception(event["exceptionDetails"])
         if self._is_loading:
-            self._errors_of_load.add(text)
+            self._errors_of_load.add(thrown.text)
+        # A script with no address, such as one that `eval` made, is its page's.
+        url = thrown.url if thrown.url.startswith(("http", "blob:")) else self._page_url
         # One that the page already threw as it loaded, as a broken timer does again and again, is not the action's.
-        blames_app = text not in self._errors_of_load and not _NOT_THE_APP.search(text) and self._is_own_script(thrown)
-        self._console_errors.append(text)
-        self._add(Notice("exception", text, _valid(error.stack or ""), blames_app))
+        is_new = thrown.text not in self._errors_of_load
+        blames_app = is_new and not _NOT_THE_APP.search(thrown.text) and _origin(url) in self._own_origins
+        self._console_errors.append(thrown.text)
+        self._add(Notice("exception", thrown.text, thrown.stack, blames_app))
 
-    def _is_own_script(self, thrown: WebError) -> bool:
-        """By where it was thrown. A script with no address, such as one that `eval` made, is its page's."""
-        first_frame = re.search(r"^\s+at .*?(https?://[^/\s)]+)", thrown.error.stack or "", re.MULTILINE)
-        url = first_frame[1] if first_frame else thrown.location["url"]
-        if not url.startswith(("http", "blob:")):
-            url = thrown.page.url if thrown.page else ""
-        return _origin(url) in self._own_origins
+    def _on_console(self, target: Target, event: Params) -> None:
+        self._add_line(event["type"], " ".join(map(describe, event["args"])))
+        if any("objectId" in value for value in event["args"]):  # The browser would keep them for us.
+            target.session.send("Runtime.releaseObjectGroup", {"objectGroup": "console"})
 
-    def _on_console(self, message: ConsoleMessage) -> None:
-        self.log.append(_valid(f"{message.type}: {message.text}"))
-        if message.text.startswith("Failed to load resource") and message.location["url"] in self._mocked_urls:
-            return  # The browser's own remark on a mock's answer.
-        if message.type in ("error", "assert") and not message.location["url"].endswith("/favicon.ico"):
-            self._console_errors.append(_valid(message.text))
+    def _on_log_entry(self, event: Params) -> None:
+        """A message of the browser's own. A worker's comes through its own session too."""
+        entry = event["entry"]
+        url = entry.get("url", "")
+        if entry["source"] == "worker" or url.endswith("/favicon.ico"):
+            return
+        about_a_mock = entry["text"].startswith("Failed to load resource") and url in self._mocked_urls
+        self._add_line(entry["level"], entry["text"], counts=not about_a_mock)
 
-    def _on_download(self, download: Download) -> None:
-        self._downloads.append(_valid(download.suggested_filename))
+    def _add_line(self, level: str, text: str, counts: bool = True) -> None:
+        self.log.append(valid(f"{level}: {text}"))
+        if counts and level in ("error", "assert"):
+            self._console_errors.append(valid(text))

@@ -1,16 +1,17 @@
 """Turns the tab in front into a `Screen`, whose elements and screenshot are of the same moment."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
 
-from playwright.async_api import Error
-
+from agent_pod.devices.browser.cdp import CdpError
 from agent_pod.devices.browser.inspection import InspectedTab
 from agent_pod.devices.browser.network import NetworkMonitor
 from agent_pod.devices.browser.pixel_check import BrowserPixelCheck
 from agent_pod.devices.browser.snapshot import PageSnapshot, read_frame, read_with_screenshot
-from agent_pod.devices.browser.tabs import Tab, Tabs
+from agent_pod.devices.browser.tab import Tab
+from agent_pod.devices.browser.tabs import Tabs
 from formats.text import is_loading_sign
 from protocol.actions import Action, Tap
 from protocol.screen import Element, Interruption, Notice, Screen
@@ -31,9 +32,9 @@ _NAVIGATED = (
 )
 
 
-def is_navigation_error(error: Error) -> bool:
+def is_navigation_error(error: CdpError) -> bool:
     """Whether a call failed only because the page went on to another."""
-    return any(sign in error.message for sign in _NAVIGATED)
+    return any(sign in str(error) for sign in _NAVIGATED)
 
 
 class PageReader:
@@ -61,7 +62,7 @@ class PageReader:
                 tab = await self._tabs.current()
                 if await self._read_once(tab, bool(reads_left and after), bool(after and not opens_picker)):
                     break
-            except Error as error:
+            except CdpError as error:
                 if not reads_left or not is_navigation_error(error):
                     raise
 
@@ -73,7 +74,7 @@ class PageReader:
             if not isinstance(after, Tap):
                 break
             # The answer comes behind the requests that the page has begun, and costs far less than a wasted picture.
-            with suppress(Error):
+            with suppress(CdpError):
                 picker = await (await self._tabs.current()).frame.call("pickerEntry")
             if not self._network.busy or monotonic() >= deadline:
                 break
@@ -88,11 +89,11 @@ class PageReader:
             snapshot, image = await read_frame(tab.frame), None
         self._network.notices += [Notice("toast", text) for text in snapshot.toasts if not is_loading_sign(text)]
         if may_repeat and snapshot.loading:  # Its buttons do nothing until its scripts have run.
-            with suppress(Error):
-                await tab.page.wait_for_load_state("domcontentloaded", timeout=DOCUMENT_SECONDS * 1000)
+            with suppress(CdpError, TimeoutError):
+                await asyncio.wait_for(tab.wait_until_parsed(), DOCUMENT_SECONDS)
             return False
         if snapshot.version.partition(".")[0] != self.snapshot.version.partition(".")[0]:
-            self._document_url = tab.page.url
+            self._document_url = tab.url
             image = None  # It was asked for before this document was read, and may be of the one before.
         # A reply that came during the reading may not have been shown yet.
         waiting = self._network.busy or was_waiting
@@ -115,7 +116,7 @@ class PageReader:
 
     def _keep(self, tab: Tab, snapshot: PageSnapshot, image: bytes, waiting: str) -> None:
         left, top, right, bottom = snapshot.viewport
-        superseded = self._tabs.opening or self._tabs.context.pages[-1:] != [tab.page]
+        superseded = self._tabs.opening or self._tabs.in_front is not tab
         elements = snapshot.elements(snapshot.entries)
         self.snapshot = snapshot
         self.screen = Screen(
@@ -124,7 +125,7 @@ class PageReader:
             elements=elements,
             regions=snapshot.elements(snapshot.regions),
             image=image,
-            foreground=tab.page.url,
+            foreground=tab.url,
             busy=waiting or snapshot.busy or ("a new tab is opening" if superseded else ""),
             unreadable=snapshot.unreadable,
             source=InspectedTab(self._tabs, tab),
@@ -139,10 +140,10 @@ class PageReader:
     def _error_page(self, tab: Tab, elements: tuple[Element, ...]) -> Interruption | None:
         error = self._network.page_error
         status = self._network.page_status
-        if tab.page.url.startswith("chrome-error:") and status < 400:
+        if tab.url.startswith("chrome-error:") and status < 400:
             return Interruption(error.text if error else "the browser shows its own error page", "unreachable")
         # An app that a server sends in place of every unknown page has moved on once its address changes.
-        if error is None or status < 400 or tab.page.url != self._document_url:
+        if error is None or status < 400 or tab.url != self._document_url:
             return None
         if status in FORM_REFUSALS and any(element.role == "field" for element in elements):
             return None

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from itertools import count, groupby
 from typing import TYPE_CHECKING, Any
 
-from playwright.async_api import Error
-
+from agent_pod.devices.browser.cdp import CdpError
 from agent_pod.devices.browser.snapshot import PageSnapshot, PlacedFrame, parse_answer
-from agent_pod.devices.browser.tabs import DialogOpened, Tab, Tabs
+from agent_pod.devices.browser.tab import Tab
+from agent_pod.devices.browser.tabs import DialogOpened, Tabs
 from protocol.screen import NOT_DRAWN, Element, Rect, Screen
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class BrowserPixelCheck:
         refs = {element.ref for element in elements if self.snapshot.frame_of(element.ref)}
         try:
             return await self.tabs.unless_dialog(self._corrected(screen, screen.image, refs), ANSWER_SECONDS)
-        except (Error, DialogOpened, TimeoutError, _PageChanged):  # The next observation tells what happened.
+        except (CdpError, DialogOpened, TimeoutError, _PageChanged):  # The next observation tells what happened.
             return replace(screen, elements=(), regions=(), busy="the page is changing")
 
     async def _corrected(self, screen: Screen, image: bytes, refs: set[str]) -> Screen:
@@ -86,7 +86,7 @@ class BrowserPixelCheck:
                 raise _PageChanged
             return runs, await self.tab.screenshot() if runs else None
         finally:
-            with suppress(Error):
+            with suppress(CdpError):
                 await asyncio.gather(*(placed.frame.call("endPixelCheck") for placed in by_frame))
 
     def _run(self, ref: str, run: dict[str, Any], scale: float) -> "Run":

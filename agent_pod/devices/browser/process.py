@@ -1,104 +1,79 @@
-"""One running Chromium, with the Playwright driver that controls it."""
+"""The operating system's side of a Chromium: its processes, its pipes and its profile folder.
 
-import asyncio
-import re
+It imports little, so that a command can start the browser first and import the rest meanwhile.
+"""
+
+import os
 import shutil
+import signal
+import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
-from secrets import token_hex
-from typing import Self
-
-import psutil
-from playwright.async_api import Browser, Error, Playwright, async_playwright
+from typing import Any
 
 from agent_pod.devices.browser import switches
-from agent_pod.devices.browser.discovery import find_browser
-from protocol.errors import DeviceError
+from agent_pod.devices.browser.discovery import find_browser, is_headless_shell
 
-CLOSE_SECONDS = 10
-# Chromium may rewrite its arguments as one string, so the path is found by the name that Playwright gives it.
-_PROFILE = re.compile(r"--user-data-dir=(.+?playwright_chromiumdev_profile-\w+)")
+PROFILE_PREFIX = "tapproof-browser-"
+# Chromium reads commands from descriptor 3, answers on 4, and exits when they close. The shell then removes the
+# profile, even if we have been killed.
+_WRAPPER = '"$@" 3<&0 4>&1 </dev/null >"$0/log" 2>&1; tail -n 1 "$0/log" >&2; rm -rf "$0"'
 
 
 class BrowserProcess:
-    """Starts and ends the browser. If the driver dies or hangs, it cleans up what the driver would have."""
+    """A Chromium that has been started. It need not be ready: commands wait in its pipe."""
 
-    def __init__(self, playwright: Playwright, browser: Browser, marker: str) -> None:
-        self.browser = browser
-        self._playwright = playwright
-        self._killed = False
-        self._processes, self._profile = _find_processes(marker)
-
-    @classmethod
-    async def launch(cls, environ: Mapping[str, str]) -> Self:
-        playwright = await async_playwright().start()
-        marker = f"--tapproof-browser={token_hex(8)}"  # Chromium ignores it.
-        try:
-            path = find_browser(environ, playwright.chromium.executable_path)
-            # Nothing is saved there. Without it, a driver that is killed would leave an empty folder of its own.
-            with tempfile.TemporaryDirectory(prefix="tapproof-") as artifacts:
-                browser = await playwright.chromium.launch(
-                    executable_path=path,
-                    args=[switches.DISABLED_FEATURES, switches.SCREENSHOT_DENSITY, marker],
-                    artifacts_dir=artifacts,
-                    handle_sigint=False,  # On Ctrl-C the run writes its report first, and closes the browser itself.
-                    handle_sigterm=False,
-                )
-        except BaseException as error:
-            await playwright.stop()
-            if isinstance(error, Error):
-                why = error.message.splitlines()[0]
-                raise DeviceError(f"{path} did not start: {why}.", "Set BROWSER_PATH to one that does.") from None
-            raise
-        return cls(playwright, browser, marker)
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self.path = find_browser(environ)
+        self.is_shell = is_headless_shell(self.path)
+        self.frames_on_demand = self.is_shell and sys.platform != "darwin"
+        self._profile = tempfile.mkdtemp(prefix=PROFILE_PREFIX)
+        command = [self.path, *switches.SWITCHES, f"--user-data-dir={self._profile}", "--remote-debugging-pipe"]
+        command += switches.FRAMES_ON_DEMAND if self.frames_on_demand else ()
+        self._process, self.commands, self.answers = _spawn(command, self._profile)
 
     @property
-    def alive(self) -> bool:
-        """Playwright still calls a browser connected after its driver has died, so the processes are asked too."""
-        return not self._killed and self.browser.is_connected() and all(map(_is_running, self._processes))
+    def running(self) -> bool:
+        return self._process.poll() is None
 
-    async def close(self) -> None:
-        """Ask both processes to exit, and kill them if they do not."""
-        if self.alive:
-            with suppress(Error, TimeoutError):
-                async with asyncio.timeout(CLOSE_SECONDS):
-                    await self.browser.close()
-                    await self._playwright.stop()
-                    return
-        await self.kill()
-
-    async def kill(self) -> None:
-        self._killed = True
-        tree: list[psutil.Process] = []
-        for process in self._processes:
-            with suppress(psutil.Error):
-                tree += [process, *process.children(recursive=True)]
-        for process in tree:
-            with suppress(psutil.Error):
-                process.kill()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(CLOSE_SECONDS):
-                await self._playwright.stop()
-                while any(map(_is_running, tree)):  # noqa: ASYNC110  They are not our children to wait for.
-                    await asyncio.sleep(0.01)
-        if self._profile:
-            shutil.rmtree(self._profile, ignore_errors=True)
+    def kill(self) -> str:
+        """End all of its processes, and remove its profile. If it had exited, returns the last line that it wrote."""
+        if sys.platform == "win32":
+            self._process.kill()
+        elif self._process.returncode is None:  # Until it is reaped, its id cannot be another's.
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        shutil.rmtree(self._profile, ignore_errors=True)
+        if (errors := self._process.stderr) is None or errors.closed:
+            return ""
+        with errors:
+            return bytes(errors.read()).decode(errors="replace").strip()
 
 
-def _find_processes(marker: str) -> tuple[list[psutil.Process], str | None]:
-    """Return the driver and the browser, and the browser's profile folder. Only our own descendants are searched."""
-    for driver in psutil.Process().children():
-        with suppress(psutil.Error):
-            for browser in driver.children():
-                command = " ".join(browser.cmdline())
-                if marker in command:
-                    profile = _PROFILE.search(command)
-                    return [driver, browser], profile[1] if profile else None
-    return [], None
+def _spawn(command: list[str], profile: str) -> tuple["subprocess.Popen[bytes]", Any, Any]:
+    """Returns the process, the pipe for commands and the pipe of answers. Ctrl-C does not reach the process."""
+    if sys.platform == "win32":
+        from asyncio.windows_utils import PipeHandle, pipe
 
-
-def _is_running(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
+        their_input, commands = pipe(duplex=True, overlapped=(False, True))
+        answers, their_output = pipe(overlapped=(True, False))
+        with PipeHandle(their_input), PipeHandle(their_output):
+            os.set_handle_inheritable(their_input, True)
+            os.set_handle_inheritable(their_output, True)
+            process = subprocess.Popen(
+                [*command, f"--remote-debugging-io-pipes={their_input},{their_output}"],
+                startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": [their_input, their_output]}),
+                creationflags=subprocess.CREATE_NEW_PROCESS_GROUP,
+            )
+        return process, PipeHandle(commands), PipeHandle(answers)
+    process = subprocess.Popen(
+        ["/bin/sh", "-c", _WRAPPER, profile, *command],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    )
+    return process, process.stdin, process.stdout

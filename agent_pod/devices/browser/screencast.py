@@ -6,9 +6,9 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
 from typing import Any
 
-from playwright.async_api import CDPSession, Error, Page
-
+from agent_pod.devices.browser.cdp import CdpError, CdpSession
 from agent_pod.devices.browser.dialogs import BrowserDialog
+from agent_pod.devices.browser.tab import Tab
 from agent_pod.devices.browser.tabs import Tabs
 from protocol.device import LiveFrame
 
@@ -28,9 +28,9 @@ async def watch(
             frame = shown
             if (dialog := await dialog_on_top()) is None:
                 # While a page is between documents, closing or hung, the last picture stays.
-                with suppress(Error, TimeoutError):
+                with suppress(CdpError, TimeoutError):
                     async with asyncio.timeout(_ANSWER_SECONDS):
-                        frame = await cast.next(tabs.context.pages[-1]) if tabs.context.pages else shown
+                        frame = await cast.next(tabs.in_front) if tabs.in_front else shown
                 drawn = None
             elif drawn != (drawn := (dialog, dialog.state)):
                 screen = await asyncio.to_thread(dialog.screen)
@@ -44,21 +44,25 @@ class _Screencast:
     """On a session of its own, so that the run's commands never wait behind ours."""
 
     def __init__(self) -> None:
-        self._page: Page | None = None
-        self._session: CDPSession | None = None
+        self._tab: Tab | None = None
+        self._restart = False
+        self._session: CdpSession | None = None
         self._events: list[dict[str, Any]] = []
         self._arrived = asyncio.Event()
         self._frame: LiveFrame | None = None
         self._may_be_stale = False
 
-    async def next(self, page: Page) -> LiveFrame | None:
+    async def next(self, tab: Tab) -> LiveFrame | None:
         """The newest frame, after a short wait for a new one."""
-        if page is not self._page:
+        tab.keep_active()
+        if tab is not self._tab or self._restart:
             await self.aclose()
-            self._session = await page.context.new_cdp_session(page)
+            self._restart = True  # Until the cast has begun.
+            self._session = await tab.new_session()
+            self._tab = tab
             self._session.on("Page.screencastFrame", self._on_frame)
             await self._session.send("Page.startScreencast", _OPTIONS)
-            self._page = page
+            self._restart = False
         assert self._session
         with suppress(TimeoutError):
             async with asyncio.timeout(_TICK_SECONDS):
@@ -73,19 +77,17 @@ class _Screencast:
             for event in events:
                 await self._session.send("Page.screencastFrameAck", {"sessionId": event["sessionId"]})
         elif self._may_be_stale:
-            self._may_be_stale, self._page = False, None  # A new cast begins with the page as it is.
+            self._may_be_stale = False
+            self._restart = True  # A new cast begins with the page as it is.
         return self._frame
 
     async def aclose(self) -> None:
-        session = self._session
+        if self._tab and self._session:
+            self._session.off("Page.screencastFrame", self._on_frame)
+            self._tab.detach(self._session)
         self._session = None
-        self._page = None
+        self._tab = None
         self._events = []
-        if session:
-            session.remove_listener("Page.screencastFrame", self._on_frame)
-            with suppress(Error, TimeoutError):
-                async with asyncio.timeout(_ANSWER_SECONDS):
-                    await session.detach()
 
     def _on_frame(self, event: dict[str, Any]) -> None:
         self._events.append(event)

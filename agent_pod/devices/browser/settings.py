@@ -1,17 +1,21 @@
-"""Changes what the browser tells a page about its device: orientation, time and permissions."""
+"""What the browser tells a page about its device: screen, language, time, place, network and permissions."""
 
 import json
+import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
 from datetime import datetime
 
-from playwright.async_api import BrowserContext, Error
-
+from agent_pod.devices.browser.context import BrowserContext, Command
 from agent_pod.devices.browser.frames import read_script
-from agent_pod.devices.browser.tabs import Tab
-from protocol.actions import Orientation, Permission
+from agent_pod.devices.browser.profiles import BrowserProfile
+from protocol.actions import Permission
+from protocol.device import Display
 from protocol.errors import DeviceError
 
+DEFAULT_FONT_SIZE = 16
+# The full browser's own defaults on Linux. The headless shell has others.
+_LINUX_FONTS = {"fixed": "Monospace", "cursive": "Comic Sans MS"}
 _PERMISSIONS: dict[Permission, str] = {
     "camera": "camera",
     "microphone": "microphone",
@@ -21,27 +25,64 @@ _PERMISSIONS: dict[Permission, str] = {
 }
 
 
-async def rotate(context: BrowserContext, orientation: Orientation) -> None:
-    for page in context.pages:
-        if size := page.viewport_size:
-            width, height = sorted((size["width"], size["height"]), reverse=orientation == "landscape")
-            await page.set_viewport_size({"width": width, "height": height})
+def phone(profile: BrowserProfile, display: Display, version: str) -> Iterator[Command]:
+    """The commands that make a page believe that it is on this phone."""
+    yield screen(profile)
+    yield color_scheme(display)
+    yield "Emulation.setTouchEmulationEnabled", {"enabled": True}
+    yield "Emulation.setFocusEmulationEnabled", {"enabled": True}
+    system, release = ("iOS", "18_0") if profile.kind == "iphone" else ("Android", "10")
+    hints = {"mobile": True, "model": "", "architecture": "arm", "platform": system, "platformVersion": release}
+    agent = {"userAgent": profile.user_agent(version), "userAgentMetadata": hints}
+    yield "Network.setUserAgentOverride", agent | ({"acceptLanguage": display.locale} if display.locale else {})
+    if display.locale:
+        yield "Emulation.setLocaleOverride", {"locale": display.locale}
+    if sys.platform == "linux":
+        yield "Page.setFontFamilies", {"fontFamilies": _LINUX_FONTS}
+    if display.font_scale:
+        yield "Page.setFontSizes", {"fontSizes": {"standard": round(DEFAULT_FONT_SIZE * display.font_scale)}}
+
+
+def screen(profile: BrowserProfile) -> Command:
+    width, height = profile.size
+    turn = {"type": "landscapePrimary", "angle": 90} if width > height else {"type": "portraitPrimary", "angle": 0}
+    size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height}
+    metrics = {"mobile": True, "deviceScaleFactor": profile.density, "screenOrientation": turn}
+    return "Emulation.setDeviceMetricsOverride", size | metrics
+
+
+def color_scheme(display: Display) -> Command:
+    features = {
+        "prefers-color-scheme": "dark" if display.dark_mode else "light",
+        "prefers-reduced-motion": "no-preference" if display.animations else "reduce",
+        "prefers-contrast": "no-preference",
+        "forced-colors": "none",
+    }
+    return "Emulation.setEmulatedMedia", {"features": [{"name": n, "value": v} for n, v in features.items()]}
+
+
+def network(online: bool) -> Command:
+    unlimited = {"latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
+    return "Network.emulateNetworkConditions", {"offline": not online, **unlimited}
+
+
+def location(latitude: float, longitude: float) -> Command:
+    return "Emulation.setGeolocationOverride", {"latitude": latitude, "longitude": longitude, "accuracy": 0}
+
+
+def first_permissions(granted: bool) -> Command:
+    asked_for = ["geolocation", "notifications", "clipboardReadWrite"] if granted else []
+    return "Browser.grantPermissions", {"permissions": ["clipboardSanitizedWrite", *asked_for]}
 
 
 async def set_clock(context: BrowserContext, moment: datetime) -> None:
     """For the open pages, and for each that loads later."""
-    script = (
-        f"(() => {{\n{read_script('clock')}\nsetClock({json.dumps(moment.isoformat())}, {time.time() * 1000}) }})()"
-    )
-    await context.add_init_script(script)
-    for frame in (frame for page in context.pages for frame in page.frames if frame.url):
-        with suppress(Error):  # It has just gone.
-            await frame.evaluate(script)
+    call = f"setClock({json.dumps(moment.isoformat())}, {time.time() * 1000})"
+    await context.add_script(f"(() => {{\n{read_script('clock')}\n{call} }})()")
 
 
-async def set_permission(tab: Tab, permission: Permission, granted: bool) -> None:
+async def set_permission(context: BrowserContext, permission: Permission, granted: bool) -> None:
     if permission not in _PERMISSIONS:
         raise DeviceError(f"A web page has no {permission} permission.", cause="unsupported")
-    target = (await tab.cdp.send("Target.getTargetInfo"))["targetInfo"]
     setting = {"permission": {"name": _PERMISSIONS[permission]}, "setting": "granted" if granted else "denied"}
-    await tab.cdp.send("Browser.setPermission", setting | {"browserContextId": target["browserContextId"]})
+    await context.send("Browser.setPermission", setting)

@@ -5,10 +5,9 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from playwright.async_api import Error
-
+from agent_pod.devices.browser.cdp import CdpError
 from agent_pod.devices.browser.frames import PageFrame
-from agent_pod.devices.browser.tabs import Tab
+from agent_pod.devices.browser.tab import Tab
 from protocol.screen import Element, Landmark, PageChanges, Point, Rect
 
 Entry = dict[str, Any]
@@ -168,7 +167,7 @@ async def _add_frame(snapshot: PageSnapshot, parent: PageFrame, box: Entry) -> N
     try:
         async with asyncio.timeout(FRAME_SECONDS):
             inner = await read_frame(child, own_view)
-    except (TimeoutError, Error):
+    except (TimeoutError, CdpError):
         parent.forget_child(box["ref"])
         inner = PageSnapshot(unreadable="a frame in the page did not answer")
     for entry in inner.entries + inner.regions + inner.landmarks:

@@ -15,9 +15,9 @@ WORDS = "Total: $1,234.50 Illinois"
 
 
 @pytest.fixture
-async def draw(browser_host):
+async def draw(plain_chromium):
     """Draws each piece of HTML in a row of its own, at the density of a run's screenshots."""
-    page = await (await browser_host.browser()).new_page(device_scale_factor=1.5)
+    page = await plain_chromium.new_page(device_scale_factor=1.5)
 
     async def draw(*pieces):
         rows = "".join(

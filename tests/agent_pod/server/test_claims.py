@@ -78,7 +78,7 @@ async def test_a_context_that_was_made_ahead_is_not_used_once_its_browser_has_di
     assert_passed(await run(client := await claimed(browser_pod), counting_page, count_is(0)))
     await client.release()
     browser = await browser_host.browser()
-    await until(lambda: browser.contexts and browser.contexts[0].pages)
+    await until(lambda: (tab := browser_host.tabs.in_front) and tab.url == "about:blank")
     await browser.close()
     assert_passed(await run(await claimed(browser_pod, 2), counting_page, count_is(0)))
 

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from agent_pod.devices.browser.host import BrowserHost
+from agent_pod.devices.browser.process import PROFILE_PREFIX
 from fleet.client.pod_client import PodClient
 from protocol.claim import PodClaim
 from protocol.errors import DeviceError
@@ -69,29 +70,34 @@ async def own_browser(tmp_path_factory, monkeypatch):
     others = set(psutil.Process().children())
 
     def processes():
-        (driver,) = (one for one in set(psutil.Process().children()) - others if "run-driver" in one.cmdline())
-        return driver, driver.children()[0]
+        """The browser's main process, and then the rest."""
+        (wrapper,) = set(psutil.Process().children()) - others
+        rest = wrapper.children(recursive=True)
+        main = [
+            one for one in rest if "--remote-debugging-pipe" in (c := " ".join(one.cmdline())) and "--type=" not in c
+        ]
+        return main[-1], *rest
 
     environ = dict(os.environ)
     async with aclosing(BrowserHost(environ)) as host:
         yield SimpleNamespace(host=host, processes=processes, folder=folder, environ=environ)
-    assert not list(folder.glob("playwright*"))
+    assert not list(folder.glob(f"{PROFILE_PREFIX}*"))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("during_a_run", [False, True])
-async def test_a_killed_driver_costs_at_most_one_run_and_leaves_nothing(own_browser, counting_page, during_a_run):
+async def test_a_killed_browser_costs_at_most_one_run_and_leaves_nothing(own_browser, counting_page, during_a_run):
     async with serve_pod(own_browser.host, url=counting_page) as served:
         waiting = 'Wait for "Never"'
         run_id = await reached(served, await submit(served, waiting), waiting) if during_a_run else None
-        driver, browser = own_browser.processes()
-        driver.kill()
-        await until(lambda: not is_alive(driver.pid))
+        browser, *rest = own_browser.processes()
+        browser.kill()
+        await until(lambda: not is_alive(browser.pid))
         if run_id:
             assert verdict(await result_of(served.pod, run_id)) == ("error", "device_lost")
         assert_passed(await run(served, MORE, count_is(1)))
-        assert (served.pod.status, is_alive(browser.pid)) == ("ready", False)
-        assert len(list(own_browser.folder.glob("playwright*"))) == 1
+        assert (served.pod.status, any(is_alive(one.pid) for one in rest)) == ("ready", False)
+        assert len(list(own_browser.folder.glob(f"{PROFILE_PREFIX}*"))) == 1
 
 
 @pytest.mark.slow
@@ -110,15 +116,15 @@ async def test_a_pod_whose_browser_cannot_start_again_is_not_ready_until_it_can(
 
 
 @pytest.mark.full
-async def test_a_driver_that_hangs_for_good_is_replaced(own_browser, counting_page):
+async def test_a_browser_that_hangs_for_good_is_replaced(own_browser, counting_page):
     async with serve_pod(own_browser.host, url=counting_page) as served:
         waiting = 'Wait for "Never"'
         run_id = await reached(served, await submit(served, waiting), waiting)
-        driver, _ = own_browser.processes()
-        driver.suspend()
+        browser, *_ = own_browser.processes()
+        browser.suspend()
         assert verdict(await result_of(served.pod, run_id)) == ("error", "device_lost")
         assert_passed(await run(served, MORE, count_is(1)))
-        assert not is_alive(driver.pid)
+        assert not is_alive(browser.pid)
 
 
 @pytest.mark.slow
@@ -129,8 +135,7 @@ async def test_time_in_which_the_browser_was_frozen_is_not_held_against_the_app(
     async with serve_pod(own_browser.host, url=url) as served:
         check = 'Verify "Saved" is visible'
         run_id = await reached(served, await submit(served, 'Tap "Save"', check, step_timeout=4), check)
-        _, browser = own_browser.processes()
-        frozen = [browser, *browser.children(recursive=True)]
+        frozen = own_browser.processes()
         for process in frozen:
             process.suspend()
         await asyncio.sleep(5)

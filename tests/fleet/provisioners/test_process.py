@@ -59,7 +59,7 @@ class TestProcesses(ProvisionerContract):
 
         tree, scratch = process.children(recursive=True), Path(folder.read().scratch)
         assert any("chrom" in child.name().lower() or "headless" in child.name() for child in tree)
-        for child in process.children():  # Playwright's driver would otherwise close the browser by itself.
+        for child in tree:  # The browser would otherwise exit by itself, when its pipe closes.
             child.suspend()
         process.kill()
         await provision(deployment_id).end(pod.name)

@@ -1,5 +1,6 @@
 """A touch reaches the element that was chosen, however the page shifts between the look and the touch."""
 
+import asyncio
 import threading
 from contextlib import asynccontextmanager
 
@@ -14,6 +15,7 @@ from formats.secrets import Secrets
 from protocol.actions import Launch
 from protocol.device import DeviceSetup
 from protocol.errors import AppFault
+from tests.support.browser import evaluate_in_frame
 
 STYLE = (
     "<style>body { margin: 0 } button, input, img, iframe { display: block; box-sizing: border-box; border: 0 }</style>"
@@ -37,7 +39,7 @@ def looked_at(browser_host, site, monkeypatch):
             session = device_session.DeviceSession(device, {}, Redactor(Secrets({})), lambda _: None)
             await session.perform(Launch())
             await session.wait_until_stable(60)
-            page = (await browser_host.browser()).contexts[0].pages[0]
+            page = browser_host.tabs.in_front
             yield page, lambda step, wait=30: run_plain_step(session, parse(step), StepTrace(), wait)
 
     return open_page
@@ -49,7 +51,7 @@ async def test_a_picture_that_comes_late_does_not_turn_a_tap_on_the_neighbour(lo
     url = site.route(lambda _: (wanted.wait(120), (200, "image/svg+xml", picture))[1])
     async with looked_at(f"<img src='{url}'>{ROWS}") as (page, step):
         wanted.set()
-        await page.wait_for_load_state("load")
+        await page.evaluate("document.images[0].decode()")
         await step('Tap "Remove"')
         assert await page.evaluate("heard") == TAPPED
 
@@ -90,10 +92,10 @@ async def test_a_shift_in_or_around_a_frame(looked_at, site, inside):
     inner = site.page(STYLE + HEAR + GAP + ROWS, "localhost")
     async with looked_at(f"{GAP}<iframe height=300 src='{inner}'></iframe><button>After</button>") as (page, step):
         await step('Wait for "Remove"')
-        await page.frames[inside].evaluate(SHIFT)
+        await (evaluate_in_frame(page, SHIFT) if inside else page.evaluate(SHIFT))
         await step('Tap "Remove"')
         await step('Tap "After"')
-        heard = await page.frames[1].evaluate("heard")
+        heard = await evaluate_in_frame(page, "heard")
         # Chromium may learn that a frame has moved between the finger and the click. Then the finger comes down again.
         assert heard == TAPPED or (not inside and heard == ["pointerdown remove", *TAPPED])
 
@@ -102,13 +104,15 @@ async def test_a_frame_that_shifts_under_the_finger_does_not_click_the_neighbour
     inner = site.page(f'{STYLE}{HEAR}<div ontouchend="parent.{SHIFT}">{ROWS}</div>')
     async with looked_at(f"{GAP}<iframe height=300 src='{inner}'></iframe>") as (page, step):
         await step('Tap "Remove"')
-        assert await page.frames[1].evaluate("heard") == ["pointerdown remove", *TAPPED]
+        assert await evaluate_in_frame(page, "heard") == ["pointerdown remove", *TAPPED]
 
 
 async def test_a_dialog_that_comes_up_is_not_answered_by_a_tap_meant_for_the_page(looked_at):
     async with looked_at("<button style='height: 100vh; width: 100%'>Remove</button>") as (page, step):
-        async with page.expect_event("dialog"):
-            await page.evaluate("setTimeout(() => confirm('Sure?'))")
+        opened = asyncio.Event()
+        page.cdp.on("Page.javascriptDialogOpening", lambda _: opened.set())
+        await page.evaluate("setTimeout(() => confirm('Sure?'))")
+        await opened.wait()
         with pytest.raises(AppFault, match=r"a dialog is open: text .Sure"):
             await step('Tap "Remove"', wait=0)
 

@@ -5,16 +5,13 @@ import os
 import signal
 import socket
 import threading
-from types import SimpleNamespace
-from unittest.mock import AsyncMock
 
 import pytest
-from playwright.async_api import Error
 from websockets.asyncio.server import serve
 
 from agent_pod.devices.browser import device
 from agent_pod.devices.browser.host import BrowserHost
-from agent_pod.devices.browser.tabs import Tab, Tabs
+from agent_pod.devices.browser.tabs import Tabs
 from protocol.actions import Launch
 from protocol.device import DeviceSetup, Display
 from protocol.errors import DeviceError
@@ -164,19 +161,13 @@ async def test_a_stall_of_our_own_does_not_use_up_the_pages_time():
     assert await Tabs(None, None, None, None).unless_dialog(answer(), 1) == "answered"
 
 
-async def test_a_picture_waits_for_the_first_frame():
-    refusals = [Error("Protocol error (Page.captureScreenshot): Unable to capture screenshot")] * 5
-    cdp = SimpleNamespace(send=AsyncMock(side_effect=[*refusals, {"data": "ZHJhd24="}]))
-    assert await Tab(None, cdp, None).screenshot() == b"drawn"
-
-
 async def test_a_page_whose_process_is_killed_is_an_error_and_not_a_crash_of_the_app(make_runner, browser_host, site):
     asked = threading.Event()
     signal_url = site.route(lambda _: (asked.set(), (200, "text/plain", ""))[1])
     page = site.page(f"<button onclick=\"fetch('{signal_url}')\">Go</button>")
     run = asyncio.create_task(finish(make_runner(), spec_of(page, 'Tap "Go"', 'Wait for "Done"', step_timeout=60)))
     await asyncio.to_thread(asked.wait, 60)
-    session = await (await browser_host.browser()).new_browser_cdp_session()
+    session = (await browser_host.browser()).cdp
     for process in (await session.send("SystemInfo.getProcessInfo"))["processInfo"]:
         if process["type"] == "renderer" and process["id"] in process_tree(os.getpid()):
             os.kill(process["id"], signal.SIGKILL)
@@ -244,17 +235,17 @@ async def test_a_long_poll_does_not_keep_the_screen_from_resting(run_page, site)
         over.set()
 
 
-async def close(browser):
-    await browser.close()
+async def close(host):
+    await (await host.browser()).close()
 
 
-async def begin_to_close(browser):
+async def begin_to_close(host):
     """Its pages have gone, and it is still connected."""
-    await browser.contexts[0].close()
+    await host.tabs.context.close()
 
 
-async def kill(browser):
-    processes = (await (await browser.new_browser_cdp_session()).send("SystemInfo.getProcessInfo"))["processInfo"]
+async def kill(host):
+    processes = (await (await host.browser()).cdp.send("SystemInfo.getProcessInfo"))["processInfo"]
     pid = next(process["id"] for process in processes if process["type"] == "browser")
     assert pid in process_tree(os.getpid())  # A browser in a container of its own would report another process's id.
     os.kill(pid, signal.SIGKILL)
@@ -271,12 +262,12 @@ async def test_a_browser_that_dies_is_an_error_and_is_started_again(make_runner,
             asked.clear()
             running = asyncio.create_task(finish(runner, spec_of(url, 'Wait for "Never"', step_timeout=60)))
             await until(asked.is_set)
-            await end(await host.browser())
+            await end(host)
             assert verdict(await running) == ("error", "device_lost")
         async with host.prepare(DeviceSetup(url=site.page("<script>alert('Hello')</script>"))) as asking:
             await asking.perform(Launch())
             assert (await asking.observe()).elements[0].text == "Hello"
-            await end(await host.browser())
+            await end(host)
             with pytest.raises(DeviceError, match="closed or died"):
                 await asking.observe()
         assert_passed(await finish(runner, spec_of(site.page("<p>Here</p>"), 'Verify "Here" is visible')))
