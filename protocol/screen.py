@@ -110,6 +110,7 @@ class Element:
     path: tuple[int, ...] = ()  # Its place in the hierarchy: a longer shared prefix means a closer common ancestor.
     parts: tuple[str, ...] = ()  # What markup divides its text into.
     other_ids: tuple[str, ...] = ()  # The attributes of a web element that Maestro takes for an id.
+    css: tuple[str, ...] = ()  # Which of the tracked CSS selectors a web element matches.
     dom_id: str = ""  # It names a web element also when `id` is a test id.
     style: str = ""  # Equal for texts that are set alike, such as the titles of a list. Empty if unknown.
     hint: str = ""  # Helps to work it, as a guess at an icon does. Nobody can read it on screen, so it proves nothing.
@@ -205,7 +206,7 @@ class Screen:
     unreadable: str = ""  # Why `elements` is incomplete, if it is. Nothing can then be proved absent.
     away: str = ""  # Why the app is not showing, if it has left unasked. What shows in its place is all chrome.
     loses_emoji: bool = False  # Characters beyond U+FFFF read back as "..".
-    regions: tuple[Element, ...] = ()  # Containers and parts of a text, which only their id can name. Never listed.
+    regions: tuple[Element, ...] = ()  # Containers and parts of a text, which only an id or CSS can name. Never listed.
     source: "ScreenSource | None" = field(default=None, repr=False, compare=False)  # For an audit's closer look.
     waiting_for_reply: bool = False  # A request that the last action made is unanswered. `busy` names it.
     timer_due: float | None = None  # Seconds until the next of the last action's timers that is too long for `busy`.

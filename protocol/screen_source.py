@@ -39,6 +39,9 @@ class PageSource(Protocol):
     async def box_of(self, element: Element, named: str | None) -> Rect:
         """All of it, with its padding and what is off the screen. `named` is the id that it was found by, if any."""
 
+    async def track_css(self, selectors: Sequence[str]) -> None:
+        """Have the elements of later screens list, in `css`, which of these they match."""
+
     async def photograph(self) -> bytes:
         """The screen now, without loss and without a caret."""
 

@@ -15,6 +15,7 @@ class MaestroSelector(Data):
     kind: Literal["maestro"] = "maestro"
     text: str | None = None
     id: str | None = None
+    css: str | None = None
     enabled: bool | None = None
     checked: bool | None = None
     focused: bool | None = None
@@ -36,10 +37,11 @@ class MaestroSelector(Data):
     @property
     def describes_itself(self) -> bool:
         """As opposed to only saying where it is, or what it holds."""
-        return bool(self.states or self.traits) or {self.text, self.id, self.width, self.height} != {None}
+        return bool(self.states or self.traits) or {self.text, self.id, self.css, self.width, self.height} != {None}
 
     def __str__(self) -> str:
         names = [f'"{self.text}"'] * (self.text is not None) + [f"id:{self.id}"] * (self.id is not None)
+        names += [f"css:{self.css}"] if self.css is not None else []
         details = [
             *("not " * (not wanted) + state for state, wanted in self.states.items()),
             *self.traits,

@@ -9,6 +9,7 @@ from agent_pod.context.settling import wait_for_last_action
 from agent_pod.context.trace import StepTrace
 from agent_pod.resolve.step_dispatcher import StepDispatcher
 from agent_pod.steps.conditions import evaluate_condition
+from agent_pod.steps.css import track_css
 from agent_pod.steps.scripts import assert_true, bind_scripts, run_script
 from agent_pod.steps.variables import send_request, set_variable
 from formats.maestro.values import read_retries, read_seconds, read_times
@@ -110,6 +111,8 @@ class JourneyExecutor:
         trace.resolved_by = "plain"
         if step.scripts:
             await bind_scripts(self._session, step, trace)
+        if step.maestro:
+            await track_css(self._session, step.command, timeout)
         if step.timeout_from:
             timeout = read_seconds(fill(step.timeout_from, self._session.variables))
         match command := step.command:

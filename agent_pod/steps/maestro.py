@@ -11,6 +11,7 @@ from agent_pod.screen.signature import signature
 from agent_pod.steps import forms, messages, random_text
 from agent_pod.steps.actionability import missing_error
 from agent_pod.steps.checks import check_holds_now
+from agent_pod.steps.css import track_css
 from agent_pod.steps.evidence import visible_evidence
 from agent_pod.steps.scrolling import scroll_area
 from agent_pod.steps.selectors import find_by_selector, texts_of
@@ -220,6 +221,7 @@ async def evaluate_when(
     checks = fill_all(condition.checks, session.variables)
     if not checks:
         return True
+    await track_css(session, condition, timeout)
     await _settled(session, within)
     async for screen in session.poll(session.acted_at + within - session.now()):
         trace.screen = screen

@@ -50,6 +50,7 @@ def _fits_itself(selector: MaestroSelector, element: Element) -> bool:
         and all(wanted is None or abs(wanted - size) <= selector.tolerance for wanted, size in sizes)
         and all(_TRAITS[trait](element) for trait in selector.traits)
         and (selector.id is None or _has_id(element, selector.id))
+        and (selector.css is None or selector.css in element.css)
         and (selector.text is None or any(matches_pattern(selector.text, text) for text in texts_of(element)))
     )
 
@@ -86,7 +87,10 @@ def _filtered(selector: MaestroSelector, nodes: Sequence[Element], regions: Sequ
         nodes, regions = ([e for e in group if e.path[: len(root)] == root] for group in (nodes, regions))
     everything = [*nodes, *regions]
     if selector.describes_itself:
-        found = [element for element in (everything if selector.id else nodes) if _fits_itself(selector, element)]
+        found = [element for element in nodes if _fits_itself(selector, element)]
+        if selector.id or selector.css:
+            listed = {element.path for element in found} if selector.css else ()  # Those are regions too.
+            found += [region for region in regions if region.path not in listed and _fits_itself(selector, region)]
         not_deepest = _above(found)
         found = [element for element in found if element.path not in not_deepest]
     else:

@@ -14,6 +14,7 @@ _RELATIVES = {"childOf": "parent", "containsChild": "child"}
 _IDENTIFYING_KEYS = (
     "text",
     "id",
+    "css",
     "index",
     *STATES,
     *_SIDES,
@@ -60,6 +61,8 @@ def _selector(context: FlowContext, node: YamlNode, fields: Fields) -> MaestroSe
     for key, value in fields.items():
         if key in ("text", "id"):
             parts[key] = _pattern(context, value)
+        elif key == "css":
+            parts[key] = context.text(value)
         elif key in STATES:
             parts[key] = context.flag(value)
         elif key == "index":

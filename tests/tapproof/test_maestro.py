@@ -217,6 +217,25 @@ async def test_what_maestro_sees_on_the_web_is_not_absent(run_flow, selector):
     assert (await run_flow(html, f"- assertNotVisible: {selector}", wait=0.3)).status == "failed"
 
 
+async def test_css_selects_controls_texts_and_containers(run_flow):
+    html = """<ul><li>Apples <button onclick="out.textContent = 'apples'">Add</button></li>
+<li class=sale>Pears <button onclick="out.textContent = 'pears'">Add</button></li><li class=gone hidden>Figs</li></ul>
+<p id=out class=log>none</p>"""
+    commands = """
+- tapOn: {css: .sale > button}
+- assertVisible: {css: p.log, text: pears}
+- tapOn: {css: button, index: 0}
+- assertVisible: {css: p.log, text: apples}
+- assertVisible: {text: Add, childOf: {css: li.sale}}
+- launchApp: {clearState: true}
+- assertNotVisible: {css: ".gone, .other"}
+- runFlow: {when: {visible: {css: ul}}, commands: [extendedWaitUntil: {notVisible: {css: ul .sale}, timeout: 100}]}
+"""
+    result = await run_flow(html, commands)
+    assert failure(result) == ("failed", ["Verify css:ul .sale is not visible"]), result.summary
+    assert (await run_flow(html, "- assertNotVisible: {css: 'li >'}")).cause == "bad_input"
+
+
 async def test_branches_retries_and_optional_steps(run_flow):
     html = "<button onclick='n.textContent++'>More</button><p id=n>0</p><button disabled>Off</button>"
     result = await run_flow(

@@ -50,8 +50,9 @@ class BrowserContext:
     async def add_script(self, source: str, world: str = "") -> None:
         """Run this in every document, now and before the scripts of each later one."""
         script = {"source": source, "runImmediately": True} | ({"worldName": world} if world else {})
-        self._scripts.append(script)
-        await self.broadcast(("Page.addScriptToEvaluateOnNewDocument", script))
+        if script not in self._scripts:
+            self._scripts.append(script)
+            await self.broadcast(("Page.addScriptToEvaluateOnNewDocument", script))
 
     async def broadcast(self, *commands: Command) -> None:
         """Send these to all targets. Only a tab must accept them: frames and workers lack many commands."""

@@ -2,16 +2,17 @@
 
 import base64
 import hashlib
+import json
 from collections.abc import Coroutine, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from agent_pod.devices.browser.cdp import CdpError, CdpSession
-from agent_pod.devices.browser.frames import Target
+from agent_pod.devices.browser.frames import WORLD_NAME, Target
 from agent_pod.devices.browser.tab import JPEG_QUALITY, Tab
 from agent_pod.devices.browser.tabs import DialogOpened, Tabs
-from protocol.errors import Undecided
+from protocol.errors import BadInput, Undecided
 from protocol.screen import Element, Rect
 from protocol.screen_source import FrameResult, PageChanged
 
@@ -96,6 +97,12 @@ class InspectedTab:
     async def box_of(self, element: Element, named: str | None) -> Rect:
         box = await self._guarded(self.tab.frame.call("boxOf", element.ref, named))
         return Rect(*map(round, box)) if box and Rect(*box).area else element.bounds  # Such as one in a frame.
+
+    async def track_css(self, selectors: Sequence[str]) -> None:
+        for selector in selectors:
+            if not await self._guarded(self.tab.frame.call("isCss", selector)):
+                raise BadInput(f"{selector!r} is not a CSS selector.")
+            await self._guarded(self.tabs.context.add_script(f"tapproof.trackCss({json.dumps(selector)})", WORLD_NAME))
 
     async def photograph(self) -> bytes:
         return await self._guarded(self._photograph())

@@ -85,6 +85,7 @@ class PageSnapshot:
                 parts=tuple(entry.get("parts", ())),
                 own_text=entry.get("ownText", ""),
                 other_ids=tuple(entry.get("ids", ())),
+                css=tuple(entry.get("css", ())),
                 dom_id=entry.get("domId", ""),
                 hint=entry.get("hint", ""),
                 style=entry.get("style", ""),

@@ -184,7 +184,7 @@ def test_what_maestro_ignores_gets_a_remark():
         ("assertScreenshot: a.png", "not supported"),
         ("tapon: A", "Did you mean 'tapOn'"),
         ("assertVisible: {text: A, enabeld: true}", "Did you mean 'enabled'"),
-        ("assertVisible: {css: .a}", "'css' is not supported"),
+        ("assertVisible: {xpath: .a}", "'xpath' is not supported"),
         ("assertVisible: {point: '1,1'}", "which element"),
         ("assertVisible:", "which element"),
         ("assertVisible: {label: A}", "which element"),

@@ -8,6 +8,8 @@ const api = {
   node: (ref) => byRef.get(ref),
   blur: () => isEditable(deepActive()) && deepActive().blur(),
   isDraggable: (point) => Boolean(topmost(point)?.closest("[draggable=true]")),
+  trackCss: (selector) => trackedCss.add(selector),
+  isCss: (selector) => CSS.supports(`selector(:not(${selector}))`),
   hasModal: () => Boolean(document.querySelector("dialog:modal")),
   // Calls a function here, unless the focus is in a frame: then Python must ask that frame.
   inFocus: (name, parameters) =>

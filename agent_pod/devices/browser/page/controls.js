@@ -59,7 +59,12 @@ function idOf(element) {
 }
 
 const otherIds = (element) => ["id", "aria-label", "name", "title", "for"].map((name) => element.getAttribute(name)).filter(Boolean);
-const identity = (element) => ({ id: idOf(element), domId: element.getAttribute("id") ?? "", ids: otherIds(element) });
+// The CSS selectors of a Maestro flow. Only an element that matches one carries them.
+const trackedCss = new Set();
+const cssOf = (element) => (trackedCss.size ? [...trackedCss].filter((selector) => element.matches(selector)) : []);
+const identity = (element) => ({
+  id: idOf(element), domId: element.getAttribute("id") ?? "", ids: otherIds(element), ...(trackedCss.size ? { css: cssOf(element) } : {}),
+});
 
 function labelElements(element) {
   const named = (element.getAttribute("aria-labelledby") ?? "").split(/\s+/).filter(Boolean);

@@ -248,7 +248,7 @@ function read(visiblePart, since) {
   for (const list of entries.filter((entry) => entry.scrollable)) markRecycling(list, list.ref ? byRef.get(list.ref) : page, entries);
   // A component may hand its id on to the control inside it, and the two are one thing.
   const taken = new Set([...listed].filter(idOf).flatMap((own) => ancestorsOf(own).filter((box) => idOf(box) === idOf(own))));
-  const regions = found.regions.filter((region) => !taken.has(region.element));
+  const regions = found.regions.filter((region) => !taken.has(region.element) || cssOf(region.element).length);
   const work = askMainWorld("pendingWork");
   return JSON.stringify({
     viewport: own, version: since ?? version(), toasts, picker: pickerEntry(), busy: busyReason(found, motion, entries, work),

@@ -210,7 +210,7 @@ function traverse(start, view, motion, stale = new Set()) {
     if (widget) widget.end = order;
     const kind = landmarkKind(element, position);
     if (kind && at.opacity >= MIN_OPACITY && style.visibility === "visible") found.landmarks.push({ element, kind, path, box });
-    if (idOf(element)) found.regions.push({ ...at, flow: own, box, pieces: [first, found.pieces.length] });
+    if (idOf(element) || cssOf(element).length) found.regions.push({ ...at, flow: own, box, pieces: [first, found.pieces.length] });
   }
 
   function kindOf(element, at, outer, clips, box) {
