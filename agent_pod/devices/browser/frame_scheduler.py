@@ -15,7 +15,7 @@ from agent_pod.devices.browser.cdp import CdpError, CdpSession, Params
 
 FRAME_SECONDS = 1 / 60
 QUICK_FRAME_SECONDS = 0.001
-MAX_QUICK_FRAMES = 4  # What needs more than these is waiting for something else.
+AT_REST_SECONDS = 0.1  # The next step usually comes sooner, and a frame between two steps would only be in its way.
 IDLE_AFTER_SECONDS = 10  # A tab that draws nothing new and is not used for this long gets few frames.
 IDLE_FRAME_SECONDS = 0.25
 CLOSING_SECONDS = 0.2  # The frame of a tab that has closed may still be on its way.
@@ -35,8 +35,7 @@ class FrameScheduler:
         self._captures: deque[tuple[Params, asyncio.Future[str | None]]] = deque()
         self._in_front = False
         self._waiting = 0  # Callers of `hurry`.
-        self._quick_frames = 0
-        self._active_at = self._drawn_at = monotonic()
+        self._active_at = self._due = monotonic()
         self._changed = asyncio.Event()
         self._task = asyncio.create_task(self._run())
         session.on_close(self._changed.set)
@@ -48,7 +47,12 @@ class FrameScheduler:
 
     def keep_active(self) -> None:
         self._active_at = monotonic()
+        self._due = min(self._due, self._active_at + FRAME_SECONDS)
         self._changed.set()
+
+    def skip_frames(self) -> None:
+        """The page has nothing under way, so it does not miss the next few frames."""
+        self._due = monotonic() + AT_REST_SECONDS
 
     async def capture(self, options: Params) -> str | None:
         """Draw a frame, and return it in base64. A page that is only beginning to draw gives None."""
@@ -60,10 +64,9 @@ class FrameScheduler:
         return await image
 
     async def hurry(self, work: Awaitable[T]) -> T:
-        """Await something that needs a frame or two, such as the answer to a touch."""
+        """Await something that needs a frame, such as the answer to a touch."""
         self._waiting += 1
-        self._quick_frames = MAX_QUICK_FRAMES
-        self._drawn_at = monotonic()
+        self._due = monotonic() + QUICK_FRAME_SECONDS
         self.keep_active()
         try:
             return await work
@@ -71,16 +74,9 @@ class FrameScheduler:
             self._waiting -= 1
 
     def _seconds_to_next_frame(self) -> float | None:
-        now = monotonic()
         if self._captures:
             return 0
-        if self._waiting:
-            gap = QUICK_FRAME_SECONDS if self._quick_frames else FRAME_SECONDS
-        elif self._in_front:
-            gap = FRAME_SECONDS if now - self._active_at < IDLE_AFTER_SECONDS else IDLE_FRAME_SECONDS
-        else:
-            return None
-        return self._drawn_at + gap - now
+        return self._due - monotonic() if self._waiting or self._in_front else None
 
     async def _run(self) -> None:
         while self._captures or not self._session.closed:
@@ -96,8 +92,8 @@ class FrameScheduler:
 
     async def _draw(self) -> None:
         options, image = self._captures.popleft() if self._captures else (None, None)
-        self._quick_frames = max(0, self._quick_frames - 1)
-        self._drawn_at = monotonic()
+        idle = monotonic() - self._active_at > IDLE_AFTER_SECONDS
+        self._due = monotonic() + (IDLE_FRAME_SECONDS if idle else FRAME_SECONDS)
         wanted = {"screenshot": options} if options else {}
         try:
             frame = await self._session.send("HeadlessExperimental.beginFrame", wanted)
@@ -108,7 +104,7 @@ class FrameScheduler:
                 await asyncio.sleep(CLOSING_SECONDS)
             return
         if frame["hasDamage"]:
-            self._active_at = monotonic()
+            self.keep_active()
         if image and not image.done():
             image.set_result(frame.get("screenshotData"))
-            self._drawn_at = monotonic()  # The next step is about to ask for a frame itself.
+            self._due = monotonic() + FRAME_SECONDS

@@ -81,12 +81,12 @@ async def commit(tab: Tab, text: str) -> None:
     """Type as Android's keyboard puts in a word: between the down and up of a key that has no name."""
     down = _send(tab, "rawKeyDown", _UNNAMED)
     inserted = tab.cdp.send("Input.insertText", {"text": text})
-    await tab.with_frames(asyncio.gather(down, inserted, _send(tab, "keyUp", _UNNAMED)))
+    await asyncio.gather(down, inserted, _send(tab, "keyUp", _UNNAMED))
 
 
 async def _stroke(tab: Tab, key: Key, **more: object) -> None:
     down = _send(tab, "keyDown" if key.text else "rawKeyDown", key, text=key.text, **more)
-    await tab.with_frames(asyncio.gather(down, _send(tab, "keyUp", key)))
+    await asyncio.gather(down, _send(tab, "keyUp", key))
 
 
 def _send(tab: Tab, phase: str, key: Key, **more: object) -> asyncio.Future[Params]:

@@ -136,6 +136,8 @@ class PageReader:
             pixel_check=BrowserPixelCheck(self._tabs, tab, snapshot),
         )
         self.screen = replace(self.screen, interruption=self._error_page(tab, elements))
+        if not (self.screen.busy or snapshot.animated):
+            tab.skip_frames()
 
     def _error_page(self, tab: Tab, elements: tuple[Element, ...]) -> Interruption | None:
         error = self._network.page_error

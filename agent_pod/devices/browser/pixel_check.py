@@ -88,6 +88,8 @@ class BrowserPixelCheck:
         finally:
             with suppress(CdpError):
                 await asyncio.gather(*(placed.frame.call("endPixelCheck") for placed in by_frame))
+            if not (self.snapshot.busy or self.snapshot.animated):
+                self.tab.skip_frames()
 
     def _run(self, ref: str, run: dict[str, Any], scale: float) -> "Run":
         from agent_pod.devices.browser.glyphs import Run

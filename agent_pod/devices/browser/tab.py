@@ -86,6 +86,10 @@ class Tab:
         if self._scheduler:
             self._scheduler.keep_active()
 
+    def skip_frames(self) -> None:
+        if self._scheduler:
+            self._scheduler.skip_frames()
+
     async def new_session(self) -> CdpSession:
         attached = await self._browser.send("Target.attachToTarget", {"targetId": self.target.id, "flatten": True})
         return self._browser.child(attached["sessionId"])

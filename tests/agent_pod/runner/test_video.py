@@ -10,7 +10,7 @@ from agent_pod.runner.video import VideoEncoder
 from protocol.journey import LiteralValue, SetVariable, Step
 from tests.support.live_frames import BLUE, RED, near
 from tests.support.runs import assert_passed, verdict
-from tests.viewer.conftest import plain_chromium, view  # noqa: F401
+from tests.viewer.conftest import view  # noqa: F401
 from viewer.reports.run_html import render_run_html
 
 PAGE = """<body style="background:#d00000"><input aria-label="Code">

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import tempfile
 from contextlib import aclosing
 from types import SimpleNamespace
 
@@ -66,7 +67,7 @@ async def test_text_that_is_not_valid_unicode_does_not_keep_a_result_from_its_ca
 async def own_browser(tmp_path_factory, monkeypatch):
     """A host whose processes a test may kill, a function that finds them, and the folder of its temporary files."""
     folder = tmp_path_factory.mktemp("t")
-    monkeypatch.setenv("TMPDIR", str(folder))
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
     others = set(psutil.Process().children())
 
     def processes():

@@ -13,7 +13,6 @@ from tests.fakes.models.honest import honest
 from tests.fakes.pods import serve_fake_pods
 from tests.gateway.dashboard.people import EMAIL, PASSWORD
 from tests.support.gateway_server import serve_gateway
-from tests.viewer.conftest import plain_chromium  # noqa: F401
 
 PATIENCE_MS = 120_000
 
@@ -64,7 +63,7 @@ async def stage(tmp_path_factory):
 
 
 @pytest.fixture
-async def browse(plain_chromium):  # noqa: F811
+async def browse(plain_chromium):
     """`await browse(where)` gives a blank page, signed in as the admin. It may be refused with `statuses`."""
     contexts, trouble = [], []
 

@@ -15,7 +15,6 @@ from tests.fakes.models.honest import honest
 from tests.support.live_frames import BLUE, GREEN, RED, TIMEOUT_SECONDS, WHITE, colour_at, near
 from tests.support.runs import assert_passed, result_of, spec_of
 from tests.support.waiting import until
-from tests.viewer.conftest import plain_chromium  # noqa: F401
 
 SLOW = {"timeout": 60_000}
 MIDDLE_IS = """([format, colour]) => {
@@ -26,7 +25,7 @@ MIDDLE_IS = """([format, colour]) => {
 
 
 @pytest.fixture
-async def open_page(plain_chromium):  # noqa: F811
+async def open_page(plain_chromium):
     """A page that errs, breaks its policy or asks for any other file fails the test."""
     pages, trouble = [], []
 

@@ -1,1 +1,0 @@
-from tests.viewer.conftest import plain_chromium  # noqa: F401
