@@ -60,7 +60,7 @@ class RunSpec(Data):
     # A run that shares this with an earlier one, and names no other target, continues on the screen that one left.
     conversation: str | None = Field(default=None, max_length=200)
     attended: bool = False  # A person can be asked to take over.
-    video: bool = False  # Keep one, unless it could show a secret.
+    video: bool = False  # Keep one. If it could show a secret, it is made of the blanked screenshots.
     step_timeout: float = Field(default=5, gt=0)
     budgets: Budgets = Budgets()
     recordings: tuple[Recording, ...] = ()  # From the journey's lock.

@@ -31,6 +31,11 @@ class RunFiles:
             return False
         return True
 
+    def read(self, name: str) -> bytes | None:
+        """Return a file's content, or None if it could not be written."""
+        path = self._folder / name
+        return path.read_bytes() if path.is_file() else None
+
     def store_screenshot(self, screen: Screen) -> Picture | None:
         """Store the screen's redacted image. Steps that saw the same image share one file."""
         image = self._redact(screen).image

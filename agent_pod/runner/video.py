@@ -1,4 +1,8 @@
-"""Records a run's video. It cannot be redacted, so it stays in memory until it is known to show no secret."""
+"""Records a run's video.
+
+Live frames cannot be blanked, so they stay in memory until the run is known to have no secret. If it has one, the
+video is made of its blanked screenshots instead.
+"""
 
 import asyncio
 import io
@@ -19,6 +23,7 @@ MAX_BYTES = 32 * 2**20  # The report holds it whole.
 MAX_SIDE_PIXELS = 960
 FRAMES_PER_SECOND = 10
 LAST_FRAME_SECONDS = 0.4  # For the last action's effect to reach the video.
+MIN_SCREENSHOT_SECONDS = 0.8
 _MILLISECOND = Fraction(1, 1000)
 
 
@@ -70,11 +75,25 @@ class VideoEncoder:
         return self._file.getvalue()
 
 
-def _why_withheld(record: RunRecord) -> str:
-    """Why the video may not be kept, or "". A secret may be on screen before the run learns that it is one."""
-    if record.redact.secrets:
-        return "the run has secrets, which a video cannot hide"
+def _why_blanked(record: RunRecord) -> str:
+    """Why live frames may not be kept, or "". A secret may be on screen before the run learns that it is one."""
+    if record.mask.has_secrets:
+        return "the run has secrets"
     return "a person used the device, and may have typed a secret" if record.helped else ""
+
+
+def _video_of_screenshots(record: RunRecord) -> bytes | None:
+    """Show each stored screenshot for as long as its step took, and at least long enough to be seen."""
+    encoder = VideoEncoder()
+    seconds = 0.0
+    for step in record.steps:
+        shown = (*(move.screenshot for move in step.moves), step.screenshot)
+        pictures = [picture for picture in shown if picture]
+        for picture in pictures:
+            if (image := record.files.read(picture.file)) and not encoder.full:
+                encoder.add(image, seconds)
+                seconds += max(MIN_SCREENSHOT_SECONDS, step.duration_ms / 1000 / len(pictures))
+    return encoder.finish(seconds)
 
 
 class _VideoRecorder:
@@ -118,7 +137,7 @@ async def record_video(device: Device, record: RunRecord, wanted: bool) -> Async
     recorder = _VideoRecorder(device, record)
     tasks = (
         None
-        if _why_withheld(record)
+        if _why_blanked(record)
         else (asyncio.create_task(recorder.watch()), asyncio.create_task(recorder.encode()))
     )
     try:
@@ -134,7 +153,12 @@ async def record_video(device: Device, record: RunRecord, wanted: bool) -> Async
                 recorder.stopping.set()
             await asyncio.wait(tasks)
             video = encoding.result()
-        if (why := _why_withheld(record)) or video is None:
-            record.add_notice(Notice("device", f"No video was kept: {why or 'the device gave no picture'}."))
+        if why := _why_blanked(record):
+            record.files.release()
+            video = await asyncio.to_thread(_video_of_screenshots, record)
+        if video is None:
+            record.add_notice(Notice("device", "No video was kept: the device gave no picture."))
         else:
             record.store_video(VIDEO_FILE, video)
+            if why:
+                record.add_notice(Notice("device", f"The video shows only the steps' screenshots, since {why}."))

@@ -7,6 +7,7 @@ from PIL import Image
 from playwright.async_api import expect
 
 from agent_pod.runner.video import VideoEncoder
+from agent_pod.screen.redact import BLANK_COLOUR
 from protocol.journey import LiteralValue, SetVariable, Step
 from tests.support.live_frames import BLUE, RED, near
 from tests.support.runs import assert_passed, verdict
@@ -66,14 +67,19 @@ async def test_no_video_unless_asked(run_page, tmp_path):
 
 
 @pytest.mark.parametrize("known", ["from the start", "only later"])
-async def test_a_run_with_a_secret_keeps_no_video_and_says_so(run_page, tmp_path, known):
+async def test_a_run_with_a_secret_gets_a_video_of_its_blanked_screenshots(run_page, tmp_path, known):
     learn = Step(text="Set CODE", command=SetVariable(name="CODE", source=LiteralValue(text="tangerine"), secret=True))
     first, secrets = ((), {"CODE": "tangerine"}) if known == "from the start" else ((learn,), None)
-    result = await run_page(PAGE, *first, 'Type "${CODE}" into "Code"', video=True, secrets=secrets)
+    result = await run_page(PAGE, *first, 'Type "${CODE}" into "Code"', 'Tap "Code"', video=True, secrets=secrets)
     assert_passed(result)
-    assert (result.video, list(tmp_path.rglob("*.mp4"))) == (None, [])
+    (file,) = tmp_path.rglob(result.video)
+    frames = [image for _, image in pictures(file.read_bytes())]
+    assert len(frames) == len(result.steps) + 1  # The last is repeated, so that it lasts.
+    touch = result.steps[-1].touch[0]
+    scale = frames[-1].width / result.steps[-1].screenshot.width
+    assert near(frames[-1].getpixel((touch.x * scale, touch.y * scale)), BLANK_COLOUR)
     assert [each.text for each in result.findings] == [
-        "No video was kept: the run has secrets, which a video cannot hide."
+        "The video shows only the steps' screenshots, since the run has secrets."
     ]
 
 

@@ -169,15 +169,15 @@ async def test_a_viewer_who_comes_while_the_pod_warms_up_still_gets_a_picture(st
     await watcher.sees(band_is(GREEN))
 
 
-async def test_a_run_that_a_person_touched_keeps_no_video(start_memory_pod, watch, bands):
+async def test_a_run_that_a_person_touched_keeps_no_live_frames(start_memory_pod, watch, bands):
     served = await start_memory_pod()
     run_id = await hold(served, bands, video=True)
     watcher = await watch(served, run_id=run_id)
     await watcher.sees(band_is(GREEN))
     await watcher.tap_the_button()
     result = await result_of(served.pod, run_id)
-    assert (result.status, result.video, list(served.folder.rglob("*.mp4"))) == ("passed", None, [])
-    assert "a person used the device" in result.findings[0].text
+    assert result.status == "passed"
+    assert "only the steps' screenshots, since a person used the device" in result.findings[0].text
 
 
 class RevealsSecret(App):
