@@ -6,13 +6,14 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
-from formats.grammar import parse
+from formats.grammar import parse, parse_action
 from formats.phrases import QUOTED
 from formats.secrets import looks_secret
 from formats.variables import change_texts, fill, variable_names
 from protocol.errors import BadInput
 from protocol.journey import Group, HttpRequest, LiteralValue, Loop, Retry, SetVariable, Step, TotpCode
 from protocol.maestro_steps import MaestroTap
+from protocol.recording import Act, Recording
 from protocol.selectors import MaestroSelector
 from protocol.spec import RunSpec
 from protocol.steps import CompoundStep, EitherStep, SetValueStep, TapStep, TypeStep
@@ -45,6 +46,8 @@ def hide_secrets(spec: RunSpec, secrets: Mapping[str, str]) -> tuple[RunSpec, di
         if state := spec.journey.state:
             state = state.model_copy(update={"steps": extractor.steps(state.steps)})
         changes["journey"] = spec.journey.model_copy(update=parts | {"state": state})
+    for recording in spec.recordings:
+        extractor.in_recording(recording)
     for value in env.values():  # These are filled in already, so the password stays in them and is masked.
         extractor.in_addresses(value)
     added = [name for name in extractor.secrets if name not in secrets]
@@ -107,6 +110,13 @@ class _SecretExtractor:
 
         return change_texts(data, lambda text: _URL_PASSWORD.sub(without_password, text))
 
+    def in_recording(self, recording: Recording) -> None:
+        """Collect the passwords that a recorded step types, so that they are masked in the step's own words too."""
+        for part in recording.do:
+            if isinstance(part, Act):
+                with suppress(BadInput):  # The run reports an action that cannot be read.
+                    self._typing(parse_action(part.action), None)
+
     def _in_fields(self, data: Any, key: str = "") -> Any:
         if isinstance(data, dict):
             return {name: self._in_fields(value, name) for name, value in data.items()}
@@ -120,9 +130,10 @@ class _SecretExtractor:
         return tuple(map(self._step, steps, (None, *steps)))
 
     def _step(self, step: Step, previous: Step | None) -> Step:
-        if step.text in self._recorded:  # A lock knows a step by its text.
-            return step
         command = step.command
+        if step.text in self._recorded:  # A lock knows a step by its text, so the password stays there, and is masked.
+            self._typing(command, previous and previous.command)
+            return step
         if isinstance(command, Group | Loop | Retry):
             changes = {key: self.steps(value) for key, value in command if key in ("steps", "otherwise", "teardown")}
             changes |= {key: self._in_fields(value) for key, value in command if key in ("env", "defaults")}

@@ -81,7 +81,21 @@ def test_a_step_that_a_lock_knows_keeps_its_text():
     step = 'Type "hunter2" into the Password field'
     recording = Recording(step=step, platform="web", do=(Act(action='Type "hunter2" into "Passcode"'),))
     spec = spec_of("http://127.0.0.1:9/", step, recordings=(recording,))
-    assert hide_secrets(spec, {})[0].journey == spec.journey
+    hidden, secrets = hide_secrets(spec, {})
+    assert (hidden.journey, secrets) == (spec.journey, {"TYPED_PASSWORD": "hunter2"})
+    assert hide_secrets(hidden, secrets) == (hidden, secrets)
+
+
+async def test_a_recorded_password_is_still_replayed_and_is_masked(memory_host, make_memory_runner):
+    step = "Sign in with hunter2"
+    recording = Recording(step=step, platform="web", do=(Act(action='Type "hunter2" into "Password"'),))
+    page = memory_host.page(Field("Password"))
+    spec, secrets = hide_secrets(
+        spec_of(page, step, 'Verify "Password" contains "hunter2"', recordings=(recording,)), {}
+    )
+    result = await finish(make_memory_runner(), spec, secrets)
+    assert (result.status, result.steps[1].resolved_by) == ("passed", "recording")
+    assert "hunter2" not in result.model_dump_json()
 
 
 async def test_the_password_is_still_typed_and_is_in_no_result(memory_host, make_memory_runner):
