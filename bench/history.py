@@ -22,7 +22,7 @@ from gateway.context import GatewayContext
 from gateway.db.columns import now
 from gateway.db.tables.history import DailyCountRow, RecentRunsRow, WordRow
 from gateway.db.tables.sessions import Request, SessionRow
-from gateway.history.stats import MAX_RECENT_RUNS
+from gateway.history.journeys import MAX_RECENT_RUNS
 from gateway.history.word_index import session_words
 from tests.support.databases import Postgres
 from tests.support.gateway_server import serve_gateway

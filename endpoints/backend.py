@@ -20,7 +20,7 @@ class Backend:
     name: str
     runner: Runner
     leases: LeaseProvider
-    # Fields of a run spec for a request that does not give them: the platform, and any default target.
+    # Fields of a run spec for a request that does not give them, such as a pod's platform and target.
     # If it has a `device`, even None, no request may name another. The runner adds the target to a new conversation.
     defaults: Mapping[str, Any]
     # Checks an APK and keeps it for the runs that name it.

@@ -14,12 +14,13 @@ from formats.secrets import Secrets, looks_secret
 from formats.spec_secrets import hide_secrets
 from formats.text import one_line
 from formats.validation import unset_variables, validate_variables
-from formats.variables import VARIABLE_NAME, fill, variable_names
+from formats.variables import VARIABLE_NAME, fill, fill_known, variable_names
 from formats.yaml_reader import MAX_FILE_LENGTH, suggestion
 from protocol.device import Display
 from protocol.errors import BadInput, at_field
 from protocol.journey import Journey
 from protocol.spec import Blob, Budgets, RunSpec
+from protocol.steps import PlainCheck
 
 TARGET_FIELDS = ("url", "app", "apk")
 OPTIONS_KEY = "tapproof"
@@ -193,6 +194,12 @@ def _file_of_task(task: str) -> JourneyFile:
     return JourneyFile({"name": task, "task": task})
 
 
+def name_of_steps(journey: Journey, env: Mapping[str, str]) -> str:
+    """Name plain steps after their last check, which says what is tested. The first step is often only a sign-in."""
+    checks = [step for step in journey.steps if isinstance(step.command, PlainCheck)]
+    return fill_known((checks[-1] if checks else journey.steps[-1]).text, env)
+
+
 def _with_file_variables(file: JourneyFile, sent: _Variables) -> _Variables:
     """Add the file's variables. The request overrides a journey's `env`, but not a Maestro flow's."""
     values = sent.env | sent.secrets
@@ -256,6 +263,8 @@ def _assemble(
     if "platform" not in own and fields.get("platform", "web") == "web" and target.keys() & {"app", "apk"}:
         fields["platform"] = "android"
     if "task" in fields and (journey := task_as_journey(fields["task"])):
+        if fields["name"] == fields["task"]:  # Nobody named it.
+            fields["name"] = name_of_steps(journey, variables.env)
         fields |= {"task": None, "journey": journey}
     fields.setdefault("retry_safe", bool(fields.get("journey")))
     fields |= {name: dict(file.spec.get(name, {})) | given.get(name, {}) for name in ("display", "budgets")}

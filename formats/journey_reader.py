@@ -1,6 +1,7 @@
 """Reads a journey file, or a task in which every line is a plain step."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -134,12 +135,19 @@ def without_examples(file: JourneyFile) -> JourneyFile:
     return file
 
 
-def task_as_journey(task: str) -> Journey | None:
-    """Read a task as a journey, if every line is a plain step. Lines may be bulleted or numbered."""
-    steps = []
+def task_steps(task: str) -> Iterator[Step]:
+    """Read each line of a task as a step. Lines may be bulleted or numbered."""
     for number, line in enumerate(task.splitlines(), 1):
         if text := _BULLET.sub("", line).strip():
-            if len(text) > MAX_STEP_LENGTH or isinstance(command := parse(text), AiAction | AiCheck):
-                return None
-            steps.append(Step(text=text, command=command, origin=Origin(file="task", line=number)))
+            command = parse(text) if len(text) <= MAX_STEP_LENGTH else AiAction(text=text)
+            yield Step(text=text, command=command, origin=Origin(file="task", line=number))
+
+
+def task_as_journey(task: str) -> Journey | None:
+    """Read a task as a journey, if every line is a plain step."""
+    steps = []
+    for step in task_steps(task):
+        if isinstance(step.command, AiAction | AiCheck):
+            return None
+        steps.append(step)
     return Journey(steps=tuple(steps)) if steps else None

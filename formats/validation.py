@@ -4,11 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from formats.grammar import MAX_STEP_LENGTH
 from formats.grammar.suggestions import nearest_plain_step
+from formats.journey_reader import task_steps
 from formats.lock import recording_key, step_keys
 from formats.maestro.scope import SCRIPT_PREFIX
 from formats.mock_reader import check_mock
 from formats.platform_support import PLATFORM_NAMES, unsupported_steps
+from formats.text import one_line
 from formats.uploads import uploads_of
 from formats.urls import check_link, check_web_address
 from formats.variables import fill_all, fill_url, variable_names
@@ -151,14 +154,30 @@ def validate_run(spec: RunSpec, *, has_model: bool, secrets: Mapping[str, str]) 
         )
 
 
+def why_model_is_needed(spec: RunSpec) -> tuple[str, str] | None:
+    """Name the first step that needs a model, and suggest the nearest plain step."""
+    if spec.journey:
+        step = next((step for step, recordings in recorded_steps(spec) if needs_model(step, recordings)), None)
+    else:
+        step = next((step for step in task_steps(spec.task or "") if needs_model(step, ())), None)
+    if step is None:
+        return None
+    nearest = nearest_plain_step(step.text[:MAX_STEP_LENGTH], isinstance(step.command, AiCheck))
+    why = f"{_location_prefix(step)}`{step.text}` is not plain and has no recording"
+    if spec.journey is None and step.origin:
+        why = f"Line {step.origin.line}, `{one_line(step.text, 200)}`, is not a plain step"
+    return why, f"Did you mean `{nearest}`?"
+
+
 def _refuse_what_needs_a_model(spec: RunSpec) -> None:
+    found = why_model_is_needed(spec)
     if spec.journey is None:
-        raise BadInput("This task needs a model, and none is set.", f"{MODEL_REMEDY}, or write it as plain steps.")
-    for step, recordings in recorded_steps(spec):
-        if needs_model(step, recordings):
-            raise BadInput(
-                f"{_location_prefix(step)}`{step.text}` is not plain and has no recording, "
-                "so it needs a model, and none is set.",
-                f"Did you mean `{nearest_plain_step(step.text, isinstance(step.command, AiCheck))}`? "
-                f"{MODEL_REMEDY}, or write it plainly, with the screen's own words in quotes.",
-            )
+        hint = f"{found[0]}. {found[1]} " if found else ""
+        raise BadInput(
+            "This task needs a model, and none is set.", f"{hint}{MODEL_REMEDY}, or write it as plain steps."
+        )
+    if found:
+        raise BadInput(
+            f"{found[0]}, so it needs a model, and none is set.",
+            f"{found[1]} {MODEL_REMEDY}, or write it plainly, with the screen's own words in quotes.",
+        )

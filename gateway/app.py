@@ -4,10 +4,11 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 
 from endpoints.mcp.context import DescribeElement
 from gateway.api.install import install_api
+from gateway.api.query_check import refuse_unknown_parameters
 from gateway.auth.install import install_auth
 from gateway.context import GatewayContext
 from gateway.dashboard.demo import DemoFactory
@@ -39,6 +40,7 @@ def build_app(ctx: GatewayContext, describe: DescribeElement | None = None, demo
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
+        dependencies=[Depends(refuse_unknown_parameters)],
     )
     # Each adds its routes and hooks at once, and lives as long as the app.
     parts += [install_api(app, ctx), install_devices(app, ctx), install_endpoints(app, ctx, describe)]

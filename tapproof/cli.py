@@ -156,7 +156,7 @@ def run(
     out: Annotated[Path, _option("Output", f"The folder for results. Default: {DEFAULT_OUT}.")] = DEFAULT_OUT,
     json: Annotated[bool, _option("Output", "Print only the results, as JSON, on stdout.", "--json")] = False,
     junit: Annotated[Path | None, _option("Output", "Write JUnit XML here.")] = None,
-    video: Annotated[bool, _option("Output", "Keep a video of each run that has no secrets.", "--video")] = False,
+    video: Annotated[bool, _option("Output", "Keep a video of each run.", "--video")] = False,
     dry_run: Annotated[bool, _option("Output", "Only say how each step would be carried out.", "--dry-run")] = False,
     audit: Annotated[bool, _option("Audits", "Inspect every screen, and fail on new findings.", "--audit")] = False,
     accept_findings: Annotated[
@@ -321,11 +321,14 @@ def token(
 
 
 @app.command()
-def mcp() -> None:
-    """Serve MCP on stdio, so that a coding agent can drive this machine's browser and phones."""
+def mcp(
+    transport: Annotated[Literal["stdio", "http"], Option(help="With http, it listens on loopback.")] = "stdio",
+    port: Annotated[int | None, Option(help="For http. Default: 8765. 0 picks a free one.", min=0, max=65535)] = None,
+) -> None:
+    """Serve MCP, so that a coding agent can drive this machine's browser and phones."""
     from tapproof.commands.mcp import serve
 
-    serve(_settings())
+    serve(_settings(), transport, port)
 
 
 session = typer.Typer(help="Hold one device between shell commands.", no_args_is_help=True)

@@ -14,7 +14,8 @@ def summarise(status: Verdict, message: str, steps: Sequence[StepResult]) -> str
     if status != "passed":
         # The step that raised carries the same message, which is how it is told from one in the tear-down.
         step = next((step for step in steps if step.status == status and step.message == message), None)
-        return f"{step.origin}: {message}" if step and step.origin else message
+        in_file = step and step.origin and step.origin.file not in ("task", "journey")  # These were typed or sent.
+        return f"{step.origin}: {message}" if step and in_file else message
     passed = [step for step in steps if step.status == "passed"]
     proved, judged = (sum(step.proof == proof for step in passed) for proof in ("proved", "judged"))
     accepted = sum(step.message.startswith(ACCEPTED) and step.resolved_by == "plain" for step in passed)

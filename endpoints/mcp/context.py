@@ -44,10 +44,10 @@ class ToolContext:
     runner: Runner
     leases: LeaseProvider
     parse_request: Callable[[ToolArgs], Awaitable[RunRequest]]
-    report_link: Callable[[RunResult], Awaitable[str]]  # An address, or the path of a file.
     folder: ProjectFolder | None = None
     describe: DescribeElement | None = None
     runs_on_sessions: bool = False  # The runner takes a lease's id as a run's conversation.
+    report_link: Callable[[RunResult], Awaitable[str]] | None = None  # Gives an address, or the path of a file.
 
     def require_folder(self) -> ProjectFolder:
         return _needed(self.folder)

@@ -36,10 +36,10 @@ def add_mcp(
         backend.runner,
         backend.leases,
         partial(parse_remote_request, backend, project),
-        report_link,
         project,
         describe,
         runs_on_sessions=True,
+        report_link=report_link,
     )
     return add_mcp_route(app, tool_context, cancellations)
 

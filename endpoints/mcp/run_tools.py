@@ -97,7 +97,7 @@ class RunTools:
         if image and result.last_screenshot:
             with suppress(TapproofError):  # It may have been lost with its pod. The verdict stands.
                 pictures.append(await image_content(await runner.file(result.id, result.last_screenshot.file)))
-        link = await self._context.report_link(result)
+        link = await self._context.report_link(result) if self._context.report_link else None
         data = result_data(result) | {"report": link}
         return tool_result(verdict_text(result, link), *pictures, failed=result.status != "passed", data=data)
 

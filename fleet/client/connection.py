@@ -36,6 +36,14 @@ def parse_response(model: type[D], content: bytes) -> D:
         raise PodUnreachable("The pod's answer cannot be read.") from None
 
 
+def _why_unreachable(error: httpx.RequestError) -> str:
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return "its certificate is not trusted"
+    if isinstance(error, httpx.TimeoutException):
+        return "it took too long"
+    return "no connection could be made" if isinstance(error, httpx.ConnectError) else "the connection broke"
+
+
 def _error_from(response: httpx.Response) -> TapproofError:
     status = response.status_code
     code = ""
@@ -92,7 +100,7 @@ class PodConnection:
                     raise _error_from(response)
                 yield response
         except httpx.RequestError as error:
-            raise PodUnreachable(f"The pod does not answer ({type(error).__name__}).") from None
+            raise PodUnreachable(f"The pod does not answer: {_why_unreachable(error)}.") from None
 
     async def request(
         self,

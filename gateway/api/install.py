@@ -9,6 +9,7 @@ from gateway.api.blobs import blob_routes
 from gateway.api.error_responses import install_error_handlers
 from gateway.api.events import event_routes
 from gateway.api.health import health_routes
+from gateway.api.history import history_routes
 from gateway.api.middleware import SecurityHeaders, limit_bodies
 from gateway.api.reports import report_routes
 from gateway.api.session_list import list_routes
@@ -18,7 +19,7 @@ from gateway.api.submit import submit_route
 from gateway.api.suites import suite_routes
 from gateway.background import background_tasks, run_as_leader, run_periodically
 from gateway.context import GatewayContext
-from gateway.history import retention, stats, suites, word_index
+from gateway.history import journeys, reindex, retention, stats, suites, word_index
 
 CLEANUP_SECONDS = 60
 
@@ -26,7 +27,7 @@ CLEANUP_SECONDS = 60
 def install_api(app: FastAPI, ctx: GatewayContext) -> AbstractAsyncContextManager[None]:
     # The list comes first, or `stats` would be read as an id.
     of_sessions = (submit_route, list_routes, session_routes, step_and_log_routes, event_routes, report_routes)
-    for routes in (*of_sessions, suite_routes, blob_routes, health_routes):
+    for routes in (*of_sessions, suite_routes, history_routes, blob_routes, health_routes):
         app.include_router(routes(ctx))
     install_error_handlers(app)
     app.add_middleware(limit_bodies)
@@ -34,12 +35,14 @@ def install_api(app: FastAPI, ctx: GatewayContext) -> AbstractAsyncContextManage
     build = app.build_middleware_stack
     app.build_middleware_stack = lambda: SecurityHeaders(build())  # type: ignore[method-assign]
 
-    ctx.on_submit.extend((suites.add_session, word_index.index_request))
+    ctx.on_submit.extend((suites.add_session, journeys.assign_journey, word_index.index_request))
     # The counters are last: every session that ends today waits for the same row.
-    ctx.on_finish.extend((partial(suites.add_result, ctx), word_index.index_result, stats.add_to_stats))
+    ctx.on_finish.extend(
+        (partial(suites.add_result, ctx), word_index.index_result, journeys.add_run, stats.add_to_stats)
+    )
 
     async def clean_up() -> None:
-        await word_index.reindex_old_sessions(ctx)
+        await reindex.reindex_old_sessions(ctx)
         await suites.close_abandoned(ctx)
         await retention.apply_retention(ctx)
 

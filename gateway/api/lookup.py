@@ -46,7 +46,7 @@ async def load_finished(ctx: GatewayContext, number: int) -> tuple[SessionRow, S
     async with ctx.db.read() as tx:
         row, body = await find_with_body(tx, number)
     if row.stage != "done" or body.result is None:
-        raise Conflict(f"{SESSION(number)} has not ended yet: it is {row.status}.")
+        raise Conflict(f"{SESSION(number)} has not ended yet.")
     return row, body, body.result
 
 

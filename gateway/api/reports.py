@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from gateway.api.error_responses import error_responses
 from gateway.api.files import file_reader
-from gateway.api.journey_export import as_journey
+from gateway.api.journey_export import as_journey, as_zip
 from gateway.api.lookup import SessionNumber, load_finished
 from gateway.api.schemas import Session
 from gateway.context import GatewayContext
@@ -70,7 +70,15 @@ def report_routes(ctx: GatewayContext) -> APIRouter:
     @router.get("/journey.yaml", summary="Save a session that passed as a journey", **file_route("application/yaml"))
     async def save_as_journey(number: SessionNumber) -> Response:
         _, body, result = await load_finished(ctx, number)
-        text = await asyncio.to_thread(as_journey, decrypt_request(ctx, body), result)
+        text, _lock = await asyncio.to_thread(as_journey, decrypt_request(ctx, body), result)
         return download(text, "application/yaml", f"{result.id}.journey.yaml")
+
+    @router.get(
+        "/journey.zip", summary="The same, with the lock that has its recordings", **file_route("application/zip")
+    )
+    async def save_with_lock(number: SessionNumber) -> Response:
+        _, body, result = await load_finished(ctx, number)
+        content = await asyncio.to_thread(as_zip, decrypt_request(ctx, body), result)
+        return download(content, "application/zip", f"{result.id}.journey.zip")
 
     return router

@@ -1,7 +1,7 @@
 """The requests and responses of /api/sessions."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -36,7 +36,9 @@ class Session(Data):
     owner: str
     owner_id: int
     source: str | None = Field(description="The journey's file.")
+    journey: str | None = Field(description="The same for all runs of one test. See `/api/journeys/{id}`.")
     target: str
+    report: str | None = Field(description="The path of its HTML report, once it is done.")
     platform: str
     profile: str | None
     build: str | None
@@ -60,6 +62,7 @@ class Session(Data):
         converted = {
             "id": SESSION(row.id),
             "done": done,
+            "report": f"/api/sessions/{SESSION(row.id)}/report.html" if done else None,
             "cause": row.cause if done else None,
             "priority": -row.rank,
             "suite": row.suite_id and SUITE(row.suite_id),
@@ -163,6 +166,8 @@ class Draft(Data):
     context: str
     env: dict[str, str]
     secrets: tuple[str, ...] = Field(description="Their names.")
+    mode: Mode
+    more: dict[str, Any] = Field(description="The other fields of its run spec, such as its budgets and recordings.")
 
 
 class NewLine(StrictBody):

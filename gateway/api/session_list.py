@@ -25,8 +25,8 @@ _COLUMNS = (
 )
 
 
-class SessionListParams(BaseModel):
-    """The filters and order of a list. An empty value, as a form sends it, is no filter."""
+class SessionFilterParams(BaseModel):
+    """The filters of a list. An empty value, as a form sends it, is no filter."""
 
     status: Literal[Phase, Verdict, StatusGroup, ""] = ""
     device: str = Field(default="", pattern=r"^([Dd][1-9][0-9]{0,8})?$")
@@ -34,8 +34,8 @@ class SessionListParams(BaseModel):
     suite: str = Field(default="", pattern=r"^([Tt][1-9][0-9]{0,8})?$")
     platform: str = Field(default="", max_length=20)
     owner: str = Field(default="", max_length=320)
+    journey: str = Field(default="", max_length=64, description="The `journey` of a session.")
     text: str = Field(default="", max_length=1000, description="Words that must all be in the session.")
-    sort: Sort = Field(default="newest", description="`duration` puts the longest first.")
 
     def to_filter(self) -> SessionFilter:
         return SessionFilter(
@@ -45,8 +45,15 @@ class SessionListParams(BaseModel):
             suite_id=SUITE.number(self.suite) if self.suite else None,
             platform=self.platform or None,
             owner=self.owner or None,
+            journey=self.journey or None,
             text=self.text,
         )
+
+
+class SessionListParams(SessionFilterParams):
+    """The filters and order of a list."""
+
+    sort: Sort = Field(default="newest", description="`duration` puts the longest first.")
 
 
 class SessionPageParams(SessionListParams):

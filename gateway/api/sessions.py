@@ -29,8 +29,8 @@ def session_routes(ctx: GatewayContext) -> APIRouter:
     @router.get("/draft", summary="The request, to edit and submit again", responses=error_responses(409))
     async def get_draft(number: SessionNumber) -> Draft:
         async with ctx.db.read() as tx:
-            _, body = await find_with_body(tx, number)
-        return await asyncio.to_thread(as_draft, decrypt_request(ctx, body))
+            row, body = await find_with_body(tx, number)
+        return await asyncio.to_thread(as_draft, decrypt_request(ctx, body), row.mode)
 
     @router.delete("", summary="Delete a session that has ended, with its files", status_code=204, responses=changing)
     async def delete(number: SessionNumber, caller: Member) -> None:

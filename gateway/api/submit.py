@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import zipfile
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from endpoints.limits import MAX_APKS
 from endpoints.orders import parse_order
-from endpoints.run_request import RunRequest, parse_run_request
+from endpoints.run_request import RunRequest, merge_options, parse_run_request
 from gateway.api.blobs import safe_file_name, store_blob_stream
 from gateway.api.error_responses import error_responses
 from gateway.api.middleware import MAX_BODY_BYTES, MAX_FORM_BYTES, MB, read_limited, temporary_disk_errors
@@ -40,8 +41,15 @@ _SPEC = {
     | {name: {"type": "object", "additionalProperties": {"type": "string"}} for name in ("env", "secrets")},
     "examples": [{"url": "http://localhost:8000/", "task": 'Verify "Sign in" is visible'}],
 }
+MAX_FORM_FIELDS = 50
+_NOT_FLAT = ("spec", "apk", "context")
+_JSON_FIELDS = ("env", "secrets", "display", "budgets", "mocks")
 _FILE = {"type": "string", "format": "binary"}
-_PARTS = {"spec": {"type": "string", "description": "As JSON."}, "apk": {"type": "array", "items": _FILE}}
+_PARTS = {
+    "spec": {"type": "string", "description": "As JSON. Or give each of its keys as a field, with objects as JSON."},
+    **{name: {"type": "string"} for name in ("url", "app", "task", "journey", "name", "build")},
+    "apk": {"type": "array", "items": _FILE},
+}
 _ORDER = {"type": "object", "description": "`spec`, whole and taken as it is, and the values of its `secrets`."}
 _BODIES = {
     "application/json": {"schema": _SPEC},
@@ -59,7 +67,7 @@ class QueueOptions(BaseModel):
 
 @dataclass(frozen=True)
 class _GatewayDefaults:
-    defaults: Mapping[str, Any] = field(default_factory=lambda: {"platform": "web"})
+    defaults: Mapping[str, Any] = field(default_factory=dict)
 
 
 def _object(content: bytes | str) -> dict[str, Any]:
@@ -84,10 +92,33 @@ def _pop_queue_options(given: dict[str, Any], query: QueueOptions) -> QueueOptio
 
 def _uploads(form: FormData, name: str) -> list[UploadFile]:
     """Return the files in one field. A browser sends an empty field as a file with no name."""
-    parts = [part for part in form.getlist(name) if part]
-    if any(isinstance(part, str) for part in parts):
-        raise BadInput(f"{name} must be a file.", f"With curl: -F {name}=@FILE.")
-    return [part for part in parts if isinstance(part, UploadFile) and (part.filename or part.size)]
+    return [part for part in form.getlist(name) if isinstance(part, UploadFile) and (part.filename or part.size)]
+
+
+async def _text_of(part: str | UploadFile) -> str:
+    if isinstance(part, str):
+        return part
+    content = await part.read(MAX_BODY_BYTES + 1)
+    if len(content) > MAX_BODY_BYTES:
+        raise BadInput(f"The file is over the limit of {MAX_BODY_BYTES // MB} MB.")
+    try:
+        return content.decode("utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadInput("The file is not UTF-8 text.", "Save it as UTF-8.") from None
+
+
+async def _flat_field(name: str, part: str | UploadFile) -> dict[str, Any]:
+    """Read one field of a run spec from its own part of a form, as `curl -F url=…` sends it."""
+    with at_field(name):
+        text = await _text_of(part)
+        if not text:
+            return {}
+        if name not in _JSON_FIELDS:
+            return {name: text}
+        try:
+            return {name: json.loads(text)}
+        except (ValueError, RecursionError):
+            raise BadInput(f"{name} must be JSON.", f"""With curl: -F '{name}={{"NAME": "value"}}'.""") from None
 
 
 def _context_text(upload: UploadFile) -> str:
@@ -115,23 +146,24 @@ async def _store_apk(ctx: GatewayContext, upload: UploadFile) -> Blob:
 
 async def _read_form(ctx: GatewayContext, request: Request) -> tuple[dict[str, Any], list[Blob]]:
     try:
-        limits = {"max_files": MAX_APKS + 2, "max_fields": 10, "max_part_size": MAX_BODY_BYTES}
+        limits = {"max_files": MAX_APKS + 3, "max_fields": MAX_FORM_FIELDS, "max_part_size": MAX_BODY_BYTES}
         form = await MultiPartParser(request.headers, read_limited(request, MAX_FORM_BYTES), **limits).parse()
     except (MultiPartException, ValueError) as error:
         raise BadInput("The form cannot be read.", getattr(error, "message", "")) from None
     async with AsyncExitStack() as stack:
         stack.push_async_callback(form.close)
-        if form.keys() - {"spec", "apk", "context", *QueueOptions.model_fields}:
-            raise BadInput("A form has only spec, apk, context, mode and priority.", "Put the rest in spec, as JSON.")
         with at_field("spec"):
-            spec = form.get("spec", "{}")
-            given = _object(spec if isinstance(spec, str) else await spec.read(MAX_BODY_BYTES))
-        given |= {name: form[name] for name in QueueOptions.model_fields if name in form}
+            specs = [_object(await _text_of(part)) for part in form.getlist("spec")]
+        flat = [await _flat_field(name, part) for name, part in form.multi_items() if name not in _NOT_FLAT]
+        given = merge_options(*specs, *flat)
         with at_field("context"):
-            texts = [await asyncio.to_thread(_context_text, upload) for upload in _uploads(form, "context")]
+            texts = [part for part in form.getlist("context") if isinstance(part, str)]
+            texts += [await asyncio.to_thread(_context_text, upload) for upload in _uploads(form, "context")]
             if texts and isinstance(typed := given.get("context") or "", str):
                 given["context"] = "\n\n".join(filter(None, (typed, *texts)))
         with at_field("apk"):
+            if any(isinstance(part, str) and part for part in form.getlist("apk")):
+                raise BadInput("apk must be a file.", "With curl: -F apk=@FILE.")
             return given, [await _store_apk(ctx, upload) for upload in _uploads(form, "apk")]
 
 

@@ -34,7 +34,9 @@ def account_pages(ctx: GatewayContext) -> APIRouter:
     async def settings(page: PageRequest, caller: Member) -> Response:
         if not caller.admin:
             return RedirectResponse("/settings/keys", 303)
-        return await page.respond("settings.html", settings=await page.get_api(Settings, "settings"))
+        kinds = ctx.provisioner.kinds() if ctx.provisioner else ()
+        found = await page.get_api(Settings, "settings")
+        return await page.respond("settings.html", settings=found, example_kind=str(kinds[0]) if kinds else "web")
 
     @router.get("/settings/keys")
     async def keys(page: PageRequest) -> Response:

@@ -13,6 +13,7 @@ from gateway.context import GatewayContext
 from gateway.dashboard.accounts import account_pages
 from gateway.dashboard.demo import DemoFactory, demo_route
 from gateway.dashboard.devices import device_pages
+from gateway.dashboard.history import history_pages
 from gateway.dashboard.lists import list_pages
 from gateway.dashboard.page_request import PageError, PageRequest, page_request
 from gateway.dashboard.sessions import session_pages
@@ -35,9 +36,9 @@ def install_dashboard(
     app: FastAPI, ctx: GatewayContext, demo: DemoFactory | None = None
 ) -> AbstractAsyncContextManager[None]:
     # The shop listens on loopback, which only the gateway's own children share.
-    offered = demo is not None and ctx.settings.provisioner == "process"
-    routers = [list_pages(offered), session_pages(ctx, offered), device_pages(), account_pages(ctx)]
-    for router in routers + ([demo_route(ctx, demo)] if demo and offered else []):
+    demo = demo if ctx.settings.provisioner == "process" else None
+    routers = [list_pages(bool(demo)), history_pages(), session_pages(ctx, demo), device_pages(), account_pages(ctx)]
+    for router in routers + ([demo_route(ctx, demo)] if demo else []):
         app.include_router(router, include_in_schema=False)
     app.mount("/static", _Static(directory=STATIC))
     app.exception_handler(PageError)(_error_page)

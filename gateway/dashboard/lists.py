@@ -1,9 +1,11 @@
-"""The pages that list sessions: the fleet, the history and a suite."""
+"""The pages that list sessions: the fleet and a suite."""
 
 from fastapi import APIRouter, Response
 
 from gateway.api.schemas import Sessions
 from gateway.api.suites import Suite, SuiteRuns
+from gateway.auth.caller import OPERATOR
+from gateway.auth.schemas import People
 from gateway.dashboard.page_request import PageRequest
 from gateway.history.stats import Stats
 from gateway.ids import SUITE
@@ -13,12 +15,24 @@ CARDS = 24
 ROWS = 50
 
 
-async def _listed(page: PageRequest, limit: int, **fixed: str) -> dict[str, object]:
+def chosen_filters(page: PageRequest) -> dict[str, str]:
+    return {name: value.strip() for name in FILTERS if (value := page.url.get(name))}
+
+
+async def owner_names(page: PageRequest) -> list[str]:
+    """Return the choices of the owner filter. The one in the URL may have left since."""
+    members = (await page.get_api(People, "members")).members
+    names = {*(member.name for member in members if not member.invited), OPERATOR.name, page.url.get("owner")}
+    return sorted(filter(None, names), key=str.casefold)
+
+
+async def listed(page: PageRequest, limit: int, **fixed: str) -> dict[str, object]:
     """Load one page of sessions. The URL holds the cursors of all earlier pages, for the Previous link."""
     here = page.url
-    filters = {name: value.strip() for name in (*FILTERS, "sort") if (value := here.get(name))} | fixed
-    found = await page.get_api(Sessions, "sessions", limit=limit, cursor=here.get("cursor"), **filters)
-    return {"found": found, "query": filters, "narrowed": any(map(here.get, (*FILTERS, "cursor")))}
+    query = chosen_filters(page) | fixed | {"sort": here.get("sort") or "newest"}
+    found = await page.get_api(Sessions, "sessions", limit=limit, cursor=here.get("cursor"), **query)
+    narrowed = any(map(here.get, (*FILTERS, "cursor")))
+    return {"found": found, "query": query, "narrowed": narrowed, "owners": await owner_names(page)}
 
 
 def list_pages(demo_offered: bool) -> APIRouter:
@@ -27,12 +41,7 @@ def list_pages(demo_offered: bool) -> APIRouter:
     @router.get("/")
     async def fleet(page: PageRequest) -> Response:
         stats = await page.get_api(Stats, "sessions/stats", days=14)
-        return await page.respond("fleet.html", stats=stats, demo=demo_offered, **await _listed(page, CARDS))
-
-    @router.get("/history")
-    async def history(page: PageRequest) -> Response:
-        stats = await page.get_api(Stats, "sessions/stats", days=page.url.get("days") or 30)
-        return await page.respond("history.html", stats=stats, **await _listed(page, ROWS))
+        return await page.respond("fleet.html", stats=stats, demo=demo_offered, **await listed(page, CARDS))
 
     @router.get("/suites/{id}")
     async def suite(page: PageRequest, id: str) -> Response:
@@ -43,6 +52,6 @@ def list_pages(demo_offered: bool) -> APIRouter:
             "attempts": {run.session: run.attempt for run in runs if (run.name, run.source) in retried},
             "sessionless": [run for run in runs if run.deleted or not run.session],
         }
-        return await page.respond("suite.html", suite=found, **values, **await _listed(page, ROWS, suite=found.id))
+        return await page.respond("suite.html", suite=found, **values, **await listed(page, ROWS, suite=found.id))
 
     return router

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 
 from gateway.api.schemas import Draft, Events, Steps, WholeSession
 from gateway.context import GatewayContext
+from gateway.dashboard.demo import DemoFactory, shop_of, start_shop
 from gateway.dashboard.page_request import PageRequest
 from gateway.devices.schemas import Capacity, Devices
 from gateway.ids import SESSION
@@ -25,7 +26,7 @@ async def _running_values(page: PageRequest, session: WholeSession) -> dict[str,
     return {"steps": steps, "chosen": chosen, "move": move, "images": images}
 
 
-def session_pages(ctx: GatewayContext, demo_offered: bool) -> APIRouter:
+def session_pages(ctx: GatewayContext, demo: DemoFactory | None) -> APIRouter:
     router = APIRouter()
 
     async def has_model() -> bool:
@@ -40,7 +41,9 @@ def session_pages(ctx: GatewayContext, demo_offered: bool) -> APIRouter:
         draft = None
         if earlier := page.url.get("edit"):
             draft = await page.get_api(Draft, f"sessions/{page.checked_id(SESSION, earlier)}/draft")
-        return await page.respond("new.html", demo=demo_offered, draft=draft, **values)
+            if demo and (shop := shop_of(draft.name, draft.url)):
+                draft = draft.model_copy(update={"url": (await start_shop(ctx, demo, shop)).spec.url})
+        return await page.respond("new.html", demo=bool(demo), draft=draft, **values)
 
     @router.get("/sessions/{id}")
     async def session(page: PageRequest, id: str) -> Response:
@@ -50,6 +53,7 @@ def session_pages(ctx: GatewayContext, demo_offered: bool) -> APIRouter:
             return await page.respond("running.html", session=found, **await _running_values(page, found))
         lost = next((one.lost for one in found.attempts if one.number == here.number("attempt")), None)
         replay = ReplayView.of(found.id, lost or found.result, here.number("step"), here.get("view") == "film")
-        return await page.respond("ended.html", session=found, replay=replay, lost=lost, has_model=await has_model())
+        values = {"has_model": await has_model(), "shop": demo and shop_of(found.name, found.target)}
+        return await page.respond("ended.html", session=found, replay=replay, lost=lost, **values)
 
     return router

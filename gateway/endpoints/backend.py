@@ -45,7 +45,7 @@ def gateway_backend(ctx: GatewayContext, shutdown: ShutdownTracker) -> Backend:
         name="Tapproof",
         runner=GatewayRunner(ctx, shutdown),
         leases=GatewayLeaseProvider(ctx),
-        defaults={"platform": "web"},
+        defaults={},  # With no platform here, a spec shows whether its caller named one.
         store_apk=store_apk,
         report=report,
         report_link=session_page,

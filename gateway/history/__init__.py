@@ -1,1 +1,1 @@
-"""Search, stats, suites and retention: all that concerns many sessions at once."""
+"""Search, stats, journeys across builds, suites and retention: all that concerns many sessions at once."""

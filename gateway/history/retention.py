@@ -16,6 +16,7 @@ from gateway.db.tables.history import PendingDeletionRow
 from gateway.db.tables.sessions import SessionBlobRow, SessionRow
 from gateway.db.tables.suites import SuiteRow
 from gateway.errors import Conflict, NotFound
+from gateway.history.journeys import refresh_journey
 from gateway.history.stats import remove_from_stats
 from gateway.sessions.event_log import lock_session
 
@@ -29,9 +30,10 @@ async def delete_session(ctx: GatewayContext, caller: Caller, number: int) -> No
         caller.check_owns(row.owner_id, "session")
         if row.stage != "done":
             raise Conflict("The session has not ended yet.", "End it first.")
-        if row.mode != "device":
-            await remove_from_stats(tx, row)
         await tx.delete(row)
+        if row.mode != "device":
+            await refresh_journey(tx, row)
+            await remove_from_stats(tx, row)
         # A replica that lost the session may yet wake and finish copying a file.
         tx.add(pending := PendingDeletionRow(path=session_file(number), due_at=now(), again=True))
         tx.wake(SESSIONS, session_topic(number))

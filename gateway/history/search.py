@@ -20,11 +20,12 @@ from gateway.history.word_index import build_word, search_words
 from protocol.errors import BadInput
 
 Sort = Literal["newest", "oldest", "duration", "shortest", "name", "name_reversed"]
-StatusGroup = Literal["working", "needs_person", "no_verdict"]
+StatusGroup = Literal["working", "needs_person", "no_verdict", "not_passed"]
 STATUS_GROUPS = {
     "working": ("booting", "initializing", "running", "analyzing"),
     "needs_person": ("awaiting_human", "awaiting_approval", "awaiting_questions"),
     "no_verdict": ("error", "timed_out", "stopped"),
+    "not_passed": ("failed", "error", "timed_out"),
 }
 Column = InstrumentedAttribute[Any]
 SMALL_RESULT_SIZE = 500  # So many are sorted, sooner than met along a sort's index.
@@ -52,6 +53,7 @@ class SessionFilter:
     suite_id: int | None = None
     platform: str | None = None
     owner: str | None = None
+    journey: str | None = None
     text: str = ""
 
 

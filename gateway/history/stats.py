@@ -1,25 +1,21 @@
 """Updates counters as sessions end or are deleted, and reads the stats from them."""
 
-import hashlib
-import json
 from collections import Counter, defaultdict
 from datetime import date, timedelta
-from itertools import pairwise
 from typing import get_args
 
 from pydantic import Field
 from sqlalchemy import func, select
 
-from endpoints.inline_journey import SOURCE
 from gateway.db.columns import now
 from gateway.db.database import Transaction
 from gateway.db.tables.history import DailyCountRow, RecentRunsRow
-from gateway.db.tables.sessions import SchedulerStage, SessionBodyRow, SessionRow
+from gateway.db.tables.sessions import SchedulerStage, SessionRow
+from gateway.history.journeys import MAX_RECENT_RUNS
 from gateway.ids import SESSION
 from protocol.data import Data
 from protocol.result import Phase, RunResult, Verdict
 
-MAX_RECENT_RUNS = 20
 MAX_FLAKY_JOURNEYS = 10
 UNFINISHED = tuple(stage for stage in get_args(SchedulerStage) if stage != "done")
 
@@ -38,6 +34,7 @@ class Day(Data):
 class Flaky(Data):
     """A journey whose recent runs have both passed and not passed."""
 
+    journey: str
     name: str
     source: str | None
     runs: int = Field(description=f"Its latest, up to {MAX_RECENT_RUNS}. Stopped ones are left out.")
@@ -72,30 +69,6 @@ async def _count(tx: Transaction, row: SessionRow, sign: int) -> None:
     )
     sums = {"sessions": DailyCountRow.sessions + sign, "duration_ms": DailyCountRow.duration_ms + took}
     await tx.execute(count_row.on_conflict_do_update(index_elements=["day", "status"], set_=sums))
-    if row.status == "stopped":
-        return
-    key = await _journey_key(tx, row)
-    fresh = tx.upsert(RecentRunsRow).values(key=key, name=row.name, source=row.source, runs="", flips=0)
-    locked = fresh.on_conflict_do_update(index_elements=["key"], set_={"flips": RecentRunsRow.flips}).returning(
-        RecentRunsRow
-    )
-    recent = (await tx.scalars(locked, execution_options={"populate_existing": True})).one()
-    runs = [run for run in map(int, recent.runs.split()) if abs(run) != row.id]
-    if sign > 0:
-        runs = [*runs, row.id if row.status == "passed" else -row.id][-MAX_RECENT_RUNS:]
-    recent.runs = " ".join(map(str, runs))
-    recent.flips = sum(one * other < 0 for one, other in pairwise(runs))
-    if not runs:
-        await tx.delete(recent)
-
-
-async def _journey_key(tx: Transaction, row: SessionRow) -> str:
-    """Identify a journey across edits. A task also needs its text, since its name may be only the first line."""
-    same: list[object] = [row.target if row.source in (None, SOURCE) else row.source]
-    if row.source is None or row.name.lower() == SOURCE:
-        request = await tx.scalar(select(SessionBodyRow.request).filter_by(session_id=row.id))
-        same += [request.task, request.steps] if request else []
-    return hashlib.sha256(json.dumps([row.name, *same]).encode()).hexdigest()
 
 
 def _rate(counts: Counter[str]) -> float | None:
@@ -116,7 +89,9 @@ def _day(day: date, count_rows: list[DailyCountRow]) -> Day:
 def _flaky(recent: RecentRunsRow) -> Flaky:
     runs = list(map(int, recent.runs.split()))
     figures = {"runs": len(runs), "passed": sum(run > 0 for run in runs), "flips": recent.flips}
-    return Flaky(name=recent.name, source=recent.source, last_session=SESSION(abs(runs[-1])), **figures)
+    return Flaky(
+        journey=recent.key, name=recent.name, source=recent.source, last_session=SESSION(abs(runs[-1])), **figures
+    )
 
 
 async def read_stats(tx: Transaction, days: int) -> Stats:

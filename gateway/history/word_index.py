@@ -5,14 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 import regex
-from sqlalchemy import select
 
 from formats.text import normalize_text
-from gateway.context import GatewayContext
 from gateway.db.database import Transaction
-from gateway.db.tables.deployment import DeploymentRow
 from gateway.db.tables.history import WordRow
-from gateway.db.tables.sessions import Request, SessionBodyRow, SessionRow
+from gateway.db.tables.sessions import Request, SessionRow
 from gateway.ids import SESSION
 from protocol.result import RunResult
 
@@ -21,7 +18,6 @@ MAX_WORDS = 300
 MAX_TEXT_LENGTH = 10_000
 MIN_PREFIX_LENGTH = 2
 MAX_CODE_WORDS = 8
-REINDEX_BATCH_SIZE = 50
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.VERSION1)
 _CODE = regex.compile(r"(?<![a-z0-9])[a-z0-9]++(?:[-._][a-z0-9]++)+")
@@ -90,17 +86,7 @@ async def index_result(tx: Transaction, row: SessionRow, result: RunResult) -> N
     await _index(tx, row.id, _text_words(f"{result.status} {result.summary}"))
 
 
-async def reindex_old_sessions(ctx: GatewayContext) -> None:
-    """Index again the sessions of an earlier release, newest first. It continues where it was interrupted."""
-    while True:
-        async with ctx.db.write() as tx:
-            deployment = (await tx.scalars(select(DeploymentRow).with_for_update())).one()
-            old = select(SessionRow, SessionBodyRow.request).join(SessionBodyRow).where(SessionRow.mode != "device")
-            old = old.where(SessionRow.id <= deployment.reindex_up_to).order_by(SessionRow.id.desc())
-            batch = (await tx.execute(old.limit(REINDEX_BATCH_SIZE))).all()
-            for row, request in batch:
-                ending = _text_words(f"{row.status} {row.detail}") if row.stage == "done" else []
-                await _index(tx, row.id, [*session_words(row, request), *ending])
-            deployment.reindex_up_to = batch[-1][0].id - 1 if batch else 0
-        if not batch:
-            return
+async def index_session(tx: Transaction, row: SessionRow, request: Request) -> None:
+    """Index a stored session, whether or not it has ended."""
+    ending = _text_words(f"{row.status} {row.detail}") if row.stage == "done" else []
+    await _index(tx, row.id, [*session_words(row, request), *ending])

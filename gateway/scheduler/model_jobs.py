@@ -131,7 +131,7 @@ class ModelJob:
         task = self.asked.spec.task or "\n".join((self.row.name, *self.body.request.steps))
         try:
             if self.row.stage == "reporting" and result.cause in NO_MORE_CALLS:
-                raise ModelError(f"It is not called after {result.cause}.")
+                raise ModelError("It is not called for a run that used up its budget, was stopped or lost its model.")
             async with self._client() as client:
                 written = await race(model_analysis(client, task, result), self._heartbeat())
             fixed = frozenset(("status", "severity", "written_by"))

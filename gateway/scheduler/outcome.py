@@ -123,7 +123,9 @@ class AttemptOutcome:
         elif row.stop_asked:
             result = result.model_copy(update={"status": "stopped", "cause": "cancelled", "summary": "It was stopped."})
         elif acted and not self.spec.retry_safe and row.mode != "device":
-            unsafe = "It was not tried again, since it may have changed something. To allow that, set retry_safe."
+            unsafe = (
+                "It was not tried again, since it may have changed something in the app. Restart it if that is safe."
+            )
             result = result.model_copy(update={"summary": f"{why} {unsafe}"})
         elif row.attempts < max_attempts:
             self.attempt.lost = result

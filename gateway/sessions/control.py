@@ -60,7 +60,7 @@ async def running_attempt(ctx: GatewayContext, number: int) -> tuple[SessionRow,
         attempt = await tx.get(AttemptRow, (number, row.attempts))
         device = await tx.get(DeviceRow, attempt.device_id) if attempt else None
     if not (attempt and attempt.run_id and device and device.session_id == number):
-        raise Conflict(f"{SESSION(number)} is not running on a device: it is {row.status}.")
+        raise Conflict(f"{SESSION(number)} is not running on a device.")
     return row, attempt, device
 
 

@@ -74,7 +74,8 @@ def _update_summary(row: SessionRow, what: EventPayload) -> None:
         case StepStarted():
             detail = what.text
         case Moved():
-            detail = what.move.text
+            if row.status != "awaiting_human":  # The agent's question stays while a person acts on it.
+                detail = what.move.text
             picture = what.move.screenshot
         case StepFinished():
             row.steps = what.step

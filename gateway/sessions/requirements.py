@@ -17,6 +17,8 @@ from gateway.ids import DEVICE
 from protocol.errors import BadInput
 from protocol.spec import RunSpec
 
+NEEDS_MODEL_FIELD = "task"
+
 
 def _slug(name: str) -> str:
     return re.sub(r"[\W_]+", "-", name.lower()).strip("-")
@@ -73,8 +75,8 @@ async def why_unservable(ctx: GatewayContext, tx: Transaction, need: DeviceRequi
     if startable or fitting:
         return BadInput(
             "This needs a model, and no device that could run it has one.",
-            "Set one in the gateway's settings or with VLM_URL and VLM_MODEL, or write it as plain steps.",
-            field="task",
+            "An admin can set one under Settings, or you can write the test as plain steps.",
+            field=NEEDS_MODEL_FIELD,
         )
     if taken_out:
         message = f"No device can run this. {DEVICE(taken_out[0].id)} is stopped. {taken_out[0].fault}"
@@ -83,7 +85,7 @@ async def why_unservable(ctx: GatewayContext, tx: Transaction, need: DeviceRequi
     shaped = f" with the profile {one_line(need.profile, 80)!r}" if need.profile else ""
     known = ", ".join(str(kind) for kind in kinds if kind.platform == need.platform)
     return BadInput(
-        f"The farm has no {need.platform} device{named}{shaped}, and cannot start one.",
+        f"The gateway has no {need.platform} device{named}{shaped}, and cannot start one.",
         f"It can start: {known}." if known else "An admin can add one under Devices.",
         field="device" if need.device else "profile" if need.profile else "platform",
     )

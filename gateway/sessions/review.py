@@ -39,7 +39,8 @@ async def _review_transaction(
         caller.check_owns(row.owner_id, "session")
         body = await tx.get_one(SessionBodyRow, number)
         if row.status != phase or body.review is None:
-            raise Conflict(f"This is for a session that is {phase}, and this one is {row.status}.")
+            awaited = "answers to its questions" if phase == "awaiting_questions" else "the approval of its plan"
+            raise Conflict(f"The session is not waiting for {awaited}.")
         yield tx, row, body, body.review
 
 

@@ -12,7 +12,7 @@ from endpoints.run_request import RunRequest
 from formats.secrets import Secrets
 from formats.spec_secrets import hide_secrets
 from formats.text import one_line
-from formats.validation import validate_run
+from formats.validation import validate_run, why_model_is_needed
 from formats.variables import fill_known, fill_url
 from gateway.auth.caller import Caller
 from gateway.auth.member_targets import caller_policy
@@ -27,7 +27,7 @@ from gateway.db.tables.suites import SuiteRow
 from gateway.errors import Conflict
 from gateway.ids import SESSION, SUITE
 from gateway.sessions.event_log import record_phase
-from gateway.sessions.requirements import DeviceRequirements, why_unservable
+from gateway.sessions.requirements import NEEDS_MODEL_FIELD, DeviceRequirements, why_unservable
 from gateway.sessions.review import begin_review
 from gateway.sessions.stored_request import encrypt_request, masked_request
 from protocol.errors import BadInput, Busy, TapproofError, at_field
@@ -143,6 +143,9 @@ async def _insert(ctx: GatewayContext, tx: Transaction, row: SessionRow, asked: 
         spec = spec.model_copy(update={"platform": earlier.platform})
         need = replace(DeviceRequirements.parse(earlier.need), model=need.model)
     if error := await why_unservable(ctx, tx, need):
+        if error.field == NEEDS_MODEL_FIELD and (found := why_model_is_needed(spec)):
+            is_task = spec.journey is None
+            error = BadInput(f"{found[0]}. {found[1]}", str(error), field="task" if is_task else "journey")
         raise BadInput(mask(str(error)), field=error.field)
     if row.mode == "review" and not ctx.models(await ctx.workspace(tx)):
         raise BadInput("Review mode needs a model at the gateway.", "Set one in its settings.", field="mode")
@@ -190,7 +193,7 @@ async def conversation_device(tx: Transaction, conversation: str) -> DeviceRow |
 
 def _asks_for_another(spec: RunSpec, earlier: DeviceRequirements, device: DeviceRow | None) -> bool:
     """Tell whether a follow-up names another device. It would otherwise pass on one that it never saw."""
-    platform = earlier.platform if spec.platform == "web" else spec.platform  # One that names none has "web".
+    platform = spec.platform if "platform" in spec.model_fields_set else earlier.platform
     need = DeviceRequirements.of(spec.model_copy(update={"platform": platform}))
     same = platform == earlier.platform and need.profile in (None, earlier.profile)
     return not ((same and need.device in (None, earlier.device)) or (device and need.fits(device)))

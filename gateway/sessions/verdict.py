@@ -10,6 +10,7 @@ from gateway.db.columns import now
 from gateway.db.database import Transaction
 from gateway.db.tables.sessions import ModelJobKind, SessionBodyRow, SessionRow
 from gateway.ids import SESSION
+from gateway.sessions.code_analysis import code_analysis
 from gateway.sessions.event_log import record_events, record_phase
 from protocol.errors import Cause
 from protocol.events import Finished
@@ -41,6 +42,7 @@ async def set_verdict(
     """Store the verdict on a locked row. With `explain`, the session ends after its analysis is written."""
     body = await tx.get_one(SessionBodyRow, row.id)
     assert body.result is None, "a session has one verdict"
+    result = result.model_copy(update={"analysis": result.analysis or code_analysis(result)})
     body.result = result
     row.cause = result.cause
     row.duration_ms = result.duration_ms

@@ -37,6 +37,7 @@ from tapproof.suite.loading import load_journey
 
 # A coding agent may edit and build for a long while between two steps, and nobody else is waiting.
 IDLE_SECONDS = 3600
+DEFAULT_PORT = 8765
 
 
 class LocalDevices:
@@ -193,7 +194,7 @@ async def _serve(settings: Mapping[str, str], port: int | None) -> None:
     with on_stop_signals(signalled.set), tempfile.TemporaryDirectory(prefix="tapproof-mcp-") as scratch:
         devices = LocalDevices(settings, Path(scratch))
         read = partial(_read, devices, folder, settings)
-        context = ToolContext(devices, devices, read, devices.write_report, folder, generate_target)
+        context = ToolContext(devices, devices, read, folder, generate_target, report_link=devices.write_report)
         if port is None:
             serving = asyncio.create_task(make_server(context).run_stdio_async())
         else:
@@ -208,6 +209,9 @@ async def _serve(settings: Mapping[str, str], port: int | None) -> None:
     serving.result()
 
 
-def serve(settings: Mapping[str, str], port: int | None = None) -> None:
-    """Serve on stdio or, given a port, over HTTP."""
+def serve(settings: Mapping[str, str], transport: str, port: int | None) -> None:
+    if transport == "stdio" and port is not None:
+        raise BadInput("--port is for HTTP.", "Add --transport http.")
+    if transport == "http" and port is None:
+        port = DEFAULT_PORT
     asyncio.run(_serve(settings, port))

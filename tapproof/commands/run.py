@@ -168,6 +168,8 @@ def run(selection: JourneySelection, flags: RunFlags, options: RunOptions, setti
     has_model = remote or models is not None  # A gateway that has none refuses what needs one.
     if flags.spec.get("frozen") and (flags.spec.get("accept_visual") or flags.spec.get("accept_findings")):
         raise BadInput("--frozen writes nothing, so it does not go with --accept-visual or --accept-findings.")
+    if remote and flags.devices and not options.dry_run:
+        flags = _with_device_platforms(flags, options.gateway or "", settings)
     planner = JobPlanner(flags, settings)
     jobs = _narrowed(list(_jobs(selection, planner, console)), selection, options.out, console)
     if options.dry_run:
@@ -192,6 +194,14 @@ def _name(selection: JourneySelection, jobs: Sequence[Job | InvalidJourney]) -> 
     if len(jobs) == 1 or selection.task is not None:
         return jobs[0].name if isinstance(jobs[0], InvalidJourney) else jobs[0].spec.name
     return ", ".join(path.resolve().name for path in selection.paths or [Path()])
+
+
+def _with_device_platforms(flags: RunFlags, gateway: str, settings: Mapping[str, str]) -> RunFlags:
+    from tapproof.gateway_client.settings import GatewayClientSettings
+    from tapproof.gateway_client.suite import device_platforms
+
+    platforms = asyncio.run(device_platforms(GatewayClientSettings.read(gateway, settings), flags.devices))
+    return replace(flags, device_platforms=platforms)
 
 
 async def _run_on_gateway(

@@ -12,7 +12,6 @@ from formats.yaml_reader import YamlNode, read_documents
 from tapproof.demo.server import JOURNEYS, PASSWORD, serve_shop
 
 _DEFECTS = {"sound": (), "broken": ("wrong-total",)}
-_NAMES = {"sound": "Checkout, on the working shop", "broken": "Checkout, on the broken shop"}
 _JOURNEY = "checkout.journey.yaml"
 
 
@@ -31,7 +30,7 @@ def shops_on_demand() -> Iterator[Callable[[str], RunRequest]]:
                 urls[shop] = running.enter_context(serve_shop(_DEFECTS[shop]))
         # Read under its bare name, so that a failure does not say all of where Tapproof is installed.
         (document,) = read_documents((JOURNEYS / _JOURNEY).read_text(encoding="utf-8"), _JOURNEY)
-        options = {"name": _NAMES[shop], "url": urls[shop], "secrets": {"PASSWORD": PASSWORD}}
+        options = {"url": urls[shop], "secrets": {"PASSWORD": PASSWORD}}
         journey = read_journey(document, _runs_no_other).spec["journey"]
         return parse_run_request(SimpleNamespace(defaults={"platform": "web"}), options=options | {"journey": journey})
 

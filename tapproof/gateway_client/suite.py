@@ -3,14 +3,16 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 from uuid import uuid4
 
 from rich.console import Console
 
 from formats.text import one_line
+from protocol.device import Platform
 from protocol.errors import BadInput, TapproofError
 from protocol.result import RunResult
 from protocol.spec import Blob
@@ -110,6 +112,15 @@ async def _named_devices(client: GatewayClient, names: Sequence[str]) -> dict[st
             )
         named |= found
     return named
+
+
+async def device_platforms(settings: GatewayClientSettings, names: Sequence[str]) -> list[Platform]:
+    """Ask what the named devices are, for the tests that name no platform."""
+    async with aclosing(GatewayClient(settings, lambda _: None)) as client:
+        try:
+            return cast(list[Platform], list((await _named_devices(client, names)).values()))
+        except GatewayRejection as refusal:
+            raise BadInput(f"The gateway does not list its devices. {refusal}") from None
 
 
 @asynccontextmanager

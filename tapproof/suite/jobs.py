@@ -38,6 +38,7 @@ class RunFlags:
     context: Path | None = None
     profiles: Sequence[str] = ()
     devices: Sequence[str] = ()
+    device_platforms: Sequence[Platform] = ()  # Of `devices`, if a gateway has told them.
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     secrets: Sequence[str] = ()
     display: dict[str, Any] = field(default_factory=dict)
@@ -179,6 +180,9 @@ class JobPlanner:
             raise BadInput("The platform is web, which has no app or APK.", "Give a url, or another platform.")
         if platform:
             return platform
+        for known in self._flags.device_platforms:
+            if not (on_phone and known == "web"):
+                return known
         if devices:
             return "ios" if all(map(is_webdriveragent_url, devices)) else "android"
         return "android" if on_phone or (self._settings.get("ADB_SERIAL") and not fields.get("url")) else "web"

@@ -1,19 +1,18 @@
 """`--save`: a task that passed, as a journey of plain steps with a lock for its claims."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-from formats.lock import step_keys
 from formats.saved_journey import save_journey, script_journey
+from formats.saved_lock import check_recordings, model_remarks
 from formats.secrets import Secrets
 from formats.variables import variable_names
 from protocol.errors import BadInput, Undecided
 from protocol.journey import Journey
-from protocol.recording import Act, Check, Recording, Script
+from protocol.recording import Script
 from protocol.result import RunResult
-from protocol.spec import Blob, RunSpec
-from protocol.steps import AiCheck
+from protocol.spec import Blob
 from tapproof.suite.jobs import Job
 from tapproof.suite.loading import load_journey
 from tapproof.suite.locks import lock_path, update_lock
@@ -27,18 +26,6 @@ def check_destination(path: Path) -> None:
     for taken in filter(os.path.lexists, (path, lock_path(path))):
         raise BadInput(f"{taken} exists already.", "Delete it, or give --save another name.")
     make_folder(path.parent)
-
-
-def _check_recordings(parts: Sequence[Act | Check], journey: Journey, spec: RunSpec) -> Iterator[Recording]:
-    """Recordings for the checks that would otherwise need a model."""
-    keys = {id(step): key for step, key in step_keys(journey)}
-    for part, step in zip(parts, journey.steps, strict=False):
-        target = getattr(step.command, "target", None)
-        needs_model = isinstance(step.command, AiCheck) or (target is not None and not target.literal)
-        if isinstance(part, Check) and needs_model and (part.conditions or part.screens):
-            variables = tuple(sorted(variable_names(part.model_dump_json())))
-            twin = keys[id(step)].twin
-            yield Recording(step=step.text, platform=spec.platform, variables=variables, twin=twin, do=(part,))
 
 
 def save(path: Path, job: Job, result: RunResult, path_of: Callable[[Blob], Path]) -> list[str]:
@@ -62,11 +49,6 @@ def save(path: Path, job: Job, result: RunResult, path_of: Callable[[Blob], Path
         raise Undecided(f"The run passed, but {path} cannot be written: {error.strerror}.") from None
     # The lock knows a step by its text, so it is made for the steps as the file has them.
     journey: Journey = load_journey(path).file.spec["journey"]
-    recordings = result.recordings if spec.journey else tuple(_check_recordings(script.parts, journey, spec))
+    recordings = result.recordings if spec.journey else tuple(check_recordings(script.parts, journey, spec))
     update_lock(path, journey, recordings)
-    remarks = [
-        f"Needs a model if the screen differs: {part.claim}" if part.screens else f"Needs a model: {part.claim}"
-        for part in script.parts
-        if isinstance(part, Check) and not part.conditions
-    ]
-    return [*remarks, *saved.remarks]
+    return [*model_remarks(script.parts), *saved.remarks]

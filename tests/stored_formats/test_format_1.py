@@ -15,6 +15,7 @@ import pytest
 from agent_pod.runner.execution import RunEnvironment
 from agent_pod.runner.local_runner import LocalRunner
 from gateway.context import open_context
+from gateway.history.reindex import reindex_old_sessions
 from gateway.settings import GatewaySettings
 from protocol.result import RunResult
 from tapproof.suite.jobs import JobPlanner, RunFlags
@@ -114,3 +115,11 @@ async def test_a_gateway_keeps_its_history_files_accounts_and_queue(
     assert_passed(await gateway.result(4))  # It was waiting in the queue, with an encrypted secret.
     assert pod.runs[0].secrets == {"PIN": "90210"}
     assert await gateway.submit() == 5
+
+    await reindex_old_sessions(gateway.ctx)
+    old = [(await gateway.http.get(f"/api/sessions/S{number}")).json() for number in (1, 2, 3)]
+    for session in old:
+        journey = (await gateway.http.get(f"/api/journeys/{session['journey']}")).json()
+        assert session["id"] in [run["session"] for build in journey["builds"] for run in build["runs"]]
+    failing = (await gateway.http.get("/api/journeys/failing")).json()["first_failures"]
+    assert [one["id"] for one in failing] == [one["id"] for one in old if one["status"] == "failed"] != []

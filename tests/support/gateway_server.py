@@ -49,7 +49,7 @@ class ServedGateway:
         from gateway.sessions.submission import submit
 
         what = {} if "task" in options else {"journey": {"steps": list(steps or PASSING)}}
-        backend = SimpleNamespace(defaults={"platform": "web"})
+        backend = SimpleNamespace(defaults={})
         asked = parse_run_request(backend, options={"url": "http://127.0.0.1:9/"} | what | options)
         return (await submit(self.ctx, caller or OPERATOR, asked, key=key, mode=mode, priority=priority)).id
 

@@ -34,11 +34,12 @@ class RecentRunsRow(TableBase):
 
     __tablename__ = "streaks"
 
-    key: Mapped[str] = mapped_column(primary_key=True)  # The digest of its name and source.
+    key: Mapped[str] = mapped_column(primary_key=True)  # The `journey` of its sessions.
     name: Mapped[str]
     source: Mapped[str | None]
     runs: Mapped[str]  # Sessions' numbers, oldest first. One that did not pass is negative.
     flips: Mapped[int] = mapped_column(index=True)
+    first_failed_id: Mapped[int | None] = mapped_column(index=True)  # While it fails, the session in which that began.
 
 
 class PendingDeletionRow(TableBase):

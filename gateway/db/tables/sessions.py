@@ -56,6 +56,7 @@ class SessionRow(TableBase):
         Index("ix_sessions_status", "status", "id"),
         Index("ix_sessions_device", "device_id", "id"),
         Index("ix_sessions_build", "build", "id"),
+        Index("ix_sessions_journey", "journey", "id"),
         Index("ix_sessions_suite", "suite_id", "id"),
         Index("ix_sessions_platform", "platform", "id"),
         Index("ix_sessions_owner", "owner", "id"),
@@ -74,6 +75,7 @@ class SessionRow(TableBase):
     name: Mapped[str]
     sort_name: Mapped[str] = mapped_column(default="")  # Its start, in lower case: short enough to index.
     source: Mapped[str | None]  # The journey's file.
+    journey: Mapped[str | None]  # The same for all runs of one test. None until an old session is indexed again.
     target: Mapped[str]
     platform: Mapped[str]
     profile: Mapped[str | None]

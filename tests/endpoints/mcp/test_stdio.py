@@ -7,9 +7,12 @@ import signal
 import sys
 from asyncio.subprocess import PIPE
 from contextlib import asynccontextmanager
+from pathlib import Path
 
+import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 
 from tests.endpoints.mcp.calls import PAGE, SIGN_IN, abandon_a_run, fail, session_on, succeed, text_of
 from tests.fakes.phone.apk import build_apk
@@ -143,3 +146,18 @@ async def test_a_phones_settings_are_restored_when_the_server_ends(project, envi
         assert phone.settings() != before
         await assert_ends_cleanly(server, ending)
     assert phone.settings() == before
+
+
+async def test_over_http_it_needs_the_key_that_it_prints(project, environ, site):
+    arguments = ("mcp", "--transport", "http", "--port", "0")
+    server = await asyncio.create_subprocess_exec(*TAPPROOF, *arguments, cwd=project, env=environ, stdout=PIPE)
+    try:
+        url, key = [(await server.stdout.readline()).decode().split()[-1] for _ in range(2)]
+        async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"}, timeout=120, trust_env=False) as http:
+            assert (await http.post(url, headers={"Authorization": "Bearer other"})).status_code == 401
+            async with Client(streamable_http_client(url, http_client=http)) as client:
+                done = await succeed(client, "run_task", task='Verify "Nobody" is visible', url=site.page(PAGE))
+        assert "Nobody" in await asyncio.to_thread(Path(done.structured_content["report"]).read_text, "utf-8")
+    finally:
+        server.terminate()
+        assert await server.wait() == 0

@@ -134,7 +134,7 @@ def test_a_task_that_passed_is_saved_as_plain_steps():
     asked = RunRequest(RunSpec(name="Buy", task="Buy a mug", url=URL, secrets=("PIN",)), {"PIN": "4821"})
     parts = (Act(action='Type "4821" into "PIN"'), Check(claim="The basket holds one mug"))
     result = RunResult(id="S1", name="Buy", status="passed", summary="", script=Script(parts=parts))
-    saved = parse_inline_journey(as_journey(asked, result), {}).spec
+    saved = parse_inline_journey(as_journey(asked, result)[0], {}).spec
     assert saved["journey"].steps[0].text == 'Type "${PIN}" into "PIN"' and list(saved["secrets"]) == ["PIN"]
     assert "The basket holds one mug" in saved["journey"].steps[1].text
     with pytest.raises(Conflict, match="A person helped"):

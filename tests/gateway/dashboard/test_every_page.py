@@ -19,6 +19,9 @@ HTML = {"Accept": "text/html"}
 PAGES = {
     "/": ["name", "build"],
     "/history": ["name"],
+    "/history/failures": [],
+    "/history/builds": ["name", "build"],
+    "{journey}": ["name", "build"],
     "{suite}": ["name", "build"],
     "/sessions/new": ["label"],
     "{ended}": ["name", "step", "message", "evidence", "reason", "answer", "analysis", "log"],
@@ -51,6 +54,7 @@ async def seeded(stage):
     """The addresses of what it made."""
     gateway, http, named = stage.gateway, stage.gateway.http, {"name": marked("name"), "build": marked("build")}
     suite = (await http.post("/api/suites", json=named)).json()["id"]
+    await stage.ended(name=marked("name"), build="earlier")
     await stage.ended(suite=suite, **named)
     rich = await stage.ended("Tap Missing", **named)
     result, number = run_saying(marked), int(rich[1:])
@@ -71,6 +75,7 @@ async def seeded(stage):
 
     return {
         "suite": f"/suites/{suite}",
+        "journey": f"/journeys/{(await gateway.get(SessionRow, number)).journey}",
         "ended": f"/sessions/{rich}",
         "running": await waiting("running", f"Tap {marked('hold')} hold"),
         "helpless": await waiting("awaiting_human", "Tap help", attended=True),
@@ -126,6 +131,9 @@ async def test_the_reference_has_every_route_of_the_api_and_none_of_the_pages(st
         ("/sessions/stats", 404),
         ("/suites/%00", 404),
         ("/devices/D99", 404),
+        ("/journeys/failing", 404),
+        ("/history/builds?base=none", 404),
+        ("/history/failures?days=999", 400),
         ("/static/none.js", 404),
         ("/?status=odd", 400),
         ("/?cursor=odd", 400),

@@ -1,6 +1,7 @@
 """The form for a new session, and review mode."""
 
 import io
+import re
 import zipfile
 
 import pytest
@@ -68,7 +69,7 @@ async def test_an_apk_and_a_journey_are_dropped_anywhere_and_the_upload_shows_it
     await expect(page.locator("progress")).to_have_js_property("value", 1)
     await page.evaluate(DROP, [["shop.apk", list(apk.getvalue())]])
     await button(page, "Start the session").click()
-    await blamed(page, "Journey", "journey:")
+    await blamed(page, "Journey", "Line 2:")
     await field(page, "Journey").fill('name: Dropped\nsteps:\n  - Verify "Home" is visible')
     await choose(page, "Web page")
     await choose(page, "APK")
@@ -135,11 +136,16 @@ async def test_a_test_is_corrected_and_run_again_with_all_but_its_secrets(stage,
     old, new = (run for pod in stage.pods for run in pod.runs if run.spec.build == "edit-7")
     assert old.spec.model_dump(exclude={"journey"}) == new.spec.model_dump(exclude={"journey"})
     assert old.secrets == new.secrets
+    await page.go_back()
+    await expect(journey).to_have_value(re.compile('Tap "Pay"'))
 
     task = 'Tap "Go"\nVerify "Done" is visible'
-    await page.goto(f"/sessions/new?edit={await stage.ended(task=task)}")
+    await page.goto(f"/sessions/new?edit={await stage.ended(task=task, step_timeout=17)}")
     await expect(field(page, "Task")).to_have_value(task)
     await expect(page.locator("#name")).to_have_value("")
+    await button(page, "Start the session").click()
+    await headed(page, "Passed")
+    assert len([run for pod in stage.pods for run in pod.runs if run.spec.step_timeout == 17]) == 2
 
 
 async def test_a_plan_is_rejected_and_a_models_failure_is_shown(stage, browse):

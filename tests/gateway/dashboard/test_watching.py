@@ -92,9 +92,9 @@ async def test_search_filters_sorting_and_pages_are_kept_in_the_address(stage, b
     await expect(page.get_by_text("No session matches")).to_be_visible()
 
     await page.goto("/history?build=paged&status=failed")
-    await expect(page.locator(".sessions .name")).to_have_text(["Paged 14", "Paged 01"])
+    await expect(page.locator("#sessions .name")).to_have_text(["Paged 14", "Paged 01"])
     await link(page, "Started").click()
-    await expect(page.locator(".sessions .name")).to_have_text(["Paged 01", "Paged 14"])
+    await expect(page.locator("#sessions .name")).to_have_text(["Paged 01", "Paged 14"])
     await expect(page.locator("th[aria-sort=ascending]")).to_have_text("Started")
     assert (await download(page, link(page, "CSV")))[1].count(b"Paged") == 2
 
@@ -105,7 +105,7 @@ async def test_history_charts_the_days_and_names_the_flaky(stage, browse):
     page = await browse(stage)
     await page.goto("/history")
     await expect(page.locator(".flaky li", has_text="Fickle")).to_contain_text(
-        "Verdict changed 2 times · 2 of 3 passed"
+        "Verdict changed 2 times · 2 of the last 3 passed"
     )
     await link(page, "7 days").click()
     await expect(link(page, "7 days")).to_have_attribute("aria-current", "true")
@@ -160,7 +160,7 @@ async def test_a_note_goes_back_with_the_device_and_a_helped_task_says_why_it_is
     assert [run.notes for pod in stage.pods for run in pod.runs if run.notes] == [["Signed in"]]
     await link(page, "Save as a journey").click()
     await expect(page.locator("#toast")).to_contain_text("A person helped")
-    await button(page, "Write the analysis again").click()
+    await button(page, "Have the model explain this run").click()
     await expect(page.locator(".analysis")).to_contain_text("Written by a model")
 
 

@@ -100,7 +100,7 @@ async def test_a_task_that_has_acted_is_not_tried_again_but_one_that_never_began
     live.restart()
     result = await gateway.result(number)
     assert (result.status, result.cause) == ("error", "device_lost")
-    assert "set retry_safe" in result.summary
+    assert "It was not tried again" in result.summary
     assert not spare.runs
 
 

@@ -122,7 +122,7 @@ async def test_a_job_that_is_refused_here_or_there_is_an_error_in_both_verdicts(
     rig.journey("typo", head="ulr: http://127.0.0.1:9/")
     done = await rig.run("fine.yaml", "model.yaml", "phone.yaml", "typo.yaml", "--retries", "1")
     assert done.code == 2 and [run["cause"] for run in done.runs] == [None, *["bad_input"] * 3]
-    assert "This needs a model" in done.said and "The farm has no android device" in done.said
+    assert "This needs a model" in done.said and "The gateway has no android device" in done.said
     assert len(list(rig.folder.glob("tapproof-results/*/report.html"))) == 4
     assert (await rig.read("suites/T1"))["counts"] == {"passed": 1, "error": 3}
     assert await rig.webhooks() == [("T1", "error")]
@@ -184,3 +184,10 @@ async def test_a_suite_longer_than_a_page_fills_the_fleet_over_a_few_connections
     assert (done.code, statuses.count("passed"), statuses.count("stopped")) == (3, len(pods), total - len(pods))
     assert json.loads((rig.folder / "tapproof-results/results.json").read_text())["runs"] == done.runs
     assert await rig.webhooks() == [("T1", "stopped")]
+
+
+async def test_a_named_device_gives_its_own_platform_to_a_journey_that_names_none(rig):
+    others, (named,) = await rig.pods(), await rig.pods(label="desk")
+    rig.journey("fine")
+    done = await rig.run("fine.yaml", "--device", "desk")
+    assert (done.code, [run.spec.platform for run in named.runs], others[0].runs) == (0, ["web"], []), done.said

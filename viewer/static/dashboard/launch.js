@@ -43,7 +43,7 @@ function bodyOf(form) {
     spec.secrets = { ...spec.secrets, [name]: spec.env[name] };
     delete spec.env[name];
   }
-  body.set("spec", JSON.stringify(spec));
+  body.set("spec", JSON.stringify({ ...earlier.more, ...spec }));
   for (const name of ["apk", "context"]) for (const file of chosen(name)) body.append(name, file);
   return body;
 }
@@ -51,8 +51,8 @@ function bodyOf(form) {
 // The API's words are for a caller who writes JSON.
 function reworded({ message, field }) {
   if (message.startsWith("This test does not say which page")) return NO_ADDRESS;
-  const name = message.match(/^The (?:secret|variable) (\w+) has no value/)?.[1];
-  if (!name) return { message, field: field === "secrets" ? "password" : field };
+  const name = message.match(/^(?:\w+:\d+: )?The (?:secret|variable) (\w+) has no value/)?.[1];
+  if (!name) return { message: message.replace(/^(?:journey|task):(\d+): /, "Line $1: "), field: field === "secrets" ? "password" : field };
   const own = { USERNAME: "username", PASSWORD: "password" }[name];
   return { message: `The test uses \${${name}}, which has no value.`, field: own ?? "env" };
 }
@@ -71,6 +71,7 @@ on("submit", "#launch", (form, event) => {
     upload.hidden = !body.has("apk") && !body.has("context");
     const { id } = await call("POST /api/sessions", body, { progress, headers: { "Idempotency-Key": attempt } }).finally(() => (upload.hidden = true));
     attempt = null;
+    history.replaceState(null, "", `/sessions/new?edit=${id}`); // Back then shows the test as it was sent.
     await navigateTo(`/sessions/${id}`);
   };
   withBusyButton(form.querySelector("button.primary"), start, (error) => showError(form, reworded(error)));
