@@ -12,10 +12,9 @@ from agent_pod.server.pod import Pod
 from agent_pod.server.routes import add_error_handlers, add_health_routes, add_run_routes
 from agent_pod.server.settings import PodSettings
 from agent_pod.server.workspace import add_workspace
-from agent_pod.steps.target_generator import generate_target
+from agent_pod.server.lazy_mcp import LazyMcp
 from endpoints.a2a.binding import SEND_PATHS
 from endpoints.a2a.routes import add_a2a
-from endpoints.mcp.routes import add_mcp
 from endpoints.middleware import LimitBodySize, RequireApiKey
 from endpoints.openai.routes import add_openai
 
@@ -47,7 +46,7 @@ def build_app(pod: Pod, settings: PodSettings, authority: bytes | None = None) -
     # Each endpoint adds its routes now, and returns a context that lasts as long as the app.
     endpoints.append(add_a2a(app, backend))
     endpoints.append(add_openai(app, backend))
-    endpoints.append(add_mcp(app, backend, folder=settings.journey_dir, describe=generate_target))
+    endpoints.append(LazyMcp(app, backend, settings.journey_dir).running())
     endpoints.append(add_live_view(app, pod, settings))
 
     add_error_handlers(app)

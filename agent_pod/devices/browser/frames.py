@@ -14,7 +14,7 @@ WORLD_NAME = "tapproof-reader"
 _PARTS = (
     *("dom", "page_state", "hit_target", "toasts", "visibility", "controls", "hints", "generated_text"),
     "landmarks",
-    *("traversal", "text", "pixel_check", "snapshot", "actions", "api"),
+    *("reuse", "traversal", "text", "pixel_check", "snapshot", "actions", "api"),
 )
 _NOT_LOADED = "tapproof is not defined"
 
@@ -66,6 +66,7 @@ class PageFrame:
         self.parent = parent
         self._session: CdpSession = tab.session
         self._id = frame_id
+        self.last_reading: tuple[str, list[Params]] = "", []  # Its name and its entries: see page/reuse.js.
         self._context: int | None = None
         self._children: dict[str, PageFrame] = {}  # By the ref of their <iframe>.
 
@@ -79,6 +80,11 @@ class PageFrame:
     async def call(self, function: str, *arguments: object) -> Any:
         """Call a function of page/api.js. Calls reach the page in order with the session's other commands."""
         return (await self._evaluate(f"tapproof.{function}(...{json.dumps(arguments)})", by_value=True)).get("value")
+
+    def tell(self, function: str) -> None:
+        """Call a function with no wait. It runs before any later call, unless its document has gone."""
+        if self._context is not None:
+            self._session.send("Runtime.evaluate", {"expression": f"tapproof.{function}()", "contextId": self._context})
 
     async def call_in_focus(self, function: str, *arguments: object) -> tuple["PageFrame", Any]:
         """Call a function in the frame that has the focus, and return that frame with the result."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
 
-from PIL import Image, ImageChops, ImageStat
+from PIL import Image, ImageChops, ImageStat, JpegImagePlugin
 
 from agent_pod.screen.contrast import MIN_DIFFERENCE, has_contrast
 from protocol.screen import NOT_DRAWN
@@ -56,8 +56,10 @@ class DrawnText:
     complete: bool
 
 
-def _decode(image: bytes) -> Image.Image:
-    return Image.open(io.BytesIO(image)).convert("RGB")
+def decode(jpeg: bytes) -> Image.Image:
+    image = JpegImagePlugin.JpegImageFile(io.BytesIO(jpeg))
+    image.load()
+    return image
 
 
 def _peak(image: Image.Image) -> int:
@@ -76,13 +78,13 @@ def _tidy(text: str) -> str:
 class FrameComparison:
     """A screenshot, and a later frame of the same page."""
 
-    def __init__(self, shown: bytes, altered: bytes | None) -> None:
-        self.shown = _decode(shown)
+    def __init__(self, shown: Image.Image, altered: bytes | None) -> None:
+        self.shown = shown
         self._altered = altered
 
     @cached_property
     def _later(self) -> Image.Image:
-        return _decode(self._altered) if self._altered else self.shown
+        return decode(self._altered) if self._altered else self.shown
 
     def difference(self, box: Box) -> Image.Image:
         """For each pixel of the box, the most that any of its channels changed."""

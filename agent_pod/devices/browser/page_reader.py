@@ -117,7 +117,7 @@ class PageReader:
     def _keep(self, tab: Tab, snapshot: PageSnapshot, image: bytes, waiting: str) -> None:
         left, top, right, bottom = snapshot.viewport
         superseded = self._tabs.opening or self._tabs.in_front is not tab
-        elements = snapshot.elements(snapshot.entries)
+        elements = snapshot.elements(snapshot.entries, zip(self.snapshot.entries, self.screen.elements, strict=False))
         self.snapshot = snapshot
         self.screen = Screen(
             width=round(right - left) or self.screen.width,

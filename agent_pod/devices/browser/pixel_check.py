@@ -47,14 +47,15 @@ class BrowserPixelCheck:
             return replace(screen, elements=(), regions=(), busy="the page is changing")
 
     async def _corrected(self, screen: Screen, image: bytes, refs: set[str]) -> Screen:
-        from agent_pod.devices.browser.glyphs import FrameComparison
+        from agent_pod.devices.browser.glyphs import FrameComparison, decode
 
-        raw, altered = await self._frame_without_text(refs)
-        frames = FrameComparison(image, altered)
+        # One picture is decoded while the browser draws the other.
+        shown, (raw, altered) = await asyncio.gather(asyncio.to_thread(decode, image), self._frame_without_text(refs))
+        frames = FrameComparison(shown, altered)
         scale = frames.shown.width / screen.width
         covered = {e.ref for e in (*screen.elements, *screen.regions) if e.ref in refs and e.sight == "covered"}
         # Under a moving cover, two frames differ whether or not the text shows.
-        control = FrameComparison(image, await self.tab.screenshot()) if covered and self.snapshot.animated else None
+        control = FrameComparison(shown, await self.tab.screenshot()) if covered and self.snapshot.animated else None
 
         def correct(same_ref: list[Element]) -> list[Element]:
             first = same_ref[0]
@@ -86,8 +87,8 @@ class BrowserPixelCheck:
                 raise _PageChanged
             return runs, await self.tab.screenshot() if runs else None
         finally:
-            with suppress(CdpError):
-                await asyncio.gather(*(placed.frame.call("endPixelCheck") for placed in by_frame))
+            for placed in by_frame:
+                placed.frame.tell("endPixelCheck")
             if not (self.snapshot.busy or self.snapshot.animated):
                 self.tab.skip_frames()
 
@@ -135,7 +136,7 @@ def _is_only_a_border(bounds: Rect, frames: "FrameComparison", scale: float) -> 
     """Whether a control has no icon in it, nor a colour of its own. Its hidden name is then not shown by anything."""
     from agent_pod.screen.contrast import has_contrast
 
-    image = frames.shown.convert("RGB")
+    image = frames.shown
     left, top, right, bottom = _scaled(bounds, scale, round(ICON_MARGIN * scale))
     if (
         min(bounds.width, bounds.height) < 4 * ICON_MARGIN

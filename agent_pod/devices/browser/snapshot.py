@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agent_pod.devices.browser.cdp import CdpError
@@ -60,10 +61,14 @@ class PageSnapshot:
     def placed_landmarks(self) -> tuple[Landmark, ...]:
         return tuple(Landmark(e["kind"], tuple(e["path"]), self._rect(e["bounds"]), e["name"]) for e in self.landmarks)
 
-    def elements(self, entries: list[Entry]) -> tuple[Element, ...]:
+    def elements(self, entries: list[Entry], built: Iterable[tuple[Entry, Element]] = ()) -> tuple[Element, ...]:
+        """`built` has the elements of an earlier reading, which may share entries with this one."""
         left, top = self.viewport[:2]
+        earlier = {id(entry): element for entry, element in built}
 
         def element(index: int, entry: Entry) -> Element:
+            if same := earlier.get(id(entry)):
+                return same if same.index == index else replace(same, index=index)
             flags: dict[str, Any] = {flag: bool(entry.get(flag)) for flag in _FLAGS}
             point = entry.get("point")
             swipe_area = entry.get("swipeArea") if point else None
@@ -109,15 +114,17 @@ def parse_answer(answer: str) -> Any:
 
 async def read_frame(frame: PageFrame, view: list[float] | None = None) -> PageSnapshot:
     """Read a frame now. `view` is the part of it that the page around it shows."""
-    return await _snapshot_of(frame, await frame.call("read", view))
+    name, known = frame.last_reading
+    return await _snapshot_of(frame, await frame.call("read", view, name), known)
 
 
 async def read_with_screenshot(tab: Tab) -> tuple[PageSnapshot, bytes]:
     """Read and photograph the next frame that the page draws. The two agree unless its version has changed since."""
-    asked = asyncio.create_task(tab.frame.call("readNextFrame"))
+    name, known = tab.frame.last_reading
+    asked = asyncio.create_task(tab.frame.call("readNextFrame", name))
 
     async def read() -> PageSnapshot:
-        return await _snapshot_of(tab.frame, await asked)
+        return await _snapshot_of(tab.frame, await asked, known)
 
     async def photograph() -> bytes:
         image = await tab.screenshot()
@@ -128,7 +135,8 @@ async def read_with_screenshot(tab: Tab) -> tuple[PageSnapshot, bytes]:
     return await asyncio.gather(read(), photograph())
 
 
-async def _snapshot_of(frame: PageFrame, answer: str) -> PageSnapshot:
+async def _snapshot_of(frame: PageFrame, answer: str, known: list[Entry]) -> PageSnapshot:
+    """In the answer, a number stands for the entry at that place of `known`."""
     data = parse_answer(answer)
     if data.get("errorPage"):
         return PageSnapshot(unreadable="the page could not be loaded")
@@ -149,7 +157,9 @@ async def _snapshot_of(frame: PageFrame, answer: str) -> PageSnapshot:
         unreadable="the page has too many elements" if data["cut"] else "",
         animated=data["animated"],
     )
-    for entry in data["elements"]:
+    entries = [known[entry] if isinstance(entry, int) else entry for entry in data["elements"]]
+    frame.last_reading = data.get("name", ""), entries
+    for entry in entries:
         if entry["role"] == "frame":
             await _add_frame(snapshot, frame, entry)
         else:

@@ -176,10 +176,11 @@ function spins(animation) {
 
 // The elements that are sliding into place, those that are changing at all, and those that spin for ever.
 function findAnimations(roots) {
-  const found = { moving: new Set(), changing: new Set(), spinning: new Set() };
+  const found = { moving: new Set(), changing: new Set(), spinning: new Set(), targets: new Set() };
   for (const animation of roots.flatMap((root) => root.getAnimations())) {
     const { effect } = animation;
     if (animation.playState !== "running" || !effect?.target || animation.timeline !== document.timeline) continue;
+    found.targets.add(effect.target);
     const { endTime } = effect.getComputedTiming();
     if (endTime === Infinity && spins(animation)) found.spinning.add(effect.target);
     if (!(endTime <= MAX_REACTION_MS)) continue;

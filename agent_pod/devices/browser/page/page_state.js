@@ -44,6 +44,7 @@ const mutations = new MutationObserver((records) => {
   if (records.some((record) => record.target === document)) for (const listen of windowListeners) listen();
   state.version++;
   noteChangeTime(records);
+  noteMutations(records);
   noteAnswer();
   learnNodes();
   noteToasts(records);
@@ -63,7 +64,10 @@ function learnNodes() {
   if (!askMainWorld("nodes")) return;
   const carrier = CSS.highlights.get("tapproof-nodes");
   CSS.highlights.delete("tapproof-nodes");
-  for (const range of carrier ?? []) NODE_NEWS[range.startOffset](range.startContainer);
+  for (const range of carrier ?? []) {
+    NODE_NEWS[range.startOffset](range.startContainer);
+    noteChangeIn(range.startContainer);
+  }
 }
 
 function watchRoot(root) {

@@ -77,7 +77,7 @@ function textEntries(group, controls, touchables, listed, labels) {
   const alone = collapseSpaces(named.textContent) === collapseSpaces(group.map((piece) => piece.node.data).join(""));
   // No finger can hover, so a tooltip names only a control.
   const described = !alone ? [] : isButton ? descriptions(named) : [named.getAttribute("aria-label")];
-  if (alone) listed.add(named);
+  if (alone) listed.push(named);
   const entry = {
     role: isButton ? "button" : first.heading ? "heading" : "text",
     bounds: extent(group), point, order: first.order, path: sole ? first.path : first.blockPath,
@@ -196,8 +196,9 @@ function markRecycling(list, scroller, entries) {
 
 let knownRoots = [document];
 
-// `visiblePart` is how much of a frame the page around it shows. `since` is the version to report, if not the current.
-function read(visiblePart, since) {
+// `visiblePart` is how much of a frame the page around it shows. `known` names the last reading that Python has.
+// `since` is the version to report, if not the current.
+function read(visiblePart, known, since) {
   if (location.protocol === "chrome-error:") return JSON.stringify({ errorPage: true });
   const own = viewport();
   const view = visiblePart ? clip(visiblePart, own) : own;
@@ -213,7 +214,12 @@ function read(visiblePart, since) {
     return JSON.stringify({ viewport: own, version: since ?? version(), toasts, picker: null, loading, busy: "", animated: false, elements: [], cut: false, regions: [] });
   }
   const motion = findAnimations(knownRoots);
-  const found = traverse(document.documentElement, view, motion, staleToasts());
+  const stale = staleToasts();
+  const active = deepActive();
+  // Python moves the entries of an inner frame, and any change can alter what a selector matches.
+  const mayReuse = window === top && !trackedCss.size;
+  const unsettled = [...motion.targets, ...stale, ...(active ? [active] : [])];
+  const found = traverse(document.documentElement, view, motion, stale, mayReuse ? unsettled : null);
   knownRoots = found.roots;
   markVisibleText(found);
 
@@ -232,12 +238,16 @@ function read(visiblePart, since) {
   const listed = new Set();
   const formControls = found.widgets.filter(({ role }) => role === "field" || role === "select" || CHECKABLE.has(role));
   const labels = new Set(formControls.flatMap(({ element }) => labelElements(element)));
-  const entries = [...groups.flatMap((group) => textEntries(group, controls, touchables, listed, labels)), ...bubbleEntries(view)];
+  const texts = groups.flatMap((group) => {
+    // A text that runs on past its block has pieces that are read afresh.
+    if (!group.every((piece) => piece.kept)) group[0].built = null;
+    return entriesOf(group[0], `${group.length} ${touchables.get(group[0].touchable) === 1}`, listed, (own) => textEntries(group, controls, touchables, own, labels));
+  });
+  const entries = [...texts, ...bubbleEntries(view)];
   const owned = Map.groupBy(found.pieces, ownerOf);
-  const active = deepActive();
   for (const widget of found.widgets) {
     if (widget.role === "frame") entries.push(frameEntry(widget));
-    else if (!touchables.has(widget)) entries.push(...widgetEntries(widget, owned.get(widget) ?? [], controls, active));
+    else if (!touchables.has(widget)) entries.push(...entriesOf(widget, widget.role, listed, () => widgetEntries(widget, owned.get(widget) ?? [], controls, active)));
     if (widget.role !== "frame" && !touchables.has(widget)) listed.add(widget.element);
   }
   entries.sort((one, other) => one.order - other.order);
@@ -255,7 +265,7 @@ function read(visiblePart, since) {
     timerDue: work?.lateTimerDue, title: document.title, landmarks: found.landmarks.slice(0, MAX_ELEMENTS).map(landmarkEntry),
     loading: document.readyState === "loading", changes: { readAt: pageTime(), ...changeTimes },
     animated: document.getAnimations().length > 0 || found.widgets.some((widget) => widget.element.matches("canvas,video,iframe")),
-    elements: entries.slice(0, MAX_ELEMENTS), cut: entries.length > MAX_ELEMENTS,
+    ...asSent(entries.slice(0, MAX_ELEMENTS), known), cut: entries.length > MAX_ELEMENTS,
     regions: regions.flatMap((region) => regionEntries(region, found)),
   });
 }
@@ -268,7 +278,7 @@ function readNow() {
 }
 
 // Reads once the next frame is on its way, so that other threads draw it meanwhile. The version is that of the frame.
-async function readNextFrame() {
+async function readNextFrame(known) {
   let since = version();
   let begin;
   await new Promise((resolve) => {
@@ -280,7 +290,7 @@ async function readNextFrame() {
     });
   });
   dueReadings.delete(begin);
-  return read(null, since);
+  return read(null, known, since);
 }
 
 // For each point in a frame's box: 0 if a touch reaches the frame, 1 if it only shows, 2 if it is covered.

@@ -5,6 +5,7 @@ const LEAVES = new Set(["input", "textarea", "select", "iframe", "img", "canvas"
 const PHRASING = new Set(["b", "strong", "em", "i", "mark", "u", "s", "small", "sub", "sup", "code", "span", "time"]);
 const HEADINGS = new Set(["h1", "h2", "h3", "h4", "h5", "h6"]);
 const MAX_PAGE_FOR_GENERATED_TEXT = 800; // In a page of more elements it is read only in view, since that is slow.
+const KEPT_LISTS = ["pieces", "widgets", "regions", "landmarks", "roots"];
 const MIN_SWIPE_WIDTH = 120;
 const scrolls = (overflow) => overflow === "auto" || overflow === "scroll";
 
@@ -83,11 +84,14 @@ function isUnderFloatingLabel(field, box, at) {
     /\S/.test(label.textContent) && opacityOf(label) >= MIN_OPACITY && height(clip(rectOf(label), box)) * 2 > height(rectOf(label)) && area(clip(rectOf(label), box)) > 0);
 }
 
-function traverse(start, view, motion, stale = new Set()) {
+// With `unsettled`, blocks of a large page are kept and reused: see reuse.js.
+function traverse(start, view, motion, stale = new Set(), unsettled = null) {
   const found = { pieces: [], widgets: [], regions: [], landmarks: [], roots: [document], untouchableCovers: [], busy: null };
   const range = document.createRange();
   let [run, order, gap] = [0, 0, ""];
   const smallPage = document.getElementsByTagName("*").length <= MAX_PAGE_FOR_GENERATED_TEXT;
+  const reuse = unsettled && !smallPage ? beginReuse(unsettled) : null;
+  let keeping = null; // The block that is being read to be kept.
 
   function breakRun() {
     run++;
@@ -119,6 +123,7 @@ function traverse(start, view, motion, stale = new Set()) {
       if (last?.run === run && !gap && lines.some(height) && /^f[fil]+$/.test(last.text.at(-1) + node.data)) last.text += node.data;
       return;
     }
+    if (keeping && rects.some((rect) => area(clip(rect, view)))) keeping.inView = true;
     const { element, style, flow, path, moving, stale, heading, control, touchable, block, blockPath, clipsToText, generated, swipeArea } = at;
     const ink = rgba(element instanceof SVGElement ? style.fill : style.webkitTextFillColor);
     const inkless = ink[3] * at.opacity < MIN_OPACITY && !clipsToText && parseFloat(style.webkitTextStrokeWidth) === 0;
@@ -130,24 +135,58 @@ function traverse(start, view, motion, stale = new Set()) {
     found.pieces.push({
       element, style, flow, path, moving, stale, heading, control, touchable, block, blockPath, clipsToText, generated, swipeArea,
       node, data: node.data, rects, ink, hidden, run, gap, order: order++, text: keepsLines ? node.data : node.data.replace(/\s+/g, " "),
-      shown: "", joint: null, covered: false, suspect: false,
+      shown: "", joint: null, covered: false, suspect: false, kept: false, built: null,
     });
     gap = "";
   }
 
+  function addKept(kept, outer) {
+    const [runs, orders, pieces] = [run - kept.run, order - kept.order, found.pieces.length - kept.firstPiece];
+    for (const piece of kept.pieces) {
+      piece.kept = true;
+      piece.run += runs;
+      piece.order += orders;
+      if (piece.touchable === kept.touchable) piece.touchable = outer.touchable;
+    }
+    for (const widget of kept.widgets) [widget.order, widget.end] = [widget.order + orders, widget.end + orders];
+    for (const region of kept.regions) region.pieces = region.pieces.map((place) => place + pieces);
+    Object.assign(kept, { run, order, firstPiece: found.pieces.length, touchable: outer.touchable });
+    for (const list of KEPT_LISTS) for (const item of kept[list]) found[list].push(item);
+    [run, order, gap] = [run + kept.runs, order + kept.orders, ""];
+  }
+
   function visit(element, outer, index) {
+    if (SKIPPED.has(element.localName)) return;
+    keeping?.elements.push(element);
+    const kept = keeping ? null : reuse?.take(element, outer, index);
+    if (kept) addKept(kept, outer);
+    else if (keeping || !reuse || area(clip(rectOf(element), view))) readElement(element, outer, index);
+    else readBlock(element, outer, index);
+  }
+
+  function readBlock(element, outer, index) {
+    const starts = KEPT_LISTS.map((list) => found[list].length);
+    const own = { elements: [element], run, order, firstPiece: found.pieces.length, touchable: outer.touchable, inView: false };
+    keeping = own;
+    const isBlock = readElement(element, outer, index);
+    keeping = null;
+    for (const [at, list] of KEPT_LISTS.entries()) own[list] = found[list].slice(starts[at]);
+    if (isBlock && !own.inView) reuse.keep(element, outer, index, Object.assign(own, { runs: run - own.run, orders: order - own.order }));
+  }
+
+  // Returns whether the element begins and ends a line of its own.
+  function readElement(element, outer, index) {
     const name = element.localName;
-    if (SKIPPED.has(name)) return;
     if (name === "br") {
       gap = "\n";
-      return;
+      return false;
     }
     const style = getComputedStyle(element);
     const { display, position, filter } = style;
     const path = [...outer.path, index];
     if (display === "none" || style.contentVisibility === "hidden") {
       if (name === "input" && CHECKABLE.has(element.type)) addWidget(element, roleOf(element), outer, outer.flow, null, path, outer);
-      return;
+      return false;
     }
     const box = rectOf(element);
     const outOfFlow = position === "absolute" || position === "fixed";
@@ -161,6 +200,7 @@ function traverse(start, view, motion, stale = new Set()) {
     const holdsFixed = mayMove && element.firstElementChild && (shape || filter !== "none" || style.transform !== "none");
     const faded = filter === "none" ? 1 : blurRadius(filter) >= 4 ? 0 : Number(/opacity\(([\d.]+)/.exec(filter)?.[1] ?? 1);
     const inView = area(clip(box, own.view)) > 0;
+    if (keeping && area(clip(box, view))) keeping.inView = true;
     const at = {
       element, style, flow, path, outer, cursor: outer.control ? "" : style.cursor,
       absolute: position !== "static" || holdsFixed ? flow : outer.absolute,
@@ -171,6 +211,7 @@ function traverse(start, view, motion, stale = new Set()) {
       clipsToText: outer.clipsToText || style.backgroundClip === "text",
       moving: outer.moving || motion.moving.has(element),
       stale: outer.stale || stale.has(element),
+      restyled: outer.restyled || reuse?.restyles(element),
       heading: outer.heading || HEADINGS.has(name) || element.getAttribute("role") === "heading",
       control: outer.control, touchable: outer.touchable, block: outer.block, blockPath: outer.blockPath, hasBareText: false,
     };
@@ -211,6 +252,7 @@ function traverse(start, view, motion, stale = new Set()) {
     const kind = landmarkKind(element, position);
     if (kind && at.opacity >= MIN_OPACITY && style.visibility === "visible") found.landmarks.push({ element, kind, path, box });
     if (idOf(element) || cssOf(element).length) found.regions.push({ ...at, flow: own, box, pieces: [first, found.pieces.length] });
+    return !inline;
   }
 
   function kindOf(element, at, outer, clips, box) {
@@ -244,7 +286,7 @@ function traverse(start, view, motion, stale = new Set()) {
       box = rectOf(label);
     }
     const { style, moving, stale, swipeArea } = at;
-    const widget = { element, role, box, label, path, flow, style, moving, stale, swipeArea, point: null, order: order++, end: order };
+    const widget = { element, role, box, label, path, flow, style, moving, stale, swipeArea, point: null, order: order++, end: order, built: null };
     found.widgets.push(widget);
     return widget;
   }
