@@ -1,5 +1,7 @@
 """The command line. It imports nothing heavy until a command is chosen, so that `--help` answers at once."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -11,6 +13,7 @@ import typer
 from typer import Argument, Option
 
 if TYPE_CHECKING:
+    from agent_pod.devices.browser.process import BrowserProcess
     from tapproof.suite.jobs import RunFlags
 
 app = typer.Typer(
@@ -49,6 +52,13 @@ def _settings() -> dict[str, str]:
     from tapproof.settings import load_settings
 
     return load_settings(os.environ, Path())
+
+
+def _browser_started_early(context: typer.Context, wanted: bool) -> "list[BrowserProcess]":
+    """Start the browser now, so that it gets ready while the command is imported."""
+    from agent_pod.devices.browser.process import started_early
+
+    return context.with_resource(started_early(_settings(), wanted))
 
 
 def _given(**values: object) -> dict[str, Any]:
@@ -106,6 +116,7 @@ def studio(
 
 @app.command()
 def run(
+    command_context: typer.Context,
     paths: Paths = None,
     task: Annotated[str | None, Option(help="A test in free words, or plain steps one to a line.")] = None,
     tag: Tags = None,
@@ -176,6 +187,8 @@ def run(
     ] = None,
 ) -> None:
     """Run journeys, or a task. Exits 0 if all passed, 1 if the app failed, 2 on bad input, 3 otherwise."""
+    on_a_phone = app or apk or device or platform not in (None, "web")
+    spare_browsers = _browser_started_early(command_context, not (on_a_phone or gateway or dry_run or watch))
     from tapproof.commands import run as command
     from tapproof.suite.jobs import RunFlags
     from tapproof.suite.selection import read_shard
@@ -204,7 +217,7 @@ def run(
         from tapproof.commands.watch import watch as run_on_changes
 
         raise typer.Exit(run_on_changes(selection, flags, options, _settings))
-    raise typer.Exit(command.run(selection, flags, options, _settings()))
+    raise typer.Exit(command.run(selection, flags, options, _settings(), spare_browsers))
 
 
 @app.command()
@@ -269,6 +282,7 @@ def screen(
 
 @app.command()
 def pod(
+    command_context: typer.Context,
     port: Annotated[int, Option(help="The port to listen on. 0 picks a free one.", min=0, max=65535)] = 8080,
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     device: Annotated[str | None, Option(help="An adb serial or WebDriverAgent URL. Default: ADB_SERIAL.")] = None,
@@ -278,10 +292,12 @@ def pod(
     wait: Annotated[bool, Option("--wait", help="Wait for the phone to appear and boot.")] = False,
 ) -> None:
     """Serve one device over A2A, OpenAI's API and MCP, with a live view. With no phone named, it is the browser."""
+    on_a_phone = device or app or wait or _settings().get("ADB_SERIAL")
+    spare_browsers = _browser_started_early(command_context, not on_a_phone)
     from tapproof.commands.pod import pod as serve
 
     flags = _given(port=port, host=host, device=device, url=url, app=app, profile=profile)
-    raise typer.Exit(serve(flags, _settings(), wait))
+    raise typer.Exit(serve(flags, _settings(), wait, spare_browsers))
 
 
 @app.command()
@@ -411,6 +427,9 @@ def main() -> None:
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot encode a tick mark.
         sys.stdout.reconfigure(errors="replace")
+    # At Python's threshold of 700, the collector scans all that is imported again and again, and once more at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="tapproof")
     except TapproofError as error:

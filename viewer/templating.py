@@ -52,6 +52,15 @@ def templates() -> Environment:
     return shared
 
 
+def compile_templates(*names: str) -> None:
+    """Compile these templates, and all that they extend, import or include."""
+    environment = templates()
+    waiting = list(names)
+    for name in waiting:
+        source = Path(environment.get_template(name).filename or "").read_text(encoding="utf-8")
+        waiting += set(re.findall(r'{% (?:extends|from|import|include) "(.+?)"', source)) - set(waiting)
+
+
 def render_page(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = (), **values: object) -> str:
     """Render a page with its `styles` and `scripts` from static/ inlined."""
     return templates().get_template(template).render(style=_inline(*styles), script=_inline(*scripts), **values)

@@ -5,7 +5,9 @@ Each kind is imported only when a run needs it.
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 
+from agent_pod.devices.browser.process import BrowserProcess
 from protocol.device import DeviceHost, Platform
 from protocol.errors import BadInput
 
@@ -14,10 +16,12 @@ def is_webdriveragent_url(device: str | None) -> bool:
     return bool(device and re.match(r"https?://", device, re.I))
 
 
-def _browser_host(device: str | None, environ: Mapping[str, str]) -> DeviceHost:
+def _browser_host(
+    device: str | None, environ: Mapping[str, str], spare: list[BrowserProcess] | None = None
+) -> DeviceHost:
     from agent_pod.devices.browser.host import BrowserHost
 
-    return BrowserHost(environ)
+    return BrowserHost(environ, spare)
 
 
 def _android_host(device: str | None, environ: Mapping[str, str]) -> DeviceHost:
@@ -46,12 +50,13 @@ DEVICE_KINDS: dict[Platform, _HostFactory] = {
 class DeviceRegistry:
     """Creates the host for a run's device, and keeps it open for later runs."""
 
-    def __init__(self, environ: Mapping[str, str]) -> None:
+    def __init__(self, environ: Mapping[str, str], spare_browsers: list[BrowserProcess] | None = None) -> None:
         self._environ = environ
+        self._create = DEVICE_KINDS | {"web": partial(_browser_host, spare=spare_browsers)}
         self._hosts: dict[tuple[_HostFactory, str | None], DeviceHost] = {}
 
     def host_for(self, platform: Platform, device: str | None) -> DeviceHost:
-        create = DEVICE_KINDS[platform]
+        create = self._create[platform]
         key = create, None if platform == "web" else device
         if key not in self._hosts:
             self._hosts[key] = create(device, self._environ)

@@ -7,12 +7,12 @@ from fastapi import FastAPI
 
 from agent_pod.server.claim_routes import RequireClaim, add_claim_routes
 from agent_pod.server.gateway_routes import BLOBS_PATH, add_blob_routes, add_lease_routes, add_thumbnail_route
+from agent_pod.server.lazy_mcp import LazyMcp
 from agent_pod.server.live.routes import add_live_view
 from agent_pod.server.pod import Pod
 from agent_pod.server.routes import add_error_handlers, add_health_routes, add_run_routes
 from agent_pod.server.settings import PodSettings
 from agent_pod.server.workspace import add_workspace
-from agent_pod.server.lazy_mcp import LazyMcp
 from endpoints.a2a.binding import SEND_PATHS
 from endpoints.a2a.routes import add_a2a
 from endpoints.middleware import LimitBodySize, RequireApiKey

@@ -12,6 +12,7 @@ from starlette.types import Receive, Scope, Send
 
 from agent_pod.steps.target_generator import generate_target
 from endpoints.backend import Backend
+from endpoints.mcp.folder import ProjectFolder
 
 
 class LazyMcp:
@@ -19,7 +20,7 @@ class LazyMcp:
 
     def __init__(self, app: FastAPI, backend: Backend, folder: Path | None) -> None:
         self._backend = backend
-        self._folder = folder
+        self._folder = ProjectFolder(folder).root if folder else None  # A wrong one is refused as the pod starts.
         self._routes = FastAPI(openapi_url=None)
         self._serving: asyncio.Task[None] | None = None
         self._ready = asyncio.Event()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from agent_pod.devices.browser.process import BrowserProcess
 from agent_pod.devices.registry import DeviceRegistry
 from agent_pod.matching.matcher import load_matcher
 from agent_pod.server.app import build_app
@@ -26,7 +27,7 @@ LINK_SECONDS = 12 * 3600
 WAIT_SECONDS = 1
 
 
-def pod(flags: Mapping[str, Any], environ: Mapping[str, str], wait: bool) -> int:
+def pod(flags: Mapping[str, Any], environ: Mapping[str, str], wait: bool, spare_browsers: list[BrowserProcess]) -> int:
     settings = PodSettings.from_env(environ, **flags)
     models = ModelSettings.from_env(environ)
     # Others' libraries stay at warnings: they log whole addresses and requests.
@@ -35,12 +36,17 @@ def pod(flags: Mapping[str, Any], environ: Mapping[str, str], wait: bool) -> int
         logging.getLogger(name).setLevel(logging.INFO)
     with listen(settings.host, settings.port) as listener, tempfile.TemporaryDirectory(prefix="tapproof-") as folder:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
-        asyncio.run(_serve(settings, models, listener, Path(folder), wait))
+        asyncio.run(_serve(settings, models, listener, Path(folder), wait, spare_browsers))
     return 0
 
 
 async def _serve(
-    settings: PodSettings, models: ModelSettings | None, listener: socket.socket, folder: Path, wait: bool
+    settings: PodSettings,
+    models: ModelSettings | None,
+    listener: socket.socket,
+    folder: Path,
+    wait: bool,
+    spare_browsers: list[BrowserProcess],
 ) -> None:
     if settings.url:
         await settings.policy.check_link(
@@ -50,7 +56,7 @@ async def _serve(
         # They stay caught until the device is restored, so that a second one cannot cut that short.
         signals = asyncio.Queue[None]()
         stack.enter_context(on_stop_signals(lambda: signals.put_nowait(None)))
-        hosts = DeviceRegistry(settings.environ)
+        hosts = DeviceRegistry(settings.environ, spare_browsers)
         stack.push_async_callback(hosts.aclose)
         host = hosts.host_for(settings.platform, settings.device)
         pod = Pod(settings, host, folder, models, load_matcher(settings.environ))

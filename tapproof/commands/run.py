@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 from rich.console import Console
 
+from agent_pod.devices.browser.process import BrowserProcess
 from formats.journey_reader import JourneyFile
 from formats.validation import validate_run
 from formats.variables import VARIABLE_NAME
@@ -159,7 +160,13 @@ def _saved(path: Path, job: Job | InvalidJourney, verdict: RunResult, planner: J
     return True
 
 
-def run(selection: JourneySelection, flags: RunFlags, options: RunOptions, settings: Mapping[str, str]) -> int:
+def run(
+    selection: JourneySelection,
+    flags: RunFlags,
+    options: RunOptions,
+    settings: Mapping[str, str],
+    spare_browsers: list[BrowserProcess] | None = None,
+) -> int:
     console = Terminal(stderr=options.json)
     remote = options.gateway is not None
     if not remote and (options.build is not None or options.priority is not None):
@@ -184,7 +191,7 @@ def run(selection: JourneySelection, flags: RunFlags, options: RunOptions, setti
     runner = SuiteRunner(
         options.out, settings, models, planner.path_of, console, options.workers or 1, flags.devices, options.attempts
     )
-    runner = replace(runner, on_stop=options.on_stop)
+    runner = replace(runner, on_stop=options.on_stop, spare_browsers=spare_browsers)
     if remote and jobs:
         return asyncio.run(_run_on_gateway(runner, jobs, selection, planner, options))
     return _report(asyncio.run(runner.run(jobs)), jobs, planner, options, runner, selection.shard)[1]

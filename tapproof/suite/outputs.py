@@ -64,6 +64,13 @@ def read_results(folder: Path) -> Results:
     return results
 
 
+def compile_reports() -> None:
+    """Compile the reports' templates ahead of their use."""
+    from viewer.templating import compile_templates
+
+    compile_templates("reports/run.html", "reports/suite.html")
+
+
 def _write_json(path: Path, results: Sequence[RunResult], shard: Shard | None = None) -> None:
     write_atomically(path, Results(runs=tuple(results), shard=shard).model_dump_json(indent=2).encode())
 

@@ -10,6 +10,7 @@ from typing import Protocol
 
 from rich.console import Console
 
+from agent_pod.devices.browser.process import BrowserProcess
 from agent_pod.devices.registry import DeviceRegistry
 from agent_pod.matching.matcher import LocalMatcher, load_matcher
 from agent_pod.runner.execution import RunEnvironment
@@ -54,12 +55,16 @@ class SuiteRunner:
     devices: Sequence[str] = ()
     attempts: AttemptPolicy = AttemptPolicy()  # noqa: RUF009  It is frozen.
     remote: RemoteWorkers | None = None
+    spare_browsers: list[BrowserProcess] | None = None
     on_stop: Callable[[], None] = lambda: None  # It is called when a signal stops the suite.
 
     async def run(self, jobs: Sequence[Job | InvalidJourney]) -> list[list[RunResult]]:
         """Return the attempts at each job: at least one, even if it was refused or never begun."""
         outputs.make_folder(self.out)
         async with AsyncExitStack() as stack:
+            loop = asyncio.get_running_loop()
+            # By then the first run's imports are done, and it waits for its app.
+            stack.callback(loop.call_later(0.05, loop.run_in_executor, None, outputs.compile_reports).cancel)
             signalled = asyncio.Event()
             servers = AppServers(
                 self.out, lambda text: print_line(self.console, styled((text, "dim"))), signalled.is_set
@@ -80,7 +85,7 @@ class SuiteRunner:
                 await asyncio.gather(pool.stop(), *([remote.stop()] if remote else []))
 
             # It stays in force while the devices are put back, so that a second Ctrl-C does not cut that short.
-            with on_stop_signals(lambda: asyncio.run_coroutine_threadsafe(stop(), asyncio.get_running_loop())):
+            with on_stop_signals(lambda: asyncio.run_coroutine_threadsafe(stop(), loop)):
                 if signalled.is_set():
                     await stop()
                 ran = iter(await pool.run(runnable))
@@ -102,7 +107,7 @@ class SuiteRunner:
         return load_matcher(self.settings)
 
     def _runner(self, stack: AsyncExitStack) -> LocalRunner:
-        hosts = DeviceRegistry(self.settings)
+        hosts = DeviceRegistry(self.settings, self.spare_browsers)
         environment = RunEnvironment(
             lambda spec: hosts.host_for(spec.platform, spec.device), self.blob, self.models, self._matcher
         )

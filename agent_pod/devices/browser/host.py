@@ -21,9 +21,10 @@ OPEN_SECONDS = 60
 class BrowserHost:
     """The `DeviceHost` for web pages. A browser that has died or hangs is replaced."""
 
-    def __init__(self, environ: Mapping[str, str]) -> None:
+    def __init__(self, environ: Mapping[str, str], spare: list[BrowserProcess] | None = None) -> None:
         self.tabs: Tabs | None = None  # Those of the device that was prepared last.
         self._environ = environ
+        self._spare = spare  # See `started_early`.
         self._starting: asyncio.Task[Browser] | None = None
 
     async def browser(self) -> Browser:
@@ -33,7 +34,8 @@ class BrowserHost:
             earlier.result().kill()
             earlier = None
         if earlier is None or (earlier.done() and earlier.exception()):
-            earlier = self._starting = asyncio.create_task(Browser.connect(BrowserProcess(self._environ)))
+            process = self._spare.pop() if self._spare else BrowserProcess(self._environ)
+            earlier = self._starting = asyncio.create_task(Browser.connect(process))
         # A start that is abandoned halfway would leave a browser that nobody closes.
         return await asyncio.shield(earlier)
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import partial
-from http.client import responses
+from http import HTTPStatus
 from urllib.parse import unquote, urlsplit
 
 from agent_pod.devices.browser.cdp import CdpSession, Params
@@ -44,7 +44,7 @@ def _response(paused: Params, status: int, headers: dict[str, str], body: str = 
     return {
         "requestId": paused["requestId"],
         "responseCode": status,
-        "responsePhrase": responses.get(status, "Unknown"),
+        "responsePhrase": next((known.phrase for known in HTTPStatus if known == status), "Unknown"),
         "responseHeaders": [{"name": name, "value": value} for name, value in headers.items()],
         "body": base64.b64encode(body.encode(errors="replace")).decode(),
     }

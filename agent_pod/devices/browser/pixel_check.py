@@ -5,7 +5,6 @@ The page draws one more frame with the elements' text taken out. Where that fram
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count, groupby
 from typing import TYPE_CHECKING, Any

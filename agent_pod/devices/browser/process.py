@@ -9,12 +9,13 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from agent_pod.devices.browser import switches
 from agent_pod.devices.browser.discovery import find_browser, is_headless_shell
+from protocol.errors import DeviceError
 
 PROFILE_PREFIX = "tapproof-browser-"
 # Chromium reads commands from descriptor 3, answers on 4, and exits when they close. The shell then removes the
@@ -51,6 +52,21 @@ class BrowserProcess:
             return ""
         with errors:
             return bytes(errors.read()).decode(errors="replace").strip()
+
+
+@contextmanager
+def started_early(environ: Mapping[str, str], wanted: bool) -> Iterator[list[BrowserProcess]]:
+    """Start a browser that a `BrowserHost` may take out of the list. If none does, it is ended."""
+    spare: list[BrowserProcess] = []
+    with suppress(DeviceError):  # Whoever needs a browser is told why there is none.
+        spare = [BrowserProcess(environ)] if wanted else []
+    try:
+        yield spare
+    finally:
+        for process in spare:
+            process.kill()
+            process.commands.close()
+            process.answers.close()
 
 
 def _spawn(command: list[str], profile: str) -> tuple["subprocess.Popen[bytes]", Any, Any]:

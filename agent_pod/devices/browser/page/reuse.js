@@ -31,10 +31,11 @@ function standingOf(element) {
 const sameItems = (one, other) => one.length === other.length && one.every((item, at) => item === other[at]);
 
 // All that a block's reading takes from around it.
-const contextOf = (outer, index) => [
-  index, outer.opacity, outer.blur, outer.cursor, outer.clipsToText, outer.heading, outer.hasBareText, outer.touchable?.element,
-  (outer.places ??= [outer.path, outer.swipeArea, ...[outer.flow, outer.absolute, outer.fixed].flatMap((flow) => [flow.view, flow.range])].join(";")),
-];
+function contextOf(outer, index) {
+  const { path, swipeArea, flow, absolute, fixed, opacity, blur, cursor, clipsToText, heading, hasBareText, touchable } = outer;
+  outer.places ??= [path, swipeArea, ...[flow, absolute, fixed].flatMap(({ view, range }) => [view, range])].join(";");
+  return [index, outer.places, opacity, blur, cursor, clipsToText, heading, hasBareText, touchable?.element];
+}
 
 // Begins a reading. `unsettled` are the elements that are animated, focused or a toast's.
 function beginReuse(unsettled) {

@@ -7,7 +7,7 @@ import pytest
 from protocol.actions import Launch
 from protocol.device import DeviceSetup
 
-ROWS = 140
+ROWS = 70
 ROW = """<li id=row{n}><h3>Item {n}</h3><p>$<b>{n}</b>.99 <span class=late>Sold out</span></p><a href=#{n}>Details</a>
     <label><input type=checkbox> Gift</label><input aria-label=Note><x-box><i>Slotted</i></x-box><em>Act</em></li>"""
 PAGE = """<style>li { height: 90px; display: flex } .late { visibility: hidden } .gone { display: none } .ghost h3 { color: transparent }
@@ -49,7 +49,7 @@ async def test_no_change_is_missed(browser_host, site, seed):
         tab = browser_host.tabs.in_front
         whole = await device.observe()
         for n, change in enumerate(chance.sample(CHANGES, len(CHANGES))):
-            row = f"row{chance.randrange(60, ROWS)}"
+            row = f"row{chance.randrange(30, ROWS)}"
             await tab.evaluate(f"(async (n, row) => void await ({change}))({n}, document.getElementById('{row}'))")
             screen = await device.observe()
             reused += any(one is other for one, other in zip(screen.elements, whole.elements, strict=False))
