@@ -23,7 +23,7 @@ test: setup-services
 
 test-full: test-full-local test-full-infrastructure
 
-# The second command repeats the tests of steps and pages in the browser that users get, not in the headless shell.
+# The second command repeats the tests of steps and pages in full Chromium, which draws no frames on demand.
 test-full-local: setup-services
 	$(BIN)/pytest -n 2 --dist loadfile -m "full and not infrastructure" $(ARGS)
 	$(PYTEST) --full-browser -m slow tests/agent_pod/steps tests/agent_pod/devices/browser $(ARGS)
@@ -53,7 +53,7 @@ bench: setup
 	sh scripts/setup-smollm.sh
 	$(BIN)/python -m bench.mutants
 	$(BIN)/python -m bench.verdicts
-	for name in journey scale screens android matching accessibility endpoints stream gateway history; \
+	for name in startup journey scale screens android matching accessibility endpoints stream gateway history; \
 		do $(BIN)/python -m bench.$$name || exit; done
 	$(BIN)/python -m bench.replay speed steady redesigns workers
 

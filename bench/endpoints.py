@@ -34,7 +34,6 @@ from tests.support.runs import assert_passed, finish
 from tests.support.site import serve_site
 
 PLAYWRIGHT_MCP = "0.0.86"
-TARGET = 3
 PHONE = "Pixel 7"
 PAGE = (
     "<h1>Basket</h1><p id=tally>Count 0</p><script>taps = 0</script>"
@@ -118,7 +117,7 @@ async def compare_taps(url: str, rounds: int) -> None:
             "  with --timeout-settle 0": their_click(url, browser, folder, "--timeout-settle", "0"),
         }
         times = await medians({name: await stack.enter_async_context(one) for name, one in servers.items()}, rounds)
-    print(f"A tap with the new screen (medians of {rounds}; target: {TARGET} times Playwright MCP's default speed)")
+    print(f"A tap with the new screen (medians of {rounds})")
     for name, taken in times.items():
         print(f"  {name:<28}{taken:6.0f} ms  {taken / times['Tapproof']:5.2f}")
 

@@ -1,6 +1,6 @@
 """Times the shop's checkout, plain and replayed, with screenshots, against a bare Playwright script that takes none.
 
-Each uses a browser that is already running, and is timed from the new context to its closing. They take turns.
+Each uses a browser that is already running, with the same switches, and is timed from the new context to its closing.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from playwright.async_api import Browser, async_playwright, expect
 from agent_pod.devices.browser.discovery import find_browser
 from agent_pod.devices.browser.host import BrowserHost
 from agent_pod.devices.browser.profiles import find_profile
-from agent_pod.devices.browser.switches import DISABLED_FEATURES
+from agent_pod.devices.browser.switches import SWITCHES
 from agent_pod.runner.execution import RunEnvironment
 from agent_pod.runner.local_runner import LocalRunner
 from protocol.result import RunResult
@@ -120,7 +120,7 @@ def cpu_seconds(processes: Sequence[psutil.Process]) -> float:
 
 
 async def timed(work: Callable[[], Awaitable[object]]) -> tuple[float, float]:
-    """Seconds on the clock, and of CPU in this process, Playwright's drivers and the browsers."""
+    """Seconds on the clock, and of CPU in this process, Playwright's driver and the browsers."""
     processes = [*psutil.Process().children(recursive=True), psutil.Process()]
     spent = cpu_seconds(processes)
     began = perf_counter()
@@ -139,14 +139,11 @@ async def main(rounds: int, verbose: bool) -> None:
         replayed = await recorded(planned(FREE_FORM_JOURNEY, url), Path(out), environment)
         async with async_playwright() as playwright:
             executable = find_browser(os.environ)
-            stock, lean = [
-                await playwright.chromium.launch(executable_path=executable, args=a) for a in ([], [DISABLED_FEATURES])
-            ]
+            browser = await playwright.chromium.launch(executable_path=executable, args=SWITCHES)
             variants = {
-                "bare script": partial(bare_script, stock, url),
+                "bare script": partial(bare_script, browser, url),
                 "plain journey": partial(journey, runner, plain, verbose),
                 "replayed journey": partial(journey, runner, replayed, verbose),
-                "bare script, with our Chromium switches": partial(bare_script, lean, url),
             }
             # The first round warms the browsers.
             times = [[await timed(work) for work in variants.values()] for _ in range(rounds + 1)][1:]
@@ -157,7 +154,7 @@ async def main(rounds: int, verbose: bool) -> None:
         print(
             f"{name:42}{took * 1000:6.0f} ms, {ratios[0]:.2f} times   CPU {cpu * 1000:6.0f} ms, {ratios[1]:.2f} times"
         )
-    print(f"Medians of {rounds}. The target for a journey is no longer than the bare script.")
+    print(f"Medians of {rounds}.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Makes .venv from uv.lock and sees to it that there is a browser, and fonts for PDFs. With the argument `services`,
-# also Postgres, Redis and a faster browser for the tests. With `python`, only .venv.
+# also Postgres, Redis and the full Chromium for the tests. With `python`, only .venv.
 # It changes nothing that is already in place.
 set -eu
 cd "$(dirname "$0")/.."
@@ -30,9 +30,9 @@ if ! has_browser; then
     echo "Installing Chromium"
     if [ "$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then
         apt-get update -qq
-        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium fonts-liberation >/dev/null
+        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium-headless-shell fonts-liberation >/dev/null
     else
-        .venv/bin/playwright install chromium
+        .venv/bin/playwright install --only-shell chromium
         has_browser || .venv/bin/playwright install-deps chromium
     fi
     .venv/bin/tapproof doctor --only browser
@@ -66,10 +66,12 @@ if ! { has_font NotoSansArabic-Regular.ttf && has_font wqy-microhei.ttc && has_f
 fi
 
 if [ "${1:-}" = services ]; then
-    # Most tests use the headless shell where there is one, because it is faster. Ubuntu has no such package.
-    if ! command -v chromium-headless-shell >/dev/null && can_apt && grep -qs '^ID=debian' /etc/os-release; then
-        apt_install chromium-headless-shell
-    fi
+    # The tests use both. Ubuntu has neither as a package.
+    for browser in chromium-headless-shell chromium; do
+        if ! command -v $browser >/dev/null && can_apt && grep -qs '^ID=debian' /etc/os-release; then
+            apt_install $browser
+        fi
+    done
     missing=
     has_postgres || missing="$missing postgresql"
     command -v redis-server >/dev/null || missing="$missing redis-server"

@@ -12,12 +12,13 @@ from tests.support.waiting import until
 from tests.tapproof.command import tapproof
 
 pytestmark = pytest.mark.infrastructure
+SHELL = "chromium-headless-shell"
 PROJECT = Path(__file__).parents[4]
 
 
-@pytest.mark.parametrize(("image", "programs"), [("tapproof-agent", ["adb", "chromium"]), ("tapproof-gateway", [])])
+@pytest.mark.parametrize(("image", "programs"), [("tapproof-agent", ["adb", SHELL]), ("tapproof-gateway", [])])
 def test_an_image_is_not_root_and_holds_no_more_than_it_needs(engine, image, programs):
-    script = "id -u; for name in adb chromium uv pip pytest; do command -v $name >/dev/null && echo $name; done; true"
+    script = f"id -u; for name in adb {SHELL} uv pip pytest; do command -v $name >/dev/null && echo $name; done; true"
     assert engine.containers.run(image, entrypoint=["sh", "-c", script], remove=True).decode().split() == [
         "10001",
         *programs,
