@@ -9,7 +9,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
 from time import monotonic
@@ -44,6 +44,8 @@ class Visit:
     acted: bool = False  # The page has seen the last action, and has made a request since.
     failed_requests: int = 0
     lateness_ms: int = 0  # By how much a delayed reply missed its time.
+    script: str = ""  # With no mutant, this runs first in every page.
+    notes: list[str] = field(default_factory=list)  # What that script has sent to /__mutant/note.
 
     def stored(self) -> str:
         return self.site.stored(self.data)
@@ -80,6 +82,7 @@ class MutantProxy:
             routes=[
                 Route("/__mutant/visit/{key}", self._begin),
                 Route("/__mutant/inject.js", self._inject),
+                Route("/__mutant/note", self._note),
                 Route("/__mutant/delay", self._delay),
                 Route("/__mutant/missing.json", lambda _: Response(status_code=404)),
                 WebSocketRoute("/__mutant/socket", self._socket),
@@ -103,8 +106,12 @@ class MutantProxy:
         return response
 
     async def _inject(self, request: Request) -> Response:
-        mutant = self._visits[request.cookies["visit"]].mutant
-        return Response(_script(mutant) if mutant else "", media_type="text/javascript")
+        visit = self._visits[request.cookies["visit"]]
+        return Response(_script(visit.mutant) if visit.mutant else visit.script, media_type="text/javascript")
+
+    async def _note(self, request: Request) -> Response:
+        self._visits[request.cookies["visit"]].notes.append(request.url.query)
+        return Response(status_code=204)
 
     async def _delay(self, request: Request) -> Response:
         await asyncio.sleep(int(request.query_params["ms"]) / 1000)
