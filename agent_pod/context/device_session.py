@@ -103,11 +103,14 @@ class DeviceSession:
     def invalidate_screen(self) -> None:
         self._fresh_until = 0
 
+    @property
+    def fresh_screen(self) -> Screen | None:
+        """The last screen, if it was read a moment ago and nothing has been done since."""
+        return self.last_screen if monotonic() < self._fresh_until else None
+
     async def screen(self) -> Screen:
         """The last screen if it is still fresh, or else a new one."""
-        if self.last_screen is not None and monotonic() < self._fresh_until:
-            return self.last_screen
-        return await self.observe()
+        return self.fresh_screen or await self.observe()
 
     async def as_drawn(self, screen: Screen, elements: Sequence[Element] | None = None) -> Screen:
         """The latest screen, with the given elements (by default all) corrected to what its picture shows.

@@ -105,7 +105,8 @@ class PodLease:
             self._session.allowed = tuple(allow)
             first_result = len(self._record.steps)
             error = await self._try(step, more)
-            screen = await self._look()
+            # A step that passed has just read the screen.
+            screen = (None if error else self._session.fresh_screen) or await self._look()
             error = self._with_unreported_fault(error)
             if isinstance(error, AppFault):
                 error = self._device.excuse(error, allow) or error
