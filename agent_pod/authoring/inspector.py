@@ -113,7 +113,9 @@ def completions(screen: Screen) -> list[Completion]:
     """Return what is in view, each with its name and the steps that suit it."""
     found = []
     for element in [element for element in screen.visible if element.role != "list"][:MAX_COMPLETED_ELEMENTS]:
-        if target := proven_target(element, screen):
+        if (element.role == "text" or control_of(element, screen) is element) and (
+            target := proven_target(element, screen)
+        ):
             action = _action_for(element, target) if element.point else None
             check = f"Verify {target} is visible" if element.text and not element.described else None
             found.append(Completion(element_summary(element), element.bounds, str(target), action, check))

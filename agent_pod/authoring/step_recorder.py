@@ -12,17 +12,18 @@ from agent_pod.authoring.gestures import Gesture, NotRecorded, Scrolling, Typing
 from agent_pod.authoring.targets import find_again, touched_element
 from agent_pod.context.action_effects import ActionEffects
 from agent_pod.steps.dialogs import ACCEPTS
-from agent_pod.steps.locator import distinct
+from agent_pod.steps.relative_position import same_row
 from formats.grammar import MAX_STEP_LENGTH, parse
 from formats.secrets import Secrets, looks_secret
 from formats.text import one_line, same_text
 from formats.variables import escape
 from protocol import actions, steps
 from protocol.errors import BadInput, TapproofError
-from protocol.screen import Notice, Screen
+from protocol.screen import Element, Notice, Screen
 
 MAX_STEPS = 1000
 LOOK_SECONDS = 0.25
+FOCUS_SECONDS = 2
 WATCH_SECONDS = 6  # Long enough to see a toast remove itself.
 _EDITING_KEYS = ("backspace", "delete", "dpad_left", "dpad_right")
 
@@ -65,7 +66,7 @@ class StepRecorder:
             if isinstance(last, Typing) and _is_typed(action):
                 screen = last.before  # A look before each key would make typing slow.
             else:
-                screen = await self._device.peek()
+                screen = await self._screen_before(action, last)
                 self._review(screen)
             self._earlier_notices = self._device.unread_notices
             await self._device.perform(action)
@@ -77,6 +78,23 @@ class StepRecorder:
                 self.warning = f"Not recorded. {refusal}"
             self._watching = asyncio.create_task(self._watch(self._actions, action, screen))
         self._on_change()
+
+    async def _screen_before(self, action: actions.Action, last: Gesture | None) -> Screen:
+        """Read the screen. Before typing, wait for the focus, which a tap may move late."""
+        deadline = monotonic() + FOCUS_SECONDS
+        tapped = _tapped_field(last)
+        while True:
+            is_overdue = monotonic() > deadline
+            screen = await self._device.peek()
+            field = tapped and find_again(tapped, screen)
+            fields = [field] if field else [element for element in screen.elements if element.role == "field"]
+            if not isinstance(action, actions.TypeText) or any(one.focused for one in fields):
+                return screen
+            if is_overdue and field and field.password:  # It would be recorded as another field's plain text.
+                raise BadInput("The password field did not take the focus, so nothing was typed.", "Click it again.")
+            if is_overdue:
+                return screen
+            await asyncio.sleep(LOOK_SECONDS / 5)
 
     def add_check(self, sentence: str) -> None:
         """Add a check that holds on the screen now. The scroll before it then goes as far as the check needs."""
@@ -120,7 +138,7 @@ class StepRecorder:
         ):
             typing = start_typing(screen)
             self._resume_password(typing)
-            if last and _only_focused(last, typing):
+            if last and _absorb_focusing(last, typing):
                 self._gestures.pop()
             self._append(typing)
             self._type(typing, action)
@@ -188,10 +206,7 @@ class StepRecorder:
         if len(taps) < 2 or not all(isinstance(one.command, steps.TapStep) for _, one in taps[-2:]):
             return
         (start, opener), (_, option) = taps[-2:]
-        if not (opener.element and opener.element.role == "select" and opener.target and option.element):
-            return
-        select = find_again(opener.element, screen)
-        if select and select.point and select.value and same_text(select.value, option.element.text):
+        if opener.target and option.element and _has_chosen(opener, option.element, screen):
             command = steps.SelectStep(option=escape(option.element.text), target=opener.target)
             if parse(str(command)) == command:
                 self._gestures[start:] = [Gesture(opener.before, command)]
@@ -265,15 +280,35 @@ def _edits(typing: Typing, action: actions.Action, screen: Screen) -> bool:
     )
 
 
-def _only_focused(gesture: Gesture, typing: Typing) -> bool:
-    """Whether the gesture only gave the field the focus, which a `Type` step does by itself."""
+def _has_chosen(opener: Gesture, option: Element, screen: Screen) -> bool:
+    """Whether the gesture opened a picker, which has closed again and left its control showing the option."""
+    assert opener.element
+    was_on_show = any(other.role == option.role and other.text == option.text for other in opener.before.visible)
+    if was_on_show or not (opener.element.role == "select" or option.role in ("option", "radio")):
+        return False
+    if opener.element.role == "select":
+        select = find_again(opener.element, screen)
+        return bool(select and select.point and same_text(select.value or "", option.text))
+    beside = (other for other in screen.visible if other.point and same_row(other, opener.element))
+    return opener.element.role == "button" and any(e.role != option.role and e.text == option.text for e in beside)
+
+
+def _tapped_field(gesture: Gesture | None) -> Element | None:
+    is_tap = gesture is not None and isinstance(gesture.command, steps.TapStep)
+    return gesture.element if gesture and is_tap and gesture.element and gesture.element.role == "field" else None
+
+
+def _absorb_focusing(gesture: Gesture, typing: Typing) -> bool:
+    """If the gesture only gave the field the focus, let the `Type` step do that, and return True."""
+    assert typing.element
     if gesture.command == steps.PressKeyStep(key="tab"):
         return True
-    is_tap = isinstance(gesture.command, steps.TapStep) and gesture.command.how == "tap"
-    if not (is_tap and gesture.element and gesture.element.role == "field" and typing.element):
+    if not (isinstance(gesture.command, steps.TapStep) and gesture.command.how == "tap" and gesture.element):
         return False
-    same = find_again(gesture.element, typing.before)
-    if same is None or len(distinct([same, typing.element])) > 1:
+    # A field under a floating label is not drawn until the label is tapped.
+    was_hidden = find_again(typing.element, gesture.before) is None
+    is_its_label = was_hidden and same_text(gesture.element.text, typing.element.text)
+    if not (is_its_label or find_again(gesture.element, typing.before) is typing.element):
         return False
     typing.target = gesture.target  # A field may have another name once it has the focus.
     return True

@@ -1,5 +1,6 @@
 """From a point on the screen to an element, and from an element to the words that are proved to find it again."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
@@ -30,13 +31,29 @@ def touched_element(point: Point, screen: Screen) -> Element | None:
     return element and control_of(element, screen)
 
 
+def _is_inside(inner: Element, outer: Element) -> bool:
+    is_nested = inner is not outer and inner.path[: len(outer.path)] == outer.path
+    return is_nested and outer.bounds.contains(inner.bounds.centre)
+
+
+def _stand_in(nameless: Element, screen: Screen) -> Element:
+    """Return the switch of which a nameless button is the knob, or the only words in it."""
+    around = (other for other in screen.visible if other.role in CHECKABLE and _is_inside(nameless, other))
+    inside = [other for other in screen.visible if other.point and _is_inside(other, nameless)]
+    has_words = len(inside) == 1 and re.search(r"[^\W\d]{2}", inside[0].text)  # A badge's count is no name.
+    return next(around, inside[0] if has_words else nameless)
+
+
 def control_of(element: Element, screen: Screen) -> Element:
-    """Return the control that a text labels, or else the element itself."""
-    if element.text and not element.clickable:
-        labelled = locate(Target(text=element.text), screen)
-        if len(labelled) == 1 and labelled[0].role in (*CHECKABLE, *VALUE_ROLES):
-            return labelled[0]
-    return element
+    """Return what a step would name in the element's place. A label, its row and its control are one target."""
+    if element.role == "button" and not (element.text or element.labels):
+        element = _stand_in(element, screen)
+    named = locate(Target(text=element.text), screen) if element.text else []
+    if len(named) != 1:
+        return element
+    is_label = not element.clickable and named[0].role in (*CHECKABLE, *VALUE_ROLES)
+    is_nested = element.clickable and (_is_inside(named[0], element) or _is_inside(element, named[0]))
+    return named[0] if is_label or is_nested else element
 
 
 def _by_label_beside(element: Element, screen: Screen) -> Iterator[Target]:

@@ -35,6 +35,11 @@ def _is_one_place(found: list[Element]) -> bool:
     return len(outer) < len(inner) and inner[: len(outer)] == outer
 
 
+def _is_same_control(inner: Element, element: Element) -> bool:
+    """A web component and the control inside it may both be listed, with one name and one box."""
+    return inner.bounds == element.bounds and len(inner.path) > len(element.path) and _is_one_place([inner, element])
+
+
 def _anchors(element: Element, screen: Screen) -> list[Target]:
     others = [other for other in screen.elements if other is not element and not (other.chrome or other.stale)]
     others = sorted(
@@ -68,6 +73,7 @@ def unique_targets(element: Element, screen: Screen) -> Iterator[Target]:
         filled = fill_all(target, {})
         # It must be the only one on the page, not merely the only one in view on a screen of this size.
         rivals = [other for other in find_all(filled, screen) if other.clickable or not element.clickable]
+        rivals = [other for other in rivals if not _is_same_control(other, element)]
         if len(rivals) == 1 and len(distinct([element, *locate(filled, screen), *rivals])) == 1:
             yield target
 

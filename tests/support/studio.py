@@ -10,7 +10,7 @@ from playwright.async_api import async_playwright, expect
 
 from tests.tapproof.command import TAPPROOF, environment
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 20_000
 expect.set_options(timeout=PATIENCE_MS)
 
 # Where an element is, by the studio's own completions. A person sees that in the picture.
@@ -19,9 +19,9 @@ _FIND = """async ([summary, nth]) => {
   await new Promise((resolve) => (socket.onopen = resolve));
   socket.send(JSON.stringify({ type: "complete", number: 1 }));
   let size;
-  const answer = await new Promise((resolve) => (socket.onmessage = ({ data }) => {
+  const answer = await new Promise((resolve, reject) => (socket.onmessage = ({ data }) => {
     const message = JSON.parse(data);
-    if (message.type === "reply") resolve(message.answer);
+    if (message.type === "reply") message.error ? reject(new Error(message.error)) : resolve(message.answer);
     else size = message.device.size;
   }));
   socket.close();
@@ -55,6 +55,11 @@ class StudioUser:
         await self.click(summary)
         await self.page.keyboard.type(text)
 
+    async def scroll_down(self, times):
+        for _ in range(times):
+            await self.page.mouse.wheel(0, 120)
+            await asyncio.sleep(0.5)
+
     async def press(self, name):
         await self.page.get_by_role("button", name=name, exact=True).click()
 
@@ -75,6 +80,19 @@ class StudioUser:
         await expect(self.page.locator("#saved")).to_have_text("Saved")
 
 
+async def fill_the_basket(user):
+    """Sign in to the demo shop, add two things, and check the total. It suits the browser and the virtual phone."""
+    await user.fill('field "Email"', "ada@example.com")
+    await user.fill('field "Password"', "correct-horse-42")
+    await user.click('button "Sign in"')
+    await user.check('Verify "Welcome back" is visible')
+    await user.click('button "Add"')
+    await user.check('Verify the toast says "Added to basket"')
+    await user.click('button "Add"', 1)
+    await user.click('button "Basket')
+    await user.check('Verify "Total: $36.00" is visible')
+
+
 @asynccontextmanager
 async def open_studio(folder, *arguments, **env):
     """Yield a user of the page. Leaving fails if the page threw an error, or if the command does not exit with 0."""
@@ -92,7 +110,11 @@ async def open_studio(folder, *arguments, **env):
             errors = []
             page.on("pageerror", errors.append)
             await page.goto(link.decode())
-            yield StudioUser(page)
+            try:
+                yield StudioUser(page)
+            except Exception as error:
+                error.add_note(await page.locator(".journey").inner_text())
+                raise
             assert errors == []
     finally:
         if process.returncode is None:

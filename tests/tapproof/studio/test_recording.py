@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+import pytest
+
 from protocol.actions import LongPress, PressKey, Scroll, Tap, TypeText
+from protocol.errors import BadInput
 from protocol.screen import Notice, Point
 from tapproof.settings import load_settings
 from tests.fakes.memory.layout import SCREEN
@@ -124,3 +127,12 @@ async def test_an_exception_is_pointed_out_at_once(edit):
     await person.tap("Pay")
     await person.editor.set_recording(False)
     assert person.editor.progress.warning == "A run would fail here: TypeError: x"
+
+
+async def test_a_password_is_never_typed_into_a_field_that_kept_the_focus(edit):
+    person = await edit(Shop)
+    await person.tap("Password")
+    await person.editor.stepper.device.perform(Tap(await person.point_of("Email")))  # As a script of the app might.
+    with pytest.raises(BadInput, match="did not take the focus"):
+        await person.act(TypeText(PASSWORD))
+    assert person.steps == ['Tap "Password"']

@@ -80,7 +80,9 @@ function isUnderFloatingLabel(field, box, at) {
   let around = at;
   while (around.opacity < MIN_OPACITY) around = around.outer;
   if (!around.element || height(rectOf(around.element)) > 4 * height(box)) return false;
-  return [...around.element.querySelectorAll("label,span")].some((label) =>
+  // Ionic's label is around the field, and its words are in a part of their own.
+  const parts = [...(field.labels ?? [])].flatMap((label) => [...label.querySelectorAll("div")]).filter((part) => !part.contains(field));
+  return [...around.element.querySelectorAll("label,span"), ...parts].some((label) =>
     /\S/.test(label.textContent) && opacityOf(label) >= MIN_OPACITY && height(clip(rectOf(label), box)) * 2 > height(rectOf(label)) && area(clip(rectOf(label), box)) > 0);
 }
 
