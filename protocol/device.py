@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
 
@@ -55,12 +56,26 @@ class DeviceInfo:
     guards_typing: bool = False  # `TypeText` waits for the last tap to focus a field, and fails if it does not.
 
 
+class BrowserLogEntry(Data):
+    """A line of a web page's console, or one of its requests."""
+
+    kind: Literal["console", "request"]
+    time: datetime  # When it was logged, or sent.
+    text: str  # For a request: its method, its address without the query, and how it ended.
+    severity: Literal["info", "warning", "error"] = "info"
+    duration_ms: int | None = None  # Of a request that was answered.
+    step: int | None = None  # In a result, from 1: the last step to have begun by then.
+
+
 @dataclass(frozen=True)
 class DrainedLogs:
     """What a device has logged so far."""
 
     notices: tuple[Notice, ...] = ()  # Those that no screen has carried yet.
     log: str = ""  # The app's console or logcat for the whole run.
+    entries: tuple[
+        BrowserLogEntry, ...
+    ] = ()  # In a browser, the latest of the console's lines and the requests, by time.
 
 
 @dataclass(frozen=True, slots=True)

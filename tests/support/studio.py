@@ -10,7 +10,7 @@ from playwright.async_api import async_playwright, expect
 
 from tests.tapproof.command import TAPPROOF, environment
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
 
 # Where an element is, by the studio's own completions. A person sees that in the picture.

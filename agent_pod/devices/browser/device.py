@@ -98,7 +98,7 @@ class BrowserDevice:
     async def drain(self) -> DrainedLogs:
         # The page's answer comes after all that it has reported so far.
         notices = (await self.observe()).notices
-        return DrainedLogs(notices, "\n".join(self._network.log))
+        return DrainedLogs(notices, "\n".join(self._network.log), self._network.log_entries())
 
     def watch(self) -> AsyncGenerator[LiveFrame, None]:
         return screencast.watch(self._tabs, self._dialog_on_top)

@@ -4,19 +4,23 @@ import asyncio
 import re
 from collections import Counter, deque
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from time import monotonic
+from typing import Literal
 from urllib.parse import urlsplit
 
 from agent_pod.devices.browser.cdp import Params
 from agent_pod.devices.browser.console import describe, read_exception, valid
 from agent_pod.devices.browser.frames import Target
+from protocol.device import BrowserLogEntry
 from protocol.screen import Notice, PageState
 
 _AWAITED = ("document", "fetch", "xhr", "script", "stylesheet")
 STATUS_FAILURE = "net::ERR_HTTP_RESPONSE_CODE_FAILURE"  # An error status with no body.
 MAX_LOG_LINES = 5000
+MAX_LOG_ENTRIES = 500
 MAX_WAITING_NOTICES = 500
 MAX_REMEMBERED = 2000
 POLL_REPEATS = 3  # A request that is made this often with no action in between is a poll.
@@ -25,6 +29,7 @@ OWN_REQUEST_SECONDS = 0.1  # What begins this soon after an action is the action
 _NOT_THE_APP = re.compile(
     r"^(Abort|NotAllowed|NotSupported|NotReadable)Error:|Requested device not found|navigator\.(canS|s)hare"
 )
+_SEVERITIES: dict[str, Literal["warning", "error"]] = {"warning": "warning", "error": "error", "assert": "error"}
 _CHANGING_NUMBER = re.compile(r"\d{6,}|0\.\d+")  # A time or a random number, added to get past a cache.
 
 
@@ -38,6 +43,7 @@ class Request:
     resource_type: str = ""
     body: str = ""
     loads_tab: str | None = None  # The id of the tab, if this is for its top document.
+    sent_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
 
 def _address(request: Request) -> str:
@@ -61,6 +67,8 @@ class NetworkMonitor:
     def __init__(self) -> None:
         self.notices: list[Notice] = []
         self.log: deque[str] = deque(maxlen=MAX_LOG_LINES)
+        self._entries: deque[BrowserLogEntry] = deque(maxlen=MAX_LOG_ENTRIES)
+        self._unanswered: dict[str, Request] = {}
         self.page_error: Notice | None = None  # How the last page to be loaded failed, if it did.
         self.page_status = 0  # 0 if its server did not answer.
         self._console_errors: deque[str] = deque(maxlen=MAX_REMEMBERED)
@@ -99,6 +107,33 @@ class NetworkMonitor:
 
     def page_state(self, title: str) -> PageState:
         return PageState(title, tuple(self._console_errors), tuple(self._requests), tuple(self._downloads))
+
+    def log_entries(self) -> tuple[BrowserLogEntry, ...]:
+        unanswered = (
+            BrowserLogEntry(
+                kind="request",
+                time=request.sent_at,
+                text=f"{_address(request)} has not been answered",
+                severity="warning",
+            )
+            for request in self._unanswered.values()
+            if request in self._open and request.resource_type in _AWAITED
+        )
+        return tuple(sorted((*self._entries, *unanswered), key=lambda entry: entry.time))
+
+    def _log_request(self, request: Request, outcome: str, went_wrong: bool) -> None:
+        """Images and fonts are left out, unless they fail."""
+        self._unanswered.pop(request.id, None)
+        if went_wrong or request.resource_type in _AWAITED:
+            self._entries.append(
+                BrowserLogEntry(
+                    kind="request",
+                    time=request.sent_at,
+                    text=valid(f"{_address(request)} {outcome}{' (a mock)' if request.id in self._mocked else ''}"),
+                    severity="error" if went_wrong else "info",
+                    duration_ms=(datetime.now(UTC) - request.sent_at) // timedelta(milliseconds=1),
+                )
+            )
 
     def add_own_origin(self, url: str) -> None:
         """The run opened this address itself, so what comes from its origin is the app's."""
@@ -148,6 +183,7 @@ class NetworkMonitor:
         """A page that is left never reports the end of its requests."""
         self._open = {r for r in self._open if r.resource_type == "document" and r.loads_tab != closed_tab}
         self._by_id = {request.id: request for request in self._open}
+        self._unanswered = dict(self._unanswered.items() & self._by_id.items())
         self._awaited &= self._open
         self._after_input &= self._open
         self._on_end(None)
@@ -167,7 +203,9 @@ class NetworkMonitor:
         loads_tab = target.id if kind == "document" and is_top else None
         request = Request(event["requestId"], sent["method"], sent["url"], kind, sent.get("postData", ""), loads_tab)
         redirected = self._by_id.get(request.id)
-        self._by_id[request.id] = request
+        if redirected and "redirectResponse" in event:
+            self._log_request(redirected, f"was answered {event['redirectResponse']['status']}", went_wrong=False)
+        self._by_id[request.id] = self._unanswered[request.id] = request
         self._open.add(request)
         self._requests.append((request.method, request.url))
         if not self._is_loading:
@@ -198,10 +236,12 @@ class NetworkMonitor:
         request = self._by_id.pop(event["requestId"], None)
         self._on_end(request)
         failure = event["errorText"] or event.get("blockedReason", "")
+        self._unanswered.pop(event["requestId"], None)
         # The page itself aborts requests, by leaving or by asking again. An error status is reported by its response.
         if request is None or failure in ("net::ERR_ABORTED", STATUS_FAILURE):
             return
         notice = Notice("request_failed", f"{_address(request)} failed: {failure}")
+        self._log_request(request, f"failed: {failure}", went_wrong=True)
         if request.id not in self._mocked:
             self._add(notice)
         if request.loads_tab:
@@ -213,6 +253,7 @@ class NetworkMonitor:
         if (request := self._by_id.get(event["requestId"])) is None:
             return
         status = event["response"]["status"]
+        self._log_request(request, f"was answered {status}", went_wrong=status >= 400)
         notice = None
         if status >= 400 and request.id not in self._mocked:
             own = request in self._after_input and _origin(request.url) in self._own_origins
@@ -244,6 +285,9 @@ class NetworkMonitor:
         is_new = thrown.text not in self._errors_of_load
         blames_app = is_new and not _NOT_THE_APP.search(thrown.text) and _origin(url) in self._own_origins
         self._console_errors.append(thrown.text)
+        self._entries.append(
+            BrowserLogEntry(kind="console", time=datetime.now(UTC), text=thrown.text, severity="error")
+        )
         self._add(Notice("exception", thrown.text, thrown.stack, blames_app))
 
     def _on_console(self, target: Target, event: Params) -> None:
@@ -262,5 +306,9 @@ class NetworkMonitor:
 
     def _add_line(self, level: str, text: str, counts: bool = True) -> None:
         self.log.append(valid(f"{level}: {text}"))
+        severity = _SEVERITIES.get(level, "info")
+        self._entries.append(
+            BrowserLogEntry(kind="console", time=datetime.now(UTC), text=valid(text), severity=severity)
+        )
         if counts and level in ("error", "assert"):
             self._console_errors.append(valid(text))
