@@ -20,7 +20,8 @@ fi
 if [ ! -f .tools/smollm2.gguf ]; then
     echo "Downloading SmolLM2-135M-Instruct (270 MB) and writing .tools/smollm2.gguf"
     uv=$(command -v uv || echo .tools/bin/uv)
-    "$uv" run --quiet --no-project --with gguf --with huggingface-hub python scripts/write_gguf.py .tools/smollm2.gguf || {
+    "$uv" run --quiet --no-project --with gguf --with huggingface-hub \
+        python scripts/write_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct .tools/smollm2.gguf || {
         echo "The model could not be fetched from Hugging Face. Put a GGUF of it at .tools/smollm2.gguf." >&2
         exit 1
     }
