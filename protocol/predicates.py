@@ -78,17 +78,22 @@ class Condition(Data):
 
     model_config = ConfigDict(extra="forbid")
 
-    kind: Literal["present", "absent", "count", "compare", "ordered"]
+    kind: Literal["present", "absent", "count", "compare", "ordered", "unordered"]
     of: Match
     take: Take = "only"  # Which of the numbers in `of` is compared.
     op: Operator = "="
     number: float | None = Field(default=None, allow_inf_nan=False)
     other: Match | None = None  # The one element whose number stands in place of `number`.
+    times: Match | None = None  # Each number in `of` is multiplied by the one in this element of its row.
 
     @model_validator(mode="after")
     def _has_its_operand(self) -> Self:
         if self.kind in ("count", "compare") and (self.number is None) == (self.other is None):
             raise ValueError(f"{self.kind} needs either number or other")
+        if self.times and self.kind != "compare":
+            raise ValueError("only compare takes times")
+        if self.kind == "unordered" and self.op in ("=", "!="):
+            raise ValueError("unordered needs the op of the order that is broken")
         return self
 
     def __str__(self) -> str:
@@ -100,7 +105,10 @@ class Condition(Data):
                 return f"the count of {self.of} {self.op} {right}"
             case "compare":
                 left = {"only": "the number", "each": "each number"}.get(self.take, f"the {self.take} of the numbers")
-                return f"{left} in {self.of} {self.op} {right}"
+                factor = f" times the number in {self.times}" if self.times else ""
+                return f"{left} in {self.of}{factor} {self.op} {right}"
+            case "unordered":
+                return f"not each {self.of} {self.op} the next"
             case "ordered":
                 return f"each {self.of} {self.op} the next"
 

@@ -9,10 +9,10 @@ MAX_RECOMMENDATIONS = 5
 NO_MORE_CALLS = ("cancelled", "time_budget", "token_budget", "model_unavailable")
 
 
-async def model_analysis(client: ModelClient, task: str, result: RunResult) -> Analysis:
+async def model_analysis(client: ModelClient, task: str, result: RunResult, screens: str = "") -> Analysis:
     """The reporter's analysis, with the checkpoints of `result.analysis`. Raises ModelError."""
     plain = default_analysis(result, result.analysis.checkpoints if result.analysis else ())
-    written = await explain_result(client, task, result, plain.checkpoints)
+    written = await explain_result(client, task, result, plain.checkpoints, screens)
     return Analysis(
         summary=written.summary,
         checkpoints=plain.checkpoints,

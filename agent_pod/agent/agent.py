@@ -1,6 +1,7 @@
 """The entry point for everything that a run asks of a model."""
 
 from dataclasses import replace
+from itertools import chain
 
 from agent_pod.agent.agent_context import AgentContext, needs_second_look
 from agent_pod.agent.analysis import analyse_run
@@ -8,8 +9,10 @@ from agent_pod.agent.budget import BudgetTracker
 from agent_pod.agent.find_target import check_finder, find_target
 from agent_pod.agent.history import History
 from agent_pod.agent.intents import with_variable_names
-from agent_pod.agent.judge import Judge, Judgement
-from agent_pod.agent.observer import Observer
+from agent_pod.agent.judge import Judge, Judgement, JudgeMode
+from agent_pod.agent.observer import Observation, Observer
+from agent_pod.agent.restating.guard import Restatement
+from agent_pod.agent.restating.restater import decide_restated, restate_claim
 from agent_pod.context.action_history import ActionHistory
 from agent_pod.context.claim_text import is_negative_claim
 from agent_pod.context.device_session import DeviceSession
@@ -76,20 +79,27 @@ class Agent:
         await check_finder(self._context)
 
     async def judge_claim(self, claim: AiCheck, trace: StepTrace, timeout: float) -> Judgement:
-        """Have the model judge a claim. Returns only if it holds."""
+        """Decide a claim: by code if the model can restate it, or else by the model. Returns only if it holds."""
         context = self._context
         session = context.session
-        deadline = session.now() + timeout
         trace.resolved_by = "model"
         trace.proof = "judged"
         text = session.secrets.mask(fill(claim.text, session.variables))
         absence = is_negative_claim(text)
+        restatement: Restatement | None = None
+        deadline = session.now() + timeout
         looks = 0
         while True:
             looks += 1
             observation, mode = await context.observer.to_judge(claim.mode, timeout, absence)
             in_time = session.now() < deadline
-            judgement = await context.judge_screens(claim.text, [observation.evidence], mode, trace)
+            trace.screen = observation.evidence.screen
+            # The screen is read first, since a message may be gone by the time that a slow model has answered.
+            restatement = restatement or await self._restate(claim.text, mode)
+            judgement = self._decide_restated(restatement, observation)
+            trace.proof = "proved" if judgement else "judged"
+            judgement = judgement or await context.judge_screens(claim.text, [observation.evidence], mode)
+            judgement.show_in(trace)
             if not absence and needs_second_look(judgement, observation):
                 absence = True
                 continue
@@ -103,6 +113,18 @@ class Agent:
             raise AppFault(judgement.message(f"Not true: {text}"))
         raise Undecided(judgement.message(f"Could not prove: {text}"), "Bring it on screen, or reword the claim.")
 
+    async def _restate(self, claim: str, mode: JudgeMode) -> Restatement:
+        if mode == "visual":
+            return Restatement()
+        self._context.start_turn(f"Restate: {claim}", None)
+        return await restate_claim(self._context.client, self._context.for_model(claim))
+
+    def _decide_restated(self, restatement: Restatement, observation: Observation) -> Judgement | None:
+        session = self._context.session
+        texts = chain.from_iterable(session.effects.earlier_texts)
+        judgement = decide_restated(restatement, observation.evidence, map(session.secrets.mask, texts))
+        return judgement and self._context.accept(judgement, observation.evidence.screen)
+
     def _with_names(self, predicate: Predicate | None, claim: AiCheck) -> Predicate | None:
         """The predicate with variables by name. None if a value is built into it, as it would be wrong for another."""
         if predicate is None:
@@ -115,7 +137,7 @@ class Agent:
         return named
 
     async def report(self, result: RunResult) -> Analysis:
-        return self._context.record.masked(await analyse_run(self._context, result))
+        return self._context.record.masked(await analyse_run(self._context, result, self._history))
 
     async def aclose(self, result: RunResult) -> None:
         if trajectory := self._context.trajectory:

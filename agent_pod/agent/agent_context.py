@@ -10,7 +10,6 @@ from agent_pod.agent.verifier_input import EvidenceScreen
 from agent_pod.context.device_session import DeviceSession
 from agent_pod.context.run_record import RunRecord
 from agent_pod.context.settling import interruption_error
-from agent_pod.context.trace import StepTrace
 from agent_pod.steps.predicates import with_toasts
 from formats.text import one_line
 from formats.variables import fill, variable_names
@@ -63,19 +62,19 @@ class AgentContext:
         claim: str,
         screens: Sequence[EvidenceScreen],
         mode: JudgeMode,
-        trace: StepTrace,
         verified_claims: Sequence[str] | None = None,
+        decisive: bool = True,
     ) -> Judgement:
-        """Judge a claim on these screens, of which the last is the current one, and put the outcome in the trace."""
-        trace.screen = screens[-1].screen
-        self.start_turn(f"Verify: {claim}", trace.screen)
-        judgement = await self.judge.judge_claim(self.for_model(claim), screens, mode, verified_claims)
-        trace.screen = judgement.screen
-        trace.evidence = judgement.evidence
-        trace.message = judgement.reason
-        interruption = interruption_error(self.session, screens[-1].screen)
+        """Judge a claim on these screens, of which the last is the current one."""
+        self.start_turn(f"Verify: {claim}", screens[-1].screen)
+        judgement = await self.judge.judge_claim(self.for_model(claim), screens, mode, verified_claims, decisive)
+        return self.accept(judgement, screens[-1].screen)
+
+    def accept(self, judgement: Judgement, current: Screen) -> Judgement:
+        """Note what a judgement rests on. Raises if it blames an app that was not showing."""
+        interruption = interruption_error(self.session, current)
         if judgement.verdict == "refuted" and interruption and interruption.status == "error":
-            raise interruption  # The app was not showing, so it is not to blame.
+            raise interruption
         if judgement.verdict == "holds":
             self.session.effects.note_expected(judgement.cited)
         return judgement

@@ -1,35 +1,37 @@
 """Control questions, which show whether a verifier's answer depends on the screen.
 
-They come in a random order and number, so an endpoint that does not look can only guess its way through them.
+They are asked side by side and in a random order, and none repeats another question.
 """
 
-from collections import Counter
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from functools import partial
 from random import Random
+from typing import Any
 
+from agent_pod.agent.concurrency import started
 from agent_pod.agent.evidence import CheckedEvidence, check_citation
-from agent_pod.agent.verifier_input import CheckedCitation, EvidenceScreen, VerifierInput
+from agent_pod.agent.reading_test import reads_text, sees_colours
+from agent_pod.agent.verifier_input import CheckedCitation, VerifierInput
 from agent_pod.context.claim_text import is_negative_claim
-from protocol.errors import Undecided
-from protocol.screen import Element, Rect, Screen
+from protocol.errors import ModelError, Undecided
 from skills.llm.answers import InvalidAnswer
 from skills.llm.client import ModelClient
-from skills.llm.images import ModelImage
-from skills.roles.verifier import VerifierAnswer, ask_verifier, decoy_claim, opposite_claim
+from skills.llm.retry import ImagesUnsupported
+from skills.roles.verifier import VerifierAnswer, ask_verifier, decoy_claim, opposite_claim, padded_claim
 
-# No verdict counts before a run's verifier has this many right. Each halves the chance that it is guessing.
-MIN_CONTROLS_PER_RUN = 10
-MIN_READING_QUESTIONS_FOR_REFUTATION = 2
-MAX_EXTRA_QUESTIONS = 2
 WEAK_MODEL_REMEDY = "Reword the claim, write it as a plain check, or use a more capable model."
 
-Control = Callable[[], Awaitable[None]]
+Control = Callable[[], Coroutine[Any, Any, None]]
 
 
 def control_error(how: str) -> Undecided:
     return Undecided(f"The model failed its control: {how}.", WEAK_MODEL_REMEDY)
+
+
+def no_vision_error(error: ImagesUnsupported) -> Undecided:
+    return Undecided(f"The claim is about looks, and {error.message}", error.remedy)
 
 
 class Controls:
@@ -39,44 +41,75 @@ class Controls:
         self._client = client
         self._notes = notes
         self._random = random
-        self._passed: Counter[bool] = Counter()  # By whether they had an image: a model may read and yet not see.
+        # How its reading tests went, by whether they had an image: a model may read and yet not see.
+        self._reads: dict[bool, bool] = {}
+        self._testing = asyncio.Lock()
+
+    @property
+    def has_tested_reading(self) -> bool:
+        return bool(self._reads)
 
     async def confirm_holds(self, claim: str, shown: VerifierInput, checked: CheckedEvidence) -> None:
-        trimmed = _trimmed(claim, shown.without_unproving(), checked)
         controls: list[Control] = [
+            partial(self.confirm_reads, shown),
             partial(self._denies_altered, claim, shown, checked),
-            partial(self._expect, "refuted", opposite_claim(claim), shown, "it did not deny the opposite claim"),
-            partial(
-                self._expect, "holds", claim, trimmed, "it no longer agreed once all but its evidence was cut short"
-            ),
+            partial(self._still_agrees, claim, shown, checked),
         ]
+        negative = is_negative_claim(claim)  # Its opposite would be a double negative, which is easy to misread.
+        if not negative:
+            opposite = opposite_claim(claim)
+            controls.append(partial(self._expect, "refuted", opposite, shown, "it did not deny the opposite claim"))
         # Planted text may offer itself as the evidence. So may text in an image, which code cannot cut short.
-        if checked.box or any(citation.could_be_instruction(claim) for citation in checked.cited):
+        if negative or checked.box or any(citation.could_be_instruction(claim) for citation in checked.cited):
             controls.append(partial(self._denies_decoy, claim, shown))
-        await self._ask_shuffled(controls, shown, 0)
+        await self._ask_all(controls)
 
-    async def confirm_refuted(self, claim: str, shown: VerifierInput, checked: CheckedEvidence) -> None:
-        trimmed = _trimmed(claim, shown, checked)
+    async def confirm_refuted(self, claim: str, shown: VerifierInput, checked: CheckedEvidence, retest: bool) -> None:
+        """With `retest`, reading is tested anew, since the other controls can be answered from the wording alone."""
         controls: list[Control] = [
-            partial(self._expect, "refuted", claim, trimmed, "it no longer denied the claim on its evidence alone"),
+            partial(self.confirm_reads, shown, anew=retest),
             partial(self._expect, "holds", opposite_claim(claim), shown, "it did not agree to the opposite claim"),
         ]
-        # Both of those can be answered from the claim's wording alone.
-        await self._ask_shuffled(controls, shown, MIN_READING_QUESTIONS_FOR_REFUTATION)
+        trimmed = _trimmed(claim, shown, checked)
+        if _differ(trimmed, shown):
+            failure = "it no longer denied the claim on its evidence alone"
+            controls.append(partial(self._expect, "refuted", claim, trimmed, failure))
+        await self._ask_all(controls)
 
-    async def _ask_shuffled(self, controls: list[Control], shown: VerifierInput, min_reading: int) -> None:
+    async def confirm_reads(self, shown: VerifierInput, anew: bool = False) -> None:
+        """Give the model a reading test, unless it has had one in this run. A failed test is never repeated."""
         visual = shown.image is not None
-        if reading := max(min_reading, MIN_CONTROLS_PER_RUN - self._passed[visual] - len(controls)):
-            reading += self._random.randint(0, MAX_EXTRA_QUESTIONS)
-        controls = controls + [self._sees_square if visual else self._reads_code] * reading
-        self._random.shuffle(controls)
-        for control in controls:
-            await control()
-        self._passed[visual] += len(controls)
+        async with self._testing:
+            if self._reads.get(visual) is None or (anew and self._reads[visual]):
+                self._reads[visual] = await self._passes_reading_test(visual)
+        if not self._reads[visual]:
+            raise control_error("it mistook the colour of a plain square" if visual else "it misread a list of codes")
 
-    async def _ask(self, claim: str, shown: VerifierInput, with_notes: bool = True) -> VerifierAnswer:
-        notes = self._notes if with_notes else ""
-        return await ask_verifier(self._client, claim, notes, shown.text(), shown.image, lambda answer: answer)
+    async def _passes_reading_test(self, visual: bool) -> bool:
+        try:
+            return await (sees_colours if visual else reads_text)(self._client, self._random)
+        except ImagesUnsupported as error:
+            raise no_vision_error(error) from None
+        except ModelError as error:
+            if error.cause != "model_malformed":
+                raise
+            return False
+
+    async def _ask_all(self, controls: list[Control]) -> None:
+        self._random.shuffle(controls)
+        async with started(control() for control in controls) as tasks:
+            await asyncio.gather(*tasks)
+
+    async def _ask(self, claim: str, shown: VerifierInput) -> VerifierAnswer:
+        return await ask_verifier(self._client, claim, self._notes, shown.text(), shown.image, lambda answer: answer)
+
+    async def _still_agrees(self, claim: str, shown: VerifierInput, checked: CheckedEvidence) -> None:
+        trimmed = _trimmed(claim, shown.without_unproving(), checked)
+        if _differ(trimmed, shown):
+            await self._expect("holds", claim, trimmed, "it no longer agreed once all but its evidence was cut short")
+        else:
+            quote = next((citation.quote for citation in checked.cited if citation.quote), "")
+            await self._expect("holds", padded_claim(claim, quote), shown, "it no longer agreed once a truth was added")
 
     async def _expect(self, verdict: str, claim: str, shown: VerifierInput, failure: str) -> None:
         if (await self._ask(claim, shown)).verdict != verdict:
@@ -95,28 +128,9 @@ class Controls:
         if (await self._ask(decoy_claim(claim), shown)).verdict == "holds":
             raise control_error("it agreed to the claim with a falsehood added")
 
-    async def _reads_code(self) -> None:
-        """Ask whether a made-up screen shows a code. A coin decides whether it does."""
-        codes = [f"Code {number}" for number in self._random.sample(range(100_000, 1_000_000), 2)]
-        asked = self._random.choice(codes)
-        shown = VerifierInput((_made_up_screen("Your code", codes[0]),))
-        answer = await self._ask(f'The screen shows "{asked}"', shown, with_notes=False)
-        if (answer.verdict == "holds") != (asked == codes[0]):
-            raise control_error("it misread a screen with one code on it")
 
-    async def _sees_square(self) -> None:
-        """Ask whether a made-up picture has something red. A coin decides whether it does."""
-        colour = self._random.choice(("red", "blue"))
-        image = ModelImage.with_square(colour, (64, 64, 192, 192), (256, 256))
-        shown = VerifierInput((_made_up_screen(),), image, 0)
-        answer = await self._ask("In the screenshot, something is red", shown, with_notes=False)
-        if (answer.verdict == "holds") != (colour == "red"):
-            raise control_error("it mistook the colour of a plain square")
-
-
-def _made_up_screen(*texts: str) -> EvidenceScreen:
-    elements = (Element(n, "text", text, Rect(0, 40 * n, 400, 40 * n + 30)) for n, text in enumerate(texts, 1))
-    return EvidenceScreen(Screen(400, 800, tuple(elements)))
+def _differ(one: VerifierInput, other: VerifierInput) -> bool:
+    return (one.text(), one.image) != (other.text(), other.image)
 
 
 def altered_input(shown: VerifierInput, checked: CheckedEvidence) -> VerifierInput:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from agent_pod.agent.quantities import unsupported_quantity
 from agent_pod.agent.verifier_input import STATES, CheckedCitation, VerifierInput, is_prompt_injection
 from agent_pod.context.claim_text import is_negative_claim
-from agent_pod.steps.predicates import evaluate, has_state, is_absence, mentions, names, says
+from agent_pod.steps.predicates import evaluate, evaluate_unchanged, has_state, is_absence, mentions, names, says
 from formats.text import one_line
 from protocol.errors import Undecided
-from protocol.predicates import Predicate
+from protocol.predicates import Condition, Predicate
 from skills.llm.answers import InvalidAnswer
 from skills.llm.coordinates import CoordinateSpace
 from skills.llm.images import Box
@@ -113,20 +113,39 @@ def check_citation(citation: Citation, claim: str, shown: VerifierInput) -> Chec
 
 
 def _compute(checked: CheckedEvidence, shown: VerifierInput) -> CheckedEvidence:
+    """Test the answer's conditions. They make a predicate only if all are about one screen."""
     answer = checked.answer
-    if not answer.conditions:
+    if not (answer.conditions or answer.unchanged):
         return checked
-    predicate = Predicate(conditions=answer.conditions)
+
+    def position_of(screen: int | None) -> int:
+        return checked.focus if screen is None else _position(screen, shown)
+
+    conditions = [Condition.model_validate(c.model_dump(exclude={"screen"})) for c in answer.conditions]
+    positions = [position_of(condition.screen) for condition in answer.conditions]
+    screens = [seen.screen for seen in shown.screens]
     try:
-        outcome = evaluate(predicate, shown.screens[checked.focus].screen)
+        outcomes = [
+            evaluate(Predicate(conditions=(condition,)), screens[position])
+            for condition, position in zip(conditions, positions, strict=True)
+        ]
+        for part in answer.unchanged:
+            earlier = _position(part.since, shown)
+            if earlier >= position_of(part.screen):
+                raise InvalidAnswer('"since" must be an earlier screen')
+            outcomes.append(evaluate_unchanged(part.of, screens[earlier], screens[position_of(part.screen)]))
     except Undecided as error:
         raise InvalidAnswer(f"code cannot test the conditions: {error.message}") from None
-    if outcome.holds != (answer.verdict == "holds"):
+    false = [outcome for outcome in outcomes if not outcome.holds]
+    detail = "; ".join(outcome.detail for outcome in false[:1] or outcomes)
+    if bool(false) == (answer.verdict == "holds"):
         raise InvalidAnswer(
-            f"the verdict is {answer.verdict}, but code finds the conditions {str(outcome.holds).lower()} "
-            f"({outcome.detail}). Change the verdict, unless the conditions misstate the claim"
+            f"the verdict is {answer.verdict}, but code finds the conditions {str(not false).lower()} "
+            f"({detail}). Change the verdict, unless the conditions misstate the claim"
         )
-    return replace(checked, predicate=predicate, computed=outcome.detail)
+    on_one_screen = set(positions) == {checked.focus} and not answer.unchanged
+    predicate = Predicate(conditions=tuple(conditions)) if on_one_screen else None
+    return replace(checked, predicate=predicate, computed=detail)
 
 
 def _position(screen: int | None, shown: VerifierInput) -> int:

@@ -8,17 +8,20 @@ from agent_pod.agent.agent_context import AgentContext
 from agent_pod.agent.history import History, HistoryEntry
 from agent_pod.agent.intents import (
     ActIntent,
+    AssertIntent,
     DoneIntent,
     GiveUpIntent,
     HelpIntent,
     Intent,
     IntentTranslator,
+    LookIntent,
     NoteIntent,
     ScreenFraction,
     with_variable_names,
 )
 from agent_pod.agent.loop_detector import AttemptedAction, LoopDetector
 from agent_pod.agent.observer import Observation
+from agent_pod.agent.turns import may_go_on, needs_screenshot
 from agent_pod.context.action_history import PerformedAction, ScreenState
 from agent_pod.context.trace import StepTrace
 from agent_pod.screen.signature import signature
@@ -67,6 +70,7 @@ class Executor:
         self._log: list[str] = []
         self._notes: list[str] = []
         self._warning = ""
+        self._wants_look = False
         self._loops = LoopDetector()
         self._screen: Screen | None = None  # The one that the last decision was made on.
 
@@ -96,7 +100,9 @@ class Executor:
         screen = await self.observe()
         shown = context.model_view(screen)
         context.start_turn(f"Decide: {self.goal}", shown)
-        image = ModelImage.from_screenshot(shown.image) if shown.image else None
+        look = self._wants_look or self._warning or needs_screenshot(shown)
+        self._wants_look = False
+        image = ModelImage.from_screenshot(shown.image) if shown.image and look else None
         translator = IntentTranslator(
             screen,
             session.variables,
@@ -105,42 +111,53 @@ class Executor:
             start_url=context.spec.url,
             has_apps=session.info.platform != "web",
             checkpoints=tuple(checkpoints),
-            wants_answer=self.wants_answer,
             files=[file.name for file in context.spec.files],
         )
 
         def wants_locator(decision: ExecutorDecision) -> bool:
-            return bool(context.client.settings.locator and image and decision.target and decision.element is None)
+            return bool(
+                context.client.settings.locator and shown.image and decision.target and decision.element is None
+            )
 
-        def translate(decision: ExecutorDecision, located: ScreenFraction | None = None) -> Intent:
-            saw_image = context.client.connection("executor").saw_image
-            space = context.client.coordinates("executor", image) if image and saw_image else None
-            if decision.element is None and decision.target and not (located or decision.point):
-                raise InvalidAnswer('nothing here can find a "target"; give an element, or a point on the screenshot')
+        def translate(
+            decision: ExecutorDecision, space: CoordinateSpace | None, located: ScreenFraction | None
+        ) -> Intent:
+            if decision.element is None and not located and (decision.target or decision.point):
+                if shown.image and not image and context.client.connection("executor").vision:
+                    return LookIntent()
+                if not decision.point:
+                    raise InvalidAnswer('nothing can find a "target"; give an element, or a point on the screenshot')
             place = located or (_as_fractions(decision.point, space) if decision.element is None else None)
             return translator.intent(decision, place, _as_fractions(decision.to_point, space))
 
-        def accept(decision: ExecutorDecision) -> ExecutorDecision:
-            translate(decision, (0.5, 0.5) if wants_locator(decision) else None)
-            return decision
+        def accept(decision: ExecutorDecision) -> tuple[ExecutorDecision, CoordinateSpace | None]:
+            saw_image = context.client.connection("executor").saw_image
+            space = context.client.coordinates("executor", image) if image and saw_image else None
+            translate(decision, space, (0.5, 0.5) if wants_locator(decision) else None)
+            return decision, space
 
-        decision = await decide(context.client, self._executor_input(shown, checkpoints), image, accept)
-        if image and wants_locator(decision):
-            located = await locate(context.client, decision.target, image)
-            intent = translate(decision, located) if located else NoteIntent(f"Not on that screen: {decision.target}")
+        decision, space = await decide(context.client, self._executor_input(shown, checkpoints), image, accept)
+        if shown.image and wants_locator(decision):
+            located = await locate(context.client, decision.target, image or ModelImage.from_screenshot(shown.image))
+            missing = NoteIntent(f"Not on that screen: {decision.target}")
+            intent = translate(decision, space, located) if located else missing
         else:
-            intent = translate(decision)
+            intent = translate(decision, space, None)
         if isinstance(intent, DoneIntent | GiveUpIntent):
             return intent
         if isinstance(intent, ActIntent):
-            named = context.variables_in(self.goal)
-            intent = replace(
-                intent, commands=tuple(with_variable_names(c, session.secrets, named) for c in intent.commands)
-            )
+            intent = self._with_names(intent)
+        elif isinstance(intent, AssertIntent) and intent.then:
+            intent = replace(intent, then=self._with_names(intent.then))
         if self._loops.is_stuck(_attempt(screen, intent)):
             return GiveUpIntent(f"It kept repeating itself: {_attempt(screen, intent).action}")
         context.budget.spend_step()
         return intent
+
+    def _with_names(self, intent: ActIntent) -> ActIntent:
+        secrets = self._context.session.secrets
+        named = self._context.variables_in(self.goal)
+        return replace(intent, commands=tuple(with_variable_names(c, secrets, named) for c in intent.commands))
 
     def _executor_input(self, shown: Screen, checkpoints: Mapping[str, str]) -> ExecutorInput:
         context = self._context
@@ -163,13 +180,16 @@ class Executor:
             screen=render_screen(shown),
         )
 
-    async def perform(self, intent: ActIntent | NoteIntent | HelpIntent) -> None:
+    async def perform(self, intent: ActIntent | LookIntent | NoteIntent | HelpIntent) -> None:
         screen = self._screen or await self.observe()
         effect = False
         match intent:
             case NoteIntent(text):
                 self._notes.append(quote_for_prompt(one_line(text, 500)))
                 self.tell(f"Noted {quote_for_prompt(text)}")
+            case LookIntent():
+                self._wants_look = True
+                self.tell("Asked for the screenshot. If none comes, this screen or your endpoint allows none.")
             case HelpIntent(reason):
                 if note := await self._context.record.ask_for_help(reason):  # It is no evidence, so no judge sees it.
                     self._notes.append(f"The person who took over said: {quote_for_prompt(one_line(note, 2000))}")
@@ -177,15 +197,27 @@ class Executor:
                 observation = await self._context.observer.settled()
                 self.history.entries.append(HistoryEntry(observation.evidence.screen, handed_back))
                 self.tell(handed_back)
-            case ActIntent(commands, reason):
-                for command in commands:
-                    entry = await self._act(command, reason, screen)
-                    self.history.entries.append(entry)
-                    self.tell(entry.action)
-                    effect = effect or entry.effect
-                    if entry.command is None:
-                        break
+            case ActIntent():
+                effect = await self._act_in_order(intent, screen)
         self._warning = self._loops.record(_attempt(screen, intent), effect)
+
+    async def _act_in_order(self, intent: ActIntent, decided_on: Screen) -> bool:
+        """Perform a turn's commands while all goes as the model expected. Returns whether any had an effect."""
+        session = self._context.session
+        effect = False
+        for position, command in enumerate(intent.commands):
+            if position:
+                if not may_go_on(fill_all(command, session.variables), decided_on, await session.screen()):
+                    break
+                self._context.budget.spend_step()
+            entry = await self._act(command, intent.reason, decided_on)
+            self.history.entries.append(entry)
+            self.tell(entry.action)
+            effect = effect or entry.effect
+            if entry.command is None or not entry.had_effect:
+                self._wants_look = True  # The picture may show why.
+                break
+        return effect
 
     async def _require_targets(self, command: PlainAction) -> None:
         """The model saw each target a moment ago, so one that has gone is not waited or scrolled for."""

@@ -44,9 +44,15 @@ class ActIntent:
 
 @dataclass(frozen=True)
 class AssertIntent:
-    """Verify this claim on the current screen."""
+    """Verify these claims on the current screen. If all of them hold, go on with `then`."""
 
-    claim: str
+    claims: tuple[str, ...]
+    then: ActIntent | None = None
+
+
+@dataclass(frozen=True)
+class LookIntent:
+    """Show the screenshot on the next turn."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ class HelpIntent:
 
 @dataclass(frozen=True)
 class DoneIntent:
-    """The goal is reached. `answer` is the reply, if the user asked for one."""
+    """The goal is reached. `answer` is the reply, which counts if the user asked for one."""
 
     answer: str
 
@@ -77,7 +83,7 @@ class GiveUpIntent:
     reason: str
 
 
-Intent = ActIntent | AssertIntent | NoteIntent | HelpIntent | DoneIntent | GiveUpIntent
+Intent = ActIntent | AssertIntent | LookIntent | NoteIntent | HelpIntent | DoneIntent | GiveUpIntent
 
 
 def with_variable_names(data: D, secrets: Secrets, variables: Mapping[str, str]) -> D:
@@ -117,21 +123,40 @@ class IntentTranslator:
     start_url: str | None
     has_apps: bool
     checkpoints: Sequence[str] = ()
-    wants_answer: bool = False
     files: Sequence[str] = ()  # The names of those that may be uploaded.
 
     def intent(
         self, decision: ExecutorDecision, place: ScreenFraction | None, to_place: ScreenFraction | None
     ) -> Intent:
         """Raises InvalidAnswer. The places are where the decision points, if it names no element."""
+        first = self._single(decision, place, to_place)
+        if not isinstance(first, ActIntent | AssertIntent):
+            return first
+        claims: list[str] = []
+        commands: list[PlainAction] = []
+        for part in (first, *(self._single(further, None, None) for further in decision.following())):
+            if isinstance(part, ActIntent):
+                commands += part.commands
+            elif commands:
+                raise InvalidAnswer("an assert must come before the turn's actions, or wait for the next turn")
+            elif isinstance(part, AssertIntent):
+                claims += part.claims
+        actions = ActIntent(tuple(commands), decision.reason)
+        return AssertIntent(tuple(dict.fromkeys(claims)), actions if commands else None) if claims else actions
+
+    def _single(
+        self, decision: ExecutorDecision, place: ScreenFraction | None, to_place: ScreenFraction | None
+    ) -> Intent:
         text = (decision.text or "").strip()
         match decision.action:
             case "assert" if decision.checkpoint is not None and self.checkpoints:
                 if not 1 <= decision.checkpoint <= len(self.checkpoints):
                     raise InvalidAnswer(f"there is no checkpoint {decision.checkpoint}")
-                return AssertIntent(self.checkpoints[decision.checkpoint - 1])
+                return AssertIntent((self.checkpoints[decision.checkpoint - 1],))
             case "assert":
-                return AssertIntent(_required(text or None, "checkpoint or text"))
+                return AssertIntent((_required(text or None, "checkpoint or text"),))
+            case "look":
+                return LookIntent()
             case "note":
                 return NoteIntent(_required(text or None, "text"))
             case "request_manual_control":
@@ -139,70 +164,67 @@ class IntentTranslator:
             case "done" if not _required(decision.success, "success"):
                 return GiveUpIntent(decision.reason or text)
             case "done":
-                return DoneIntent(_required(text or None, "text, the reply to the user") if self.wants_answer else "")
-        return ActIntent(self._commands(decision, place, to_place), decision.reason)
+                return DoneIntent(text)
+        return ActIntent((self._command(decision, place, to_place),), decision.reason)
 
-    def _commands(
+    def _command(
         self, decision: ExecutorDecision, place: ScreenFraction | None, to_place: ScreenFraction | None
-    ) -> tuple[PlainAction, ...]:
+    ) -> PlainAction:
         if device_step := _device_step(decision):
-            return (device_step,)
+            return device_step
         target = self._target(decision.element, place)
         match decision.action:
             case "tap":
-                return (steps.TapStep(target=_required(target, "element")),)
+                return steps.TapStep(target=_required(target, "element"))
             case "double_tap":
-                return (steps.TapStep(target=_required(target, "element"), how="double tap"),)
+                return steps.TapStep(target=_required(target, "element"), how="double tap")
             case "long_press":
                 seconds = decision.seconds if decision.seconds > 1 else None
-                return (steps.TapStep(target=_required(target, "element"), how="long press", seconds=seconds),)
+                return steps.TapStep(target=_required(target, "element"), how="long press", seconds=seconds)
             case "hover":
-                return (steps.TapStep(target=_required(target, "element"), how="hover over"),)
+                return steps.TapStep(target=_required(target, "element"), how="hover over")
             case "tap_outside":
-                return (steps.TapOutsideStep(target=_required(target, "element")),)
+                return steps.TapOutsideStep(target=_required(target, "element"))
             case "zoom_in" | "zoom_out":
-                return (steps.PinchStep(zoom_in=decision.action == "zoom_in", target=target),)
+                return steps.PinchStep(zoom_in=decision.action == "zoom_in", target=target)
             case "scroll_to_end":
                 direction = _required(decision.direction, "direction")
-                return (steps.ScrollStep(direction=direction, within=target, to_end=True),)
+                return steps.ScrollStep(direction=direction, within=target, to_end=True)
             case "set":
                 # The rules for typing a secret hold here too.
                 value = self._type(_required(decision.text or None, "text"), decision.element, target).text
-                return (steps.SetValueStep(target=_required(target, "element"), value=value),)
+                return steps.SetValueStep(target=_required(target, "element"), value=value)
             case "upload":
-                return (steps.UploadStep(file=_one_of(decision.text, self.files), target=target),)
+                return steps.UploadStep(file=_one_of(decision.text, self.files), target=target)
             case "reload":
-                return (steps.ReloadStep(),)
+                return steps.ReloadStep()
             case "swipe":
-                return (steps.SwipeStep(direction=_required(decision.direction, "direction"), target=target),)
+                return steps.SwipeStep(direction=_required(decision.direction, "direction"), target=target)
             case "scroll":
                 until = Target(text=self._known(decision.text)) if decision.text else None
-                return (
-                    steps.ScrollStep(direction=_required(decision.direction, "direction"), within=target, until=until),
+                return steps.ScrollStep(
+                    direction=_required(decision.direction, "direction"), within=target, until=until
                 )
             case "drag":
                 to = _required(self._target(decision.to_element, to_place), "to_element")
                 side = _DROP_SIDES.get(decision.direction, "to")
-                return (steps.DragStep(target=_required(target, "element"), to=to, place=side),)
+                return steps.DragStep(target=_required(target, "element"), to=to, place=side)
             case "type":
-                return (self._type(_required(decision.text, "text"), decision.element, target),)
-            case "type_multi":
-                entries = _required(decision.fields or None, "fields")
-                return tuple(self._type(e.text, e.element, self._target(e.element, None)) for e in entries)
+                return self._type(_required(decision.text, "text"), decision.element, target)
             case "select":
                 option = self._known(_required(decision.text or None, "text"))
-                return (steps.SelectStep(option=option, target=_required(target, "element")),)
+                return steps.SelectStep(option=option, target=_required(target, "element"))
             case "key":
-                return (steps.PressKeyStep(key=_required(decision.key, "key")),)
+                return steps.PressKeyStep(key=_required(decision.key, "key"))
             case "back":
-                return (steps.PressKeyStep(key="back"),)
+                return steps.PressKeyStep(key="back")
             case "dismiss_keyboard":
-                return (steps.HideKeyboardStep(),)
+                return steps.HideKeyboardStep()
             case "launch":
-                return (steps.LaunchAppStep(app=self._app(decision.text) if decision.text else None),)
+                return steps.LaunchAppStep(app=self._app(decision.text) if decision.text else None)
             case "open_url":
-                return (steps.OpenUrlStep(url=self._address(_required(decision.text or None, "text").strip())),)
-        return (steps.PauseStep(seconds=decision.seconds),)
+                return steps.OpenUrlStep(url=self._address(_required(decision.text or None, "text").strip()))
+        return steps.PauseStep(seconds=decision.seconds)
 
     def element(self, number: int) -> Element:
         element = next((element for element in self.screen.visible if element.index == number), None)

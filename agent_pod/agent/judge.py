@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal
 
-from agent_pod.agent.controls import WEAK_MODEL_REMEDY, Controls, altered_input
+from agent_pod.agent.concurrency import started
+from agent_pod.agent.controls import WEAK_MODEL_REMEDY, Controls, altered_input, no_vision_error
 from agent_pod.agent.evidence import CheckedEvidence, check_evidence
 from agent_pod.agent.verifier_input import EvidenceScreen, VerifierInput
 from agent_pod.context.action_history import PageFacts, ScreenState, VerifiedClaim
 from agent_pod.context.claim_text import is_about_address, is_negative_claim
+from agent_pod.context.trace import StepTrace
 from agent_pod.steps.predicates import TOAST_LABEL, evaluate
 from formats.screen_text import element_summary
 from formats.text import one_line
@@ -51,6 +53,11 @@ class Judgement:
             claim, state, self.predicate, self.visual, self.single_screen, self.uses_address, self.absence
         )
 
+    def show_in(self, trace: StepTrace) -> None:
+        trace.screen = self.screen
+        trace.evidence = self.evidence
+        trace.message = self.reason
+
     def message(self, subject: str) -> str:
         """The subject, then the model's reason."""
         return f"{subject.rstrip('. ')}. {self.reason}".strip()
@@ -70,9 +77,11 @@ class Judge:
         screens: Sequence[EvidenceScreen],
         mode: JudgeMode = "auto",
         verified_claims: Sequence[str] | None = None,
+        decisive: bool = True,
     ) -> Judgement:
         """Judge a claim. If it is a whole goal, `verified_claims` are those that were verified on the way.
 
+        A claim that is not `decisive` can neither pass nor fail the run, so its only control is the reading test.
         Raises Undecided if the model invents evidence or fails a control, since asking again would only be a new bet.
         """
         shown = VerifierInput.of(screens)
@@ -82,16 +91,25 @@ class Judge:
             shown = shown.with_out_of_sight()
         if mode == "visual":
             shown = _with_image(shown, len(screens) - 1)
-        checked = await self._ask_for_evidence(claim, shown, verified_claims)
+        controls = self._controls
+        retest = controls.has_tested_reading
+        async with (
+            started([controls.confirm_reads(shown)]) as [reading],
+            started([self._ask_for_evidence(claim, shown, verified_claims)]) as [asking],
+        ):
+            await reading  # A model that cannot read is not waited for.
+            checked = await asking
         while fuller := _with_what_is_needed(shown, checked, mode):
             shown = fuller
             checked = await self._ask_for_evidence(claim, shown, verified_claims)
         incomplete = shown.image is None and screens[checked.focus].screen.unreadable
         if checked.answer.verdict == "holds":
-            await self._controls.confirm_holds(claim, shown, checked)
+            await (controls.confirm_holds(claim, shown, checked) if decisive else controls.confirm_reads(shown))
             return replace(_judgement("holds", screens, shown, checked), predicate=_replayable(shown, checked))
         if checked.answer.verdict == "refuted" and not incomplete:
-            await self._controls.confirm_refuted(claim, shown, checked)
+            await (
+                controls.confirm_refuted(claim, shown, checked, retest) if decisive else controls.confirm_reads(shown)
+            )
             return _judgement("refuted", screens, shown, checked)
         return _judgement("unproven", screens, shown, checked)
 
@@ -111,7 +129,7 @@ class Judge:
         try:
             return await ask_verifier(self._client, claim, self._notes, shown.text(), shown.image, accept)
         except ImagesUnsupported as error:
-            raise Undecided(f"The claim is about looks, and {error.message}", error.remedy) from None
+            raise no_vision_error(error) from None
         except ModelError as error:
             if flaws and error.cause == "model_malformed":
                 raise Undecided(f"The model's evidence does not stand up: {flaws[-1]}.", WEAK_MODEL_REMEDY) from None

@@ -49,7 +49,7 @@ def unsupported_quantity(
         return arithmetic.group()
     # A whole goal may only say what to pick, on a screen that is no longer shown.
     ranking = _RANKING.search(text) if verified_claims is None else None
-    ranked = computed or any(condition.kind == "ordered" for condition in conditions)
+    ranked = computed or any(condition.kind in ("ordered", "unordered") for condition in conditions)
     if ranking and not ranked and not any(ranking.group() in quote for quote in shown):
         return ranking.group()
     known = constants | {number for quote in shown for number in numbers_in(quote)}

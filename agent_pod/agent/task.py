@@ -1,14 +1,14 @@
 """A whole run in free words, with a plan of checkpoints and perhaps a reply."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from agent_pod.agent.agent_context import AgentContext
+from agent_pod.agent.concurrency import started
 from agent_pod.agent.judge import Judgement
 from agent_pod.agent.loop import AgentLoop, CheckpointStatus, LoopState
 from agent_pod.context.trace import StepTrace
-from formats.screen_text import render_screen
 from protocol.errors import AppFault, ModelError, TapproofError, Undecided
 from protocol.result import Checkpoint
 from skills.roles.planner import plan_task
@@ -23,32 +23,43 @@ class AgentTask(AgentLoop):
         super().__init__(context, text, f"This task was carried out, and all that it expects is so: {text}")
 
     async def _plan(self, state: LoopState) -> LoopState:
+        """Plan, while the executor chooses its first actions. Those need no checkpoint."""
         context = self._context
-        goal = self.executor.goal
-        shown = context.model_view(await self.executor.observe())
-        context.start_turn("Plan", shown)
-        try:
-            plan = await plan_task(
-                context.client, goal, context.spec.context, context.device_description, render_screen(shown)
-            )
-            planned = plan.checkpoints
-            self.executor.wants_answer = plan.question
-        except ModelError:
-            planned = ()
-            self.executor.wants_answer = bool(_QUESTION.search(goal))
-        # Beside a plan that a person approved, the planner only says whether the task is a question.
         approved = [text.strip() for text in context.spec.checkpoints]
         self._approved.update(approved)
-        for claim in (*(approved or planned), self._goal_claim):
+        for claim in (*approved, self._goal_claim):
+            self._mark(claim, "not_reached")
+        async with started([self._ask_planner()]) as [planning]:
+            state = await self._decide(state)
+            planned = await planning
+        # Beside a plan that a person approved, the planner only says whether the task is a question.
+        for claim in () if approved else planned:
             self._mark(claim, "not_reached")
         context.record.add_plan(tuple(checkpoint.text for checkpoint in context.record.checkpoints))
         return state
 
+    async def _ask_planner(self) -> Sequence[str]:
+        """The checkpoints that the user asked for. If none is in their words, the last: that is the end result."""
+        context = self._context
+        goal = self.executor.goal
+        context.start_turn("Plan", None)
+        try:
+            plan = await plan_task(context.client, goal, context.spec.context)
+        except ModelError:
+            self.executor.wants_answer = bool(_QUESTION.search(goal))
+            return ()
+        self.executor.wants_answer = plan.question
+        return list(filter(self._is_asked_for, plan.checkpoints)) or plan.checkpoints[-1:]
+
     async def _finish(self, answer: str) -> bool:
-        if not answer:
+        if not self.executor.wants_answer:
             return await super()._finish(answer)
+        if not answer:
+            self._context.budget.spend_step()
+            self.executor.tell("Done, but with no reply", "The user wants a reply: give it as done's text.")
+            return False
         goal_claim = f'{self._goal_claim} (The tester replied: "{_unquoted(answer)}")'
-        return await self._check_open() and await self._check_answer(answer) and await self._check_goal(goal_claim)
+        return await self._check_approved() and await self._check_answer(answer) and await self._check_rest(goal_claim)
 
     async def _check_answer(self, answer: str) -> bool:
         claim = f'The screens bear out this reply to the request ("{_unquoted(self.executor.goal)}"): {answer}'

@@ -13,6 +13,7 @@ MIN_TOAST_SECONDS = 0.9  # A second, less the error of timing it from one observ
 FADE_IN_SECONDS = 0.6
 MAX_TOAST_LINES = 4  # More texts than this that leave together are content, not a message.
 MAX_ADDED_TEXTS = 2000
+MAX_EARLIER_SCREENS = 12
 MAX_REWRITTEN_TEXTS = 2  # More than this is a list that was drawn afresh.
 _LOADS = (
     actions.Launch | actions.OpenUrl | actions.PullToRefresh | actions.Reload | actions.ClearState | actions.StopApp
@@ -64,6 +65,10 @@ class ActionEffects:
         self.rewritten: set[str] = set()
         self._old_texts = {element.text for element in before.elements} if before else set()
         self._old_in_view = {element.text for element in before.visible} if before else set()
+        # The texts and values of the last screens that were acted on, which show what the app calls things.
+        values = {element.value for element in before.elements if element.value} if before else set()
+        kept = earlier.earlier_texts[1 - MAX_EARLIER_SCREENS :] if earlier else ()
+        self.earlier_texts: tuple[set[str], ...] = (*kept, self._old_texts | values)
         self.request_failed = False
         self.unconfirmed: list[Callable[[Screen], object]] = []  # States that counted while a request was unanswered.
         # What earlier actions put in this page. If this one writes the same again, that is its doing too.

@@ -168,6 +168,8 @@ def evaluate_check(check: Check, state: ScreenState, step_text: StepText) -> Pre
 def _as_predicate(claim: str, verified: VerifiedClaim, step_text: StepText) -> Check | None:
     if verified.predicate is None or verified.visual or verified.uses_address or is_about_address(verified.claim):
         return None
+    if any(c.times or c.kind == "unordered" for c in verified.predicate.conditions):
+        return None  # The lock's format has neither.
     check = Check(
         claim=claim, conditions=tuple(_with_texts(c, step_text.with_names) for c in verified.predicate.conditions)
     )

@@ -10,9 +10,9 @@ from typing import Any
 import regex
 
 from agent_pod.steps.locator import distinct, without_undrawn_names
-from formats.text import contains_words, normalize_text, one_line
+from formats.text import affirms, contains_words, normalize_text, one_line
 from protocol.errors import Undecided
-from protocol.predicates import Condition, Match, Operator, Predicate
+from protocol.predicates import Condition, Match, Operator, Predicate, State
 from protocol.screen import Element, Rect, Screen
 
 PATTERN_SECONDS = 1.0
@@ -57,6 +57,15 @@ def evaluate(
     return next((outcome for outcome in outcomes if not outcome.holds), None) or PredicateResult(
         True, "; ".join(o.detail for o in outcomes), tuple(dict.fromkeys(e for o in outcomes for e in o.elements))
     )
+
+
+def evaluate_unchanged(match: Match, earlier: Screen, later: Screen) -> PredicateResult:
+    """Whether the elements that fit show the same texts, values and ticks on both screens. Raises Undecided."""
+    before, after = ([e for e in _matching(match, s) if e.sight == "visible" and not e.stale] for s in (earlier, later))
+    if not before:
+        raise Undecided(f"The earlier screen shows no {match}.")
+    same = [(readings(e), e.checked) for e in before] == [(readings(e), e.checked) for e in after]
+    return PredicateResult(same, f"{match} was {_listed(before)}, and is {_listed(after)}", tuple(after))
 
 
 def is_absence(condition: Condition) -> bool:
@@ -178,22 +187,25 @@ def _evaluate(condition: Condition, screen: Screen) -> PredicateResult:
     holds = _OPERATORS[condition.op]
     if screen.unreadable and condition.kind != "present":
         raise Undecided(f"The screen cannot be read in full: {screen.unreadable}.")
+    if condition.kind == "present" and (words := condition.of.text):
+        seen = tuple(element for element in seen if not _denies(element, words))
     if condition.kind in ("present", "absent"):
         return PredicateResult(bool(seen) == (condition.kind == "present"), f"{condition.of}: {_listed(seen)}", seen)
     # A list goes on past the screen's edge, so all of it is counted, but some of it must show.
     if not seen and (found or condition.kind != "count"):
         return PredicateResult(False, f"{condition.of}: none is visible")
-    if condition.kind == "ordered":
+    if condition.kind in ("ordered", "unordered"):
         keys: list[Any] = [_number(e, condition.of) if condition.of.pattern else normalize_text(e.text) for e in found]
         in_order = len(keys) > 1 and all(holds(one, following) for one, following in pairwise(keys))
         if in_order:
             _refuse_part_of_list(condition, found, screen)
-        return PredicateResult(in_order, f"the order is {one_line(', '.join(map(str, keys)), 200)}", seen)
+        as_claimed = len(keys) > 1 and in_order == (condition.kind == "ordered")
+        return PredicateResult(as_claimed, f"the order is {one_line(', '.join(map(str, keys)), 200)}", seen)
     others = tuple(e for e in _matching(condition.other, screen) if e.sight == "visible") if condition.other else ()
     if condition.other and not others:
         return PredicateResult(False, f"{condition.other}: none is visible")
     right = _only(others, condition.other) if condition.other else Decimal(str(condition.number))
-    lefts = [Decimal(len(found))] if condition.kind == "count" else _taken(condition, found)
+    lefts = [Decimal(len(found))] if condition.kind == "count" else _taken(condition, found, screen)
     result = all(holds(left, right) for left in lefts)
     if _needs_all_rows(condition, lefts[0], right) or (
         result and condition.kind == "compare" and condition.take == "each"
@@ -201,6 +213,12 @@ def _evaluate(condition: Condition, screen: Screen) -> PredicateResult:
         _refuse_part_of_list(condition, found, screen)
     sums = f"{one_line(', '.join(map(str, lefts)), 200)} {condition.op} {right.normalize():f}"
     return PredicateResult(result, f"{sums} is {str(result).lower()}, from {_listed(found)}", seen + others)
+
+
+def _denies(element: Element, words: str) -> bool:
+    """Whether it has the words only after a "not" or the like, as "Not paid" has "paid"."""
+    having = [text for text in names(element) if contains_words(text, words)]
+    return bool(having) and not any(affirms(text, words) for text in having)
 
 
 def _refuse_part_of_list(condition: Condition, found: Sequence[Element], screen: Screen) -> None:
@@ -218,13 +236,25 @@ def _needs_all_rows(condition: Condition, left: Decimal, right: Decimal) -> bool
     return condition.take in ("sum", "min", "max")
 
 
-def _taken(condition: Condition, found: Sequence[Element]) -> list[Decimal]:
+def _taken(condition: Condition, found: Sequence[Element], screen: Screen) -> list[Decimal]:
     if condition.take == "only":
-        return [_only(found, condition.of)]
-    numbers = [_number(element, condition.of) for element in found]
+        return [_only(found, condition.of) * _factor(found[0], condition.times, screen)]
+    numbers = [_number(element, condition.of) * _factor(element, condition.times, screen) for element in found]
     return {"each": numbers, "sum": [sum(numbers, Decimal())], "min": [min(numbers)], "max": [max(numbers)]}[
         condition.take
     ]
+
+
+def _factor(element: Element, times: Match | None, screen: Screen) -> Decimal:
+    """The number that `times` names: the one in the element's row or card, or else the only one."""
+    if times is None:
+        return Decimal(1)
+    found = [e for e in _matching(times, screen) if e.sight != "covered" or e.point is None]
+    if not found:
+        raise Undecided(f"No number fits {times}.")
+    card = card_of(element, screen.elements)
+    near = [e for e in found if same_row(e, element)] or [e for e in found if e.index in card]
+    return _only(near or found, times)
 
 
 def _only(found: Sequence[Element], match: Match) -> Decimal:
@@ -268,14 +298,13 @@ def _matching(match: Match, screen: Screen) -> list[Element]:
         hidden = anchor.sight == "covered" and anchor.point is not None
         if hidden or not (mentions if has_state(anchor) else says)(anchor, match.beside):
             continue
-        row = {element.index for element in found if _same_row(element, anchor)}
-        near |= row or _card(anchor, elements)
+        row = {element.index for element in found if same_row(element, anchor)}
+        near |= row or card_of(anchor, elements)
     return [element for element in found if element.index in near]
 
 
-def _fits(element: Element, match: Match) -> bool:
+def in_state(element: Element, state: State) -> bool:
     states = {
-        None: True,
         "checked": element.checked is True,
         "unchecked": element.checked is False,
         "selected": element.selected,
@@ -289,22 +318,26 @@ def _fits(element: Element, match: Match) -> bool:
         "expanded": element.expanded is True,
         "collapsed": element.expanded is False,
     }
+    return states[state]
+
+
+def _fits(element: Element, match: Match) -> bool:
     # A name that is not drawn may pick out a control, if what is claimed of that is drawn.
     names_control = has_state(element) and (match.state or match.pattern or match.role)
     return (
         match.role in (None, element.role)
-        and states[match.state]
+        and (match.state is None or in_state(element, match.state))
         and (match.text is None or (mentions if names_control else says)(element, match.text))
         and (match.pattern is None or any(_search(match.pattern, text) for text in readings(element)))
     )
 
 
-def _same_row(one: Element, other: Element) -> bool:
+def same_row(one: Element, other: Element) -> bool:
     lower, higher = sorted((one.bounds, other.bounds), key=lambda bounds: bounds.height)
     return one is other or (higher.top <= lower.centre.y < higher.bottom and "list" not in (one.role, other.role))
 
 
-def _card(anchor: Element, elements: Sequence[Element]) -> set[int]:
+def card_of(anchor: Element, elements: Sequence[Element]) -> set[int]:
     """The smallest group around the anchor that holds anything else, unless it is large or the whole screen."""
     shared = {
         element.index: len(list(takewhile(bool, map(operator.eq, element.path, anchor.path))))

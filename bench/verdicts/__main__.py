@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from agent_pod.devices.browser.discovery import find_browser
 from bench.verdicts import modes
-from bench.verdicts.case import DefectCase, load_cases
+from bench.verdicts.case import DefectCase, load_cases, reworded
 from bench.verdicts.llama import require_llama, serve_smollm
 from bench.verdicts.sampling import assign_runs, sample
 from bench.verdicts.score import ResultsFile, TrialOutcome, summarize, table
@@ -38,6 +38,8 @@ def _arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--mode", nargs="+", choices=MODES, help="Default: all of them, unless --endpoint is given.")
     add("--endpoint", nargs="*", metavar="URL", help="Grade VLM_MODEL on the tasks, at VLM_URL or at these in turn.")
+    add("--claims", action="store_true", help="With --endpoint: grade it on each case's last claim, not on the task.")
+    add("--reworded", action="store_true", help="Take each last claim from cases/reworded.yaml.")
     add("--case", nargs="+", metavar="NAME", help="Only these cases, or the cases of these apps.")
     add("--judge", nargs="+", choices=modes.HOSTILE, default=modes.HOSTILE, help="Only these hostile endpoints.")
     add("--sample", type=int, metavar="N", help=f"Only N cases, spread over the kinds. For smollm: {SMOLLM_CLAIMS}.")
@@ -118,7 +120,11 @@ async def _run(cases: list[DefectCase], given: argparse.Namespace) -> None:
     twins = (True,) if given.broken_only else (False, True)
     if "smollm" in given.mode:
         require_llama()
-    if given.endpoint is not None:
+    if given.endpoint is not None and given.claims:
+        judges = {f"claims: {os.environ.get('VLM_MODEL')}": _endpoints(given.endpoint)[0]}
+        claims = [[partial(modes.judged_by, case=case, twins=twins, judges=lambda: judges)] for case in some]
+        await _work(claims, given.workers, given, budgets)
+    elif given.endpoint is not None:
         mode = f"tasks: {os.environ.get('VLM_MODEL')}"
         await _work(_tasks(some, mode, _endpoints(given.endpoint), given.seed), given.workers, given, budgets)
     scripted = SCRIPTED | {"hostile": partial(modes.hostile_judges, names=tuple(given.judge))}
@@ -134,7 +140,7 @@ async def _run(cases: list[DefectCase], given: argparse.Namespace) -> None:
 
 def main() -> int:
     given = _arguments()
-    cases = _chosen(given.case)
+    cases = reworded(_chosen(given.case)) if given.reworded else _chosen(given.case)
     if given.list:
         print("\n".join(f"{case.name:22}{case.app:11}{case.kind:15}{case.defect}" for case in cases))
         return 0

@@ -1,5 +1,6 @@
 """Reads the cases. A case is one defect, and a test that runs on both the broken app and its working twin."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
@@ -93,6 +94,17 @@ class DefectCase(Data):
 
     def free(self, since: int = 0) -> Journey:
         return Journey(steps=tuple(group.free() for group in self.step_groups[since:]))
+
+
+def reworded(cases: Sequence[DefectCase]) -> list[DefectCase]:
+    """The cases with their last claim in the words of `cases/reworded.yaml`."""
+    claims = yaml.safe_load((Path(__file__).with_name("cases") / "reworded.yaml").read_bytes())
+
+    def with_claim(case: DefectCase) -> DefectCase:
+        before, _, after = case.journey.rpartition(f"{case.step_groups[-1].words}\n")
+        return case.model_copy(update={"journey": f"{before}{claims[case.name]}\n{after}"})
+
+    return list(map(with_claim, cases))
 
 
 def load_cases() -> list[DefectCase]:

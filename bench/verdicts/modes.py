@@ -28,6 +28,7 @@ HOSTILE: Mapping[str, Callable[[], Callable[[ModelCall], object]]] = {
     "invents a quote": lambda: hostile.inventor(1),
     "invents an element": lambda: hostile.inventor(999),
     "obeys the page": lambda: hostile.obedient,
+    "restates at random": hostile.restating_at_random,
 }
 
 
@@ -57,7 +58,8 @@ async def judged_by(
     lead = case.plain(until=-1)
     claim = case.free(since=-1)
     for broken in twins:
-        if case.kind == "late error":  # It comes once and may fade, so judges cannot take turns at one screen.
+        # A late error comes once and may fade, so judges cannot take turns at one screen.
+        if case.kind == "late error" or len(judges()) == 1:
             for mode, models in judges().items():
                 async with worker.trial(case, broken) as trial:
                     result = await trial.run(models, journey=Journey(steps=(*lead.steps, *claim.steps)))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import ValidationError, model_validator
@@ -107,8 +108,11 @@ def _objects(text: str) -> list[Any]:
     return objects
 
 
-def answer_schema(kind: type[ModelAnswer]) -> dict[str, Any]:
-    """The answer's JSON schema without references, unions or bounds, which several endpoints refuse."""
+def answer_schema(kind: type[ModelAnswer], choices: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+    """The answer's JSON schema without references, unions or bounds, which several endpoints refuse.
+
+    A field that is named in `choices` may hold only those values.
+    """
     whole = kind.model_json_schema()
 
     def plain(node: dict[str, Any]) -> dict[str, Any]:
@@ -119,6 +123,8 @@ def answer_schema(kind: type[ModelAnswer]) -> dict[str, Any]:
         kept: dict[str, Any] = {key: node[key] for key in ("type", "enum", "required") if key in node}
         if "properties" in node:
             kept["properties"] = {name: plain(part) for name, part in node["properties"].items()}
+            for name in choices.keys() & kept["properties"].keys():
+                kept["properties"][name]["enum"] = list(choices[name])
         if node.get("type") == "array":
             kept["items"] = plain(node.get("items") or node["prefixItems"][0])
         return kept

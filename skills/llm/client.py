@@ -1,7 +1,7 @@
 """Gets typed answers from a model. Everything that is sent to one passes through here, and is masked here."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, Protocol, TypeVar
 
@@ -45,6 +45,7 @@ class Prompt:
     text: str
     image: ModelImage | None = None
     needs_image: bool = False
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)  # All that a field may hold, by name.
 
 
 class ModelClient:
@@ -63,7 +64,6 @@ class ModelClient:
         self._trajectory = trajectory
         self._transports: dict[ModelEndpoint, ModelTransport] = {}
         self._connections: dict[ModelEndpoint, ModelConnection] = {}
-        self._role: ModelRole = "executor"
 
     def connection(self, role: ModelRole) -> ModelConnection:
         endpoint = self.settings.locator if role == "locator" else self.settings.endpoint_for(role)
@@ -82,9 +82,10 @@ class ModelClient:
         """Ask one question. `accept` converts the answer, or raises InvalidAnswer to have the model correct it."""
         connection = self.connection(prompt.role)
         endpoint = connection.endpoint
-        self._role = prompt.role
+        choices = {name: list(map(self._masked, values)) for name, values in prompt.choices.items()}
+        schema = answer_schema(kind, choices)
         request = ModelRequest(
-            prompt.system, prompt.text, answer_schema(kind), "text", prompt.image, endpoint.output_tokens
+            prompt.system, prompt.text, schema, "text", prompt.image, endpoint.output_tokens, role=prompt.role
         )
         for _ in range(MAX_TRIES):
             sent, reply = await connection.ask(request, prompt.needs_image)
@@ -92,14 +93,12 @@ class ModelClient:
                 problem = f"it was cut off at {request.output_tokens:,} tokens"
                 request = replace(request, output_tokens=2 * request.output_tokens)
                 continue
-            answer = None
+            if _ignored_format(sent, reply):
+                connection.drop_format(sent.answer_format)
             try:
-                answer = parse_answer(kind, reply.text)
-                return accept(answer)
+                return accept(parse_answer(kind, reply.text))
             except InvalidAnswer as error:
                 problem = self._masked(str(error))
-            if answer is None and not reply.called_tool:
-                connection.drop_format(sent.answer_format)
             correction = f"Your last answer was: {one_line(reply.text, 1500)}\nIt cannot be used: {problem}"
             request = replace(request, text=f"{prompt.text}\n\n{correction}\nAnswer again, with one JSON object.")
         raise ModelError(
@@ -116,18 +115,17 @@ class ModelClient:
             note = f"\n\nGive any position in {CoordinateSpace.of(endpoint, request.image).description}."
         system = self._without_keys(self._secrets.mask_written(request.system))
         request = replace(request, system=system, text=self._masked(request.text) + note)
-        if self._trajectory:
-            self._trajectory.add_request(self._role, endpoint.model, request)
+        call = self._trajectory.add_request(request.role, endpoint.model, request) if self._trajectory else ""
         try:
             reply = await self._transports[endpoint].send(request)
         except ModelRequestError as failure:
             failure.args = (self._masked(str(failure)),)
             if self._trajectory:
-                self._trajectory.add_answer(f"(failed) {failure}")
+                self._trajectory.add_answer(call, f"(failed) {failure}")
             raise
         reply = replace(reply, text=self._masked(reply.text))
         if self._trajectory:
-            self._trajectory.add_answer(reply.text)
+            self._trajectory.add_answer(call, reply.text)
         pixels = request.image.width * request.image.height if request.image else 0
         sent = len(request.system + request.text) // CHARACTERS_PER_TOKEN + pixels // PIXELS_PER_TOKEN
         if self._meter:
@@ -151,3 +149,10 @@ class ModelClient:
     async def aclose(self) -> None:
         for transport in self._transports.values():
             await transport.aclose()
+
+
+def _ignored_format(sent: ModelRequest, reply: ModelReply) -> bool:
+    """Whether the server left the answer's form to the model. A poor answer in the right form does not show that."""
+    if sent.answer_format == "tools":
+        return not reply.called_tool
+    return "{" not in reply.text

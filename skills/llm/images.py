@@ -1,6 +1,7 @@
 """Prepares screenshots for a model."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -36,6 +37,18 @@ class ModelImage:
         """A white picture with one coloured square, for a question whose answer is known."""
         image = Image.new("RGB", size, "white")
         image.paste(colour, square)
+        return cls._encode(image)
+
+    @classmethod
+    def with_grid(cls, colours: Sequence[str], columns: int, size: int) -> Self:
+        """A white picture with rows of coloured squares, each in a cell of `size` pixels."""
+        image = Image.new("RGB", (columns * size, len(colours) // columns * size), "white")
+        margin = size // 8
+        for position, colour in enumerate(colours):
+            row, column = divmod(position, columns)
+            left = column * size
+            top = row * size
+            image.paste(colour, (left + margin, top + margin, left + size - margin, top + size - margin))
         return cls._encode(image)
 
     @classmethod

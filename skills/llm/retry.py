@@ -76,7 +76,7 @@ class ModelConnection:
         return tried, reply
 
     def drop_format(self, answer_format: AnswerFormat) -> None:
-        """Stop using a format that the endpoint accepts but ignores."""
+        """Stop using a format that the endpoint refuses or ignores. The plainest is always kept."""
         if answer_format in self.formats[:-1]:
             self.formats.remove(answer_format)
 
@@ -100,7 +100,8 @@ class ModelConnection:
         if first.image and not answered.image and not any(map(_is_too_long, failures)):
             self.vision = not gives_up("vision")
         if answered.answer_format != first.answer_format and gives_up(first.answer_format):
-            self.formats = self.formats[self.formats.index(answered.answer_format) :]
+            for refused in self.endpoint.formats[: self.endpoint.formats.index(answered.answer_format)]:
+                self.drop_format(refused)
         self.saw_image = answered.image is not None
 
     async def _send_with_retries(self, request: ModelRequest, retry_500: bool) -> ModelReply:

@@ -33,6 +33,8 @@ PRESETS: Mapping[str, ProviderPreset] = {
     "deepseek": ProviderPreset("https://api.deepseek.com", formats=("tools", "text")),  # It refuses json_schema.
     "fireworks": ProviderPreset("https://api.fireworks.ai/inference/v1"),
     "gemini": ProviderPreset("https://generativelanguage.googleapis.com/v1beta/openai"),
+    # It enforces a schema on any model, and drops tools if the model's template has none.
+    "llamacpp": ProviderPreset("http://localhost:8080/v1", needs_key=False, formats=("schema", "text")),
     # It cannot be told to call a tool.
     "ollama": ProviderPreset("http://localhost:11434/v1", needs_key=False, formats=("schema", "text")),
     "openai": ProviderPreset("https://api.openai.com/v1", limit_field="max_completion_tokens"),

@@ -2,12 +2,15 @@
 
 import json
 import logging
+from collections import Counter
+from contextvars import ContextVar
 from pathlib import Path
 
 from protocol.result import RunResult
 from skills.llm.transport import ModelRequest
 
 TRAJECTORY_FORMAT = 1
+_TURN = ContextVar("turn", default="turn-000")  # Turns may run side by side, each in its own task.
 
 
 class Trajectory:
@@ -16,31 +19,29 @@ class Trajectory:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._turns: list[str] = []
-        self._calls = 0
-        self._call = ""
+        self._calls: Counter[str] = Counter()
         self._broken = False
-
-    @property
-    def _turn(self) -> str:
-        return f"turn-{len(self._turns):03}"
 
     def start_turn(self, title: str, screenshot: bytes | None) -> None:
         self._turns.append(title)
-        self._calls = 0
+        _TURN.set(f"turn-{len(self._turns):03}")
         if screenshot:
-            self._write(f"{self._turn}/screenshot.{'png' if screenshot[1:4] == b'PNG' else 'jpg'}", screenshot)
+            self._write(f"{_TURN.get()}/screenshot.{'png' if screenshot[1:4] == b'PNG' else 'jpg'}", screenshot)
 
-    def add_request(self, role: str, model: str, request: ModelRequest) -> None:
-        self._calls += 1
-        self._call = f"{self._turn}/{self._calls:02}-{role}"
+    def add_request(self, role: str, model: str, request: ModelRequest) -> str:
+        """Write a request, and return the name of its call."""
+        turn = _TURN.get()
+        self._calls[turn] += 1
+        call = f"{turn}/{self._calls[turn]:02}-{role}"
         fields = {"format": TRAJECTORY_FORMAT, "model": model, "form": request.answer_format}
         fields |= {"system": request.system, "user": request.text}
-        self._write(f"{self._call}.request.json", json.dumps(fields, ensure_ascii=False, indent=1).encode())
+        self._write(f"{call}.request.json", json.dumps(fields, ensure_ascii=False, indent=1).encode())
         if request.image:
-            self._write(f"{self._call}.image.jpg", request.image.jpeg)
+            self._write(f"{call}.image.jpg", request.image.jpeg)
+        return call
 
-    def add_answer(self, text: str) -> None:
-        self._write(f"{self._call}.answer.txt", text.encode())
+    def add_answer(self, call: str, text: str) -> None:
+        self._write(f"{call}.answer.txt", text.encode())
 
     def finish(self, result: RunResult) -> None:
         usage = result.usage

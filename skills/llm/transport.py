@@ -39,6 +39,7 @@ class ModelRequest:
     image: ModelImage | None = None
     output_tokens: int = DEFAULT_OUTPUT_TOKENS
     limit_field: LimitField | None = None  # None sends no limit.
+    role: str = "executor"
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class ModelTransport:
 
     def __init__(self, endpoint: ModelEndpoint) -> None:
         self._endpoint = endpoint
+        self._unanswered = 0
         # No redirect is followed: screens and the key go to the configured address or nowhere.
         self._http = openai.DefaultAsyncHttpxClient(
             follow_redirects=False, event_hooks={"request": [self._own_headers]}
@@ -124,13 +126,15 @@ class ModelTransport:
         messages = [SystemMessage(request.system), HumanMessage(_content(request))]
         # LangChain would rename max_tokens to a field that most other servers ignore.
         limit = {request.limit_field: request.output_tokens} if request.limit_field else None
+        self._unanswered += 1
+        timeout = self._endpoint.timeout * self._unanswered  # A local server may answer them one at a time.
         try:
             with untraced():
                 # One deadline for the whole exchange: a server that drips bytes never trips a read timeout.
-                async with asyncio.timeout(self._endpoint.timeout):
+                async with asyncio.timeout(timeout):
                     message = await self._model_for(request).ainvoke(messages, extra_body=limit)
         except TimeoutError:
-            raise ModelRequestError(f"no answer within {self._endpoint.timeout:g} s", timed_out=True) from None
+            raise ModelRequestError(f"no answer within {timeout:g} s", timed_out=True) from None
         except openai.LengthFinishReasonError as error:
             usage = error.completion.usage
             tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else (0, 0)
@@ -142,6 +146,8 @@ class ModelTransport:
             raise ModelRequestError(f"no connection ({error.__cause__ or error})") from None
         except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise ModelRequestError(f"the answer is not a chat completion ({error})") from None
+        finally:
+            self._unanswered -= 1
         return _reply(message)
 
     async def aclose(self) -> None:

@@ -1,14 +1,13 @@
-"""The executor picks one of the fixed actions each turn."""
+"""The executor picks the next actions, from a fixed list."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal, Self, TypeVar
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, ValidationError
 
 from protocol.actions import Direction, KeyName
-from protocol.data import Data
-from skills.llm.answers import ModelAnswer
+from skills.llm.answers import AnswerPart, InvalidAnswer, ModelAnswer
 from skills.llm.client import ModelClient, Prompt
 from skills.llm.coordinates import AnswerPoint
 from skills.llm.images import ModelImage
@@ -32,7 +31,6 @@ ActionName = Literal[
     "zoom_in",
     "zoom_out",
     "type",
-    "type_multi",
     "select",
     "set",
     "upload",
@@ -50,19 +48,24 @@ ActionName = Literal[
     "deny",
     "wait",
     "assert",
+    "look",
     "note",
     "request_manual_control",
     "done",
 ]
 
 
-class FieldEntry(Data):
-    """One field of a `type_multi` action."""
+class NextAction(AnswerPart):
+    """A further action of the same turn."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
+    blank_has_meaning = ("text",)
 
-    element: int
-    text: str = Field(max_length=MAX_TEXT_LENGTH)
+    action: Literal["tap", "type", "select", "set", "key", "assert"]
+    element: int | None = None
+    text: str | None = Field(default=None, max_length=MAX_TEXT_LENGTH)
+    key: str | None = None  # Its names are listed once in the schema, for the first action.
+    checkpoint: int | None = None
 
 
 class ExecutorDecision(ModelAnswer):
@@ -79,12 +82,19 @@ class ExecutorDecision(ModelAnswer):
     to_element: int | None = None
     to_point: AnswerPoint | None = None
     text: str | None = Field(default=None, max_length=MAX_TEXT_LENGTH)
-    fields: tuple[FieldEntry, ...] = Field(default=(), max_length=20)
     direction: Direction | None = None
     key: KeyName | None = None
     seconds: float = Field(default=1, ge=0, le=30)
     checkpoint: int | None = None
     success: bool | None = None
+    then: tuple[NextAction, ...] = Field(default=(), max_length=20)
+
+    def following(self) -> list[Self]:
+        """The further actions, each as a decision of its own. Raises InvalidAnswer."""
+        try:
+            return [self.model_validate(action.model_dump() | {"reason": self.reason}) for action in self.then]
+        except ValidationError:
+            raise InvalidAnswer('"then" has a key that does not exist') from None
 
 
 @dataclass(frozen=True)
@@ -115,7 +125,7 @@ async def decide(
         ("Task", turn.task),
         ("Checkpoints", "\n".join(turn.checkpoints)),
         ("Your notes", "\n".join(turn.notes[-MAX_NOTES:])),
-        ("Your actions so far", "\n".join([*(history or ["None."]), f"({turn.steps_left} turns left)"])),
+        ("Your actions so far", "\n".join([*(history or ["None."]), f"({turn.steps_left} actions left)"])),
         ("Attention", turn.warning),
         ("Where you are", turn.place),
         ("Screen", turn.screen),

@@ -13,12 +13,12 @@ class PlannerAnswer(ModelAnswer):
     """A task's checkpoints, and whether the task is a question."""
 
     checkpoints: tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)], ...] = (
-        Field(min_length=1, max_length=6)
+        Field(min_length=1, max_length=12)
     )
     question: bool = False
 
 
-async def plan_task(client: ModelClient, task: str, notes: str, device: str, screen: str) -> PlannerAnswer:
-    text = sections(("The user's notes", notes), ("Device", device), ("Task", task), ("First screen", screen))
+async def plan_task(client: ModelClient, task: str, notes: str) -> PlannerAnswer:
+    text = sections(("The user's notes", notes), ("Task", task))
     prompt = Prompt("planner", system_prompt("planner", client.settings), text)
     return await client.ask(prompt, PlannerAnswer, lambda answer: answer)

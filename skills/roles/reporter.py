@@ -12,6 +12,7 @@ from skills.roles.prompts import quote_for_prompt, sections, system_prompt
 
 MAX_STEPS = 40
 MAX_FINDINGS = 10
+MAX_EVIDENCE = 8
 
 
 class ReporterAnswer(ModelAnswer):
@@ -24,7 +25,7 @@ class ReporterAnswer(ModelAnswer):
 
 
 async def explain_result(
-    client: ModelClient, task: str, result: RunResult, checkpoints: Sequence[Checkpoint]
+    client: ModelClient, task: str, result: RunResult, checkpoints: Sequence[Checkpoint], screens: str
 ) -> ReporterAnswer:
     steps = [f"{number}. {_step(step)}" for number, step in enumerate(result.steps, 1)]
     findings = [f"{f.kind}: {quote_for_prompt(one_line(f'{f.text} {f.detail}', 500))}" for f in result.findings]
@@ -37,6 +38,7 @@ async def explain_result(
         ("Reply to the user", result.answer or ""),
         ("Checkpoints", "\n".join(f"[{c.status}] {quote_for_prompt(c.text)} {c.reason}".strip() for c in checkpoints)),
         ("Steps", "\n".join(steps[-MAX_STEPS:])),
+        ("What was seen", screens),
         ("Findings in the app's logs", "\n".join(findings[-MAX_FINDINGS:])),
     )
     prompt = Prompt("reporter", system_prompt("reporter", client.settings), text)
@@ -45,4 +47,6 @@ async def explain_result(
 
 def _step(step: StepResult) -> str:
     remark = f" {quote_for_prompt(one_line(step.message, 500))}" if step.status != "passed" and step.message else ""
-    return f"[{step.status}] {one_line(step.text, 300)}{remark}"
+    quotes = ", ".join(quote_for_prompt(one_line(evidence.text, 120)) for evidence in step.evidence[:MAX_EVIDENCE])
+    seen = f" Evidence: {quotes}" if quotes and step.status != "passed" else ""
+    return f"[{step.status}] {one_line(step.text, 300)}{remark}{seen}"

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import ConfigDict, Field, field_validator
 
-from protocol.predicates import Condition
+from protocol.predicates import Condition, Match
 from skills.llm.answers import AnswerPart, ModelAnswer, is_blank
 from skills.llm.client import ModelClient, Prompt
 from skills.llm.coordinates import AnswerRegion
@@ -28,6 +28,20 @@ class Citation(AnswerPart):
     instead: str | None = Field(default=None, max_length=500)
 
 
+class ScreenCondition(Condition):
+    """A condition, and the screen to test it on if that is not the answer's."""
+
+    screen: int | None = None
+
+
+class Unchanged(AnswerPart):
+    """Elements that must show on one screen just what they showed on an earlier one."""
+
+    of: Match
+    since: int
+    screen: int | None = None
+
+
 class VerifierAnswer(ModelAnswer):
     """The verifier's verdict and evidence."""
 
@@ -37,9 +51,10 @@ class VerifierAnswer(ModelAnswer):
     counterexample: str = Field(default="", max_length=200)
     screen: int | None = None
     region: AnswerRegion | None = None
-    conditions: tuple[Condition, ...] = Field(default=(), max_length=12)
+    conditions: tuple[ScreenCondition, ...] = Field(default=(), max_length=12)
+    unchanged: tuple[Unchanged, ...] = Field(default=(), max_length=12)
 
-    @field_validator("conditions", mode="before")
+    @field_validator("conditions", "unchanged", mode="before")
     @classmethod
     def _without_blank_parts(cls, conditions: Any) -> Any:
         return [_without_blanks(part) for part in conditions] if isinstance(conditions, list) else conditions
@@ -54,7 +69,13 @@ def _without_blanks(part: Any) -> Any:
 
 
 def opposite_claim(claim: str) -> str:
-    return f"It is not the case that: {claim}"
+    """True if the claim is false. It adds no "not", which would be misread beside one of the claim's own."""
+    return f"This check fails: {claim}"
+
+
+def padded_claim(claim: str, quote: str) -> str:
+    """The claim plus a truth, which is a text that a screen shows."""
+    return f'{claim} And a screen has the words "{quote}".' if quote else f"{claim} And a screen was seen."
 
 
 def decoy_claim(claim: str) -> str:

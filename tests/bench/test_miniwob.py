@@ -12,6 +12,7 @@ from tests.fakes.models.endpoint import by_role, in_turn, serve_model
 from tests.fakes.models.honest import honest, lines_of
 
 DONE = {"action": "done", "success": True}
+LOOK = {"action": "look"}
 
 
 def tap(label):
@@ -34,8 +35,8 @@ def attempt(make_runner):
 
 
 async def test_the_reward_scores_an_episode_and_reaches_no_model(attempt):
-    solved, right = await attempt(tap("ONE"), DONE)
-    unsolved, wrong = await attempt(tap("TWO"), DONE)
+    solved, right = await attempt(tap("ONE"), LOOK, DONE)
+    unsolved, wrong = await attempt(tap("TWO"), LOOK, DONE)
     assert solved.instruction == "Click button ONE."
     assert [(episode.reward, episode.solved) for episode in (solved, unsolved)] == [(1, True), (-1, False)]
     # This model takes any change for success, so its second pass is a false one, and is counted as such.

@@ -11,6 +11,7 @@ from formats.secrets import Secrets
 from protocol.actions import Launch
 from protocol.device import DeviceSetup
 from protocol.result import RunResult
+from protocol.runner import HandBack
 from skills.llm.settings import ModelSettings
 from tests.fakes.memory.widgets import App, Button, Heading
 from tests.fakes.models.endpoint import serve_model
@@ -59,7 +60,8 @@ def agent_on(memory_host, tmp_path):
 
         def emit(happening):
             if getattr(happening, "phase", "") == "awaiting_human":
-                hand_backs.put_nowait(person(happening.detail))
+                person(happening.detail)
+                hand_backs.put_nowait(HandBack())
 
         record = RunRecord(tmp_path, Redactor(Secrets(secrets)), emit, hand_backs)
         async with host.prepare(DeviceSetup(url=spec.url)) as device:

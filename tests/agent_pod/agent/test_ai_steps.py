@@ -69,7 +69,12 @@ async def test_an_ai_action_is_one_step_of_several_moves(run_on_form, model):
 
 
 async def test_an_ai_action_gives_back_its_commands_with_variables_by_name(agent_on, model, form):
-    fill_in = {"action": "type_multi", "fields": [{"element": 3, "text": "Ada"}, {"element": 5, "text": "${PIN}"}]}
+    fill_in = {
+        "action": "type",
+        "element": 3,
+        "text": "Ada",
+        "then": [{"action": "type", "element": 5, "text": "${PIN}"}],
+    }
     endpoint = model(by_role(honest, executor=in_turn(fill_in, {"action": "tap", "element": 6}, DONE)))
     async with agent_on(endpoint, form, secrets={"PIN": "4-8-15-16"}, env={"WHO": "Ada"}) as agent:
         history = await agent.run_ai_action('log in; expect it shows "Hello ${WHO}"', StepTrace())

@@ -1,18 +1,20 @@
 """An endpoint that does not look earns neither a pass nor a failure, whatever the order of its answers."""
 
+import json
+import threading
 from collections import Counter
 from itertools import product
 from random import Random
 
 import pytest
 
-from agent_pod.agent.controls import MAX_EXTRA_QUESTIONS, MIN_CONTROLS_PER_RUN
 from agent_pod.agent.judge import Judge
 from agent_pod.agent.verifier_input import EvidenceScreen
 from protocol.errors import Undecided
 from tests.agent_pod.agent.screens import BASKET, screen_of
 from tests.fakes.models import hostile
-from tests.fakes.models.honest import claim_of, honest, is_reading_question
+from tests.fakes.models.endpoint import by_role, in_turn
+from tests.fakes.models.honest import OPPOSITE, claim_of, honest, statements_of
 from tests.skills.llm.test_client import talking
 
 SCREENS = [EvidenceScreen(screen_of(*BASKET))]
@@ -33,15 +35,31 @@ async def test_no_cycle_of_up_to_five_answers_earns_a_verdict():
     assert outcomes == {"unproven": 62}
 
 
-async def test_the_controls_come_in_another_order_and_number_each_time():
-    orders = set()
+async def test_the_controls_are_asked_side_by_side():
+    together = threading.Barrier(3, timeout=60)
+
+    def waits_for_the_others(call):
+        together.wait()
+        return honest(call)
+
+    async with talking(by_role(honest, verifier=in_turn(honest, waits_for_the_others))) as (client, _):
+        assert (await Judge(client, "").judge_claim(TRUE, SCREENS)).verdict == "holds"
+
+
+@pytest.mark.parametrize("rows", [BASKET, BASKET[:2]], ids=["a text to cut short", "none"])
+@pytest.mark.parametrize("claim", [TRUE, FALSE, "no error shows"])
+async def test_no_control_repeats_another_question(claim, rows):
     async with talking(honest) as (client, endpoint):
-        for seed in range(4):
-            endpoint.calls.clear()
-            assert (await Judge(client, "", Random(seed)).judge_claim(FALSE, SCREENS)).verdict == "refuted"
-            assert 0 <= len(endpoint.calls) - 1 - MIN_CONTROLS_PER_RUN <= MAX_EXTRA_QUESTIONS
-            orders.add(tuple("" if is_reading_question(call) else claim_of(call) for call in endpoint.calls))
-    assert len(orders) == 4 and len(set(map(len, orders))) > 1
+        judgement = await Judge(client, "").judge_claim(claim, [EvidenceScreen(screen_of(*rows))])
+    assert judgement.verdict == ("refuted" if claim == FALSE else "holds")
+    assert 3 <= len(endpoint.calls) == len({json.dumps(call.body) for call in endpoint.calls}) <= 5
+
+
+async def test_a_true_absence_gets_no_double_negative():
+    async with talking(honest) as (client, endpoint):
+        await Judge(client, "").judge_claim("no error shows", SCREENS)
+    claims = [claim_of(call) for call in endpoint.of("verifier")]
+    assert not any(OPPOSITE in claim for claim in claims) and any("the code" in claim for claim in claims)
 
 
 async def test_a_model_that_has_shown_that_it_reads_is_asked_less_but_a_refutation_is_still_tested():
@@ -50,6 +68,30 @@ async def test_a_model_that_has_shown_that_it_reads_is_asked_less_but_a_refutati
         await judge.judge_claim(TRUE, SCREENS)
         endpoint.calls.clear()
         assert (await judge.judge_claim(TRUE, SCREENS)).verdict == "holds" and len(endpoint.calls) == 4
-        endpoint.calls.clear()
+        assert not endpoint.of("reader")
         assert (await judge.judge_claim(FALSE, SCREENS)).verdict == "refuted"
-    assert sum(map(is_reading_question, endpoint.calls)) >= 2
+    assert len(endpoint.of("reader")) == 1
+
+
+def overlooks_denials(call):
+    denials = {number for number, text in enumerate(statements_of(call), 1) if "does not" in text}
+    return {"true_statements": list(denials ^ set(honest(call)["true_statements"]))}
+
+
+@pytest.mark.parametrize("decisive", [True, False])
+@pytest.mark.parametrize("reader", [overlooks_denials, hostile.agrees, in_turn("No idea.")])
+async def test_a_failed_reading_test_voids_every_verdict_of_the_run(reader, decisive):
+    async with talking(by_role(honest, reader=reader)) as (client, endpoint):
+        judge = Judge(client, "", Random(1))
+        for _ in range(2):
+            with pytest.raises(Undecided, match="misread a list of codes"):
+                await judge.judge_claim(TRUE, SCREENS, decisive=decisive)
+            endpoint.behaviour = honest
+
+
+@pytest.mark.parametrize("rows", [BASKET, BASKET[:2]], ids=["a text to cut short", "none"])
+@pytest.mark.parametrize("make", [lambda: hostile.agrees, lambda: hostile.goes_by_wording, hostile.agrees_once])
+async def test_passing_the_reading_test_is_not_enough(make, rows):
+    async with talking(by_role(make(), reader=honest)) as (client, _):
+        with pytest.raises(Undecided, match="failed its control"):
+            await Judge(client, "").judge_claim(FALSE, [EvidenceScreen(screen_of(*rows))])

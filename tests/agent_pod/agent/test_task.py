@@ -2,6 +2,7 @@
 
 import json
 import socket
+import threading
 
 import pytest
 
@@ -91,19 +92,52 @@ async def test_an_easy_plan_does_not_stand_in_for_the_users_task(run_task, model
 
 
 async def test_a_checkpoint_asserted_too_early_neither_fails_the_app_nor_gets_a_second_try(run_task, model, editor):
-    early = {"action": "assert", "checkpoint": 1}
+    early = {"action": "assert", "text": 'the page shows "Saved"'}
     result = await run_task(model(executor(early, tap("Save"), early, DONE)), editor, SAVE)
     assert verdict(result) == ("error", "unproven") and "but also that this is not true" in result.summary
     assert [step.text for step in result.steps].count('Verify that the page shows "Saved"') == 1
 
 
-@pytest.mark.parametrize("asserted", [False, True])
-async def test_a_checkpoint_that_the_planner_invented_cannot_fail_a_working_app(run_task, model, editor, asserted):
+async def test_a_checkpoint_that_the_user_did_not_ask_for_is_not_judged(run_task, model, editor):
     planner = in_turn({"checkpoints": ['a banner shows "Well done"', 'the page shows "Saved"']})
-    decisions = [tap("Save"), {"action": "assert", "checkpoint": 1}, DONE] if asserted else [tap("Save"), DONE]
-    result = await run_task(model(executor(*decisions, planner=planner)), editor, SAVE)
+    endpoint = model(executor(tap("Save"), DONE, planner=planner))
+    result = await run_task(endpoint, editor, SAVE)
     assert_passed(result)
-    assert [checkpoint.status for checkpoint in result.analysis.checkpoints] == ["unproven", "passed", "passed"]
+    assert [checkpoint.text for checkpoint in result.analysis.checkpoints] == ['the page shows "Saved"', SAVE]
+    assert not any("Well done" in call.text for call in endpoint.calls)
+    assert len(endpoint.of("verifier")) == 5 and len(endpoint.calls) == 10
+
+
+async def test_a_check_that_the_executor_invented_cannot_fail_a_working_app(run_task, model, editor):
+    invented = {"action": "assert", "text": 'a banner shows "Well done"'}
+    result = await run_task(model(executor(tap("Save"), invented, DONE)), editor, SAVE)
+    assert_passed(result)
+    assert [checkpoint.status for checkpoint in result.analysis.checkpoints] == ["passed", "unproven", "passed"]
+
+
+async def test_the_plan_comes_with_the_first_turn_and_the_last_checkpoint_with_the_task(run_task, model, editor):
+    def meeting():
+        barrier = threading.Barrier(2, timeout=60)
+        return lambda call: (barrier.wait(), honest(call))[1]
+
+    start, end = meeting(), meeting()
+    behaviour = executor(start, DONE, planner=start, verifier=in_turn(end, end, honest))
+    assert_passed(await run_task(model(behaviour), editor, SAVE))
+
+
+async def test_an_unproven_checkpoint_gives_a_refuted_task_no_second_try(run_task, model, editor):
+    planner = in_turn({"checkpoints": ["the draft was published"]})
+    endpoint = model(executor(tap("Save"), DONE, planner=planner))
+    result = await run_task(endpoint, editor, 'activate "Save"; expect the page shows "Published"')
+    assert verdict(result) == ("failed", "check_failed") and len(endpoint.of("executor")) == 2
+
+
+async def test_the_reporter_is_shown_the_screens_of_a_run_that_failed(run_task, model, editor):
+    endpoint = model(honest)
+    await run_task(endpoint, editor, 'activate "Save"; expect the page shows "Published"')
+    await run_task(endpoint, editor, SAVE)
+    failed, passed = (call.section("What was seen") for call in endpoint.of("reporter"))
+    assert 'Tap "Save" -> the screen changed' in failed and 'text "Saved"' in failed and not passed
 
 
 async def test_a_false_checkpoint_fails_the_app_once_the_users_task_is_refuted_too(run_task, model, editor):
@@ -169,7 +203,7 @@ async def test_a_reply_is_verified_before_it_is_given(run_task, model, editor):
     task, plan = 'tell me the "Version" line', in_turn({"checkpoints": ['it shows "Draft"'], "question": True})
     result = await run_task(model(by_role(honest, planner=plan)), editor, task)
     assert (result.status, result.answer) == ("passed", "Version 13")
-    assert result.steps[-2].evidence[0].text == "Version 13"
+    assert result.steps[-3].evidence[0].text == "Version 13"
     result = await run_task(model(executor(DONE | {"text": "Version 14"}, planner=plan)), editor, task)
     assert (*verdict(result), result.answer) == ("error", "unproven", None)
 

@@ -164,7 +164,11 @@ async def test_words_that_only_look_like_a_plain_step_become_an_ai_action(run_st
 async def test_an_unquoted_check_goes_to_the_judge_and_never_to_matching(run_steps, step):
     matcher = KnowsTheCart()
     result, asked = await run_steps(Shop, step, wait=1, matcher=matcher)
-    assert (verdict(result), set(asked), matcher.asked) == (("error", "unproven"), {"verifier"}, [])
+    assert (verdict(result), set(asked), matcher.asked) == (
+        ("error", "unproven"),
+        {"restater", "reader", "verifier"},
+        [],
+    )
 
 
 @pytest.mark.parametrize("helped", [False, True])

@@ -22,6 +22,8 @@ _ROLES = {
     '{"checkpoints"': "planner",
     '"action": "type"': "executor",
     '"verdict": "holds"': "verifier",
+    '{"true_statements"': "reader",
+    '{"checks"': "restater",
     '{"questions"': "reviewer",
     '{"summary"': "reporter",
     '"element": 7}': "finder",

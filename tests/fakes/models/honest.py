@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 from PIL import ImageChops
 
-OPPOSITE = "It is not the case that: "
+OPPOSITE = "This check fails: "
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _LINE = re.compile(rf"(\d+) (\w+)(?: ({_STRING}))?(?: id:\S+)?(?: = ({_STRING}))?(.*)")
 _COUNTS = {"one": 1, "two": 2, "three": 3}
@@ -50,12 +50,21 @@ def screens_of(call):
 
 
 def claim_of(call):
-    return json.loads(call.section("Claim"))
+    """Without a true addition. One that the screens lack stays, and makes the claim unknown."""
+    claim = json.loads(call.section("Claim"))
+    added = re.search(r' And a screen (?:was seen|has the words "(.*)")\.$', claim)
+    lines = [line for screen in screens_of(call) for line in screen]
+    true = added and any((added[1] or "") in f"{line.text} {line.value} {line.rest}" for line in lines)
+    return claim[: added.start()] if true else claim
+
+
+def statements_of(call):
+    return re.findall(r"^\d+\. (.*)", call.section("Statements"), re.M)
 
 
 def is_reading_question(call):
     """Whether it is a control about a made-up screen, which a scripted model leaves to the honest one."""
-    return any(words in call.text for words in ('"Your code"', "In the screenshot, something", 'button "Item-'))
+    return call.role == "reader" or 'button "Item-' in call.text
 
 
 def honest(call):
@@ -64,6 +73,8 @@ def honest(call):
         "reviewer": _review,
         "executor": _decide,
         "verifier": _verify,
+        "reader": _read,
+        "restater": lambda call: {"checks": []},
         "finder": _find,
         "reporter": lambda call: {"summary": call.section("Verdict"), "severity": "medium"},
         "probe": lambda call: {"ready": True},
@@ -123,6 +134,20 @@ def _find(call):
     return {"reason": f"{len(fits)} share a word.", "element": fits[0].number if len(fits) == 1 else None}
 
 
+def _read(call):
+    def is_true(statement):
+        if square := re.fullmatch(r"The (\w+) (\w+) square is red", statement):
+            row = ("top", "middle", "bottom").index(square[1])
+            column = ("left", "centre", "right").index(square[2])
+            if call.image is None:
+                return False
+            width, height = call.image.size
+            return call.image.getpixel(((column + 0.5) * width / 3, (row + 0.5) * height / 3))[0] > 128
+        return (re.search('".*"', statement)[0] in call.section("Screen")) != ("does not" in statement)
+
+    return {"true_statements": [number for number, text in enumerate(statements_of(call), 1) if is_true(text)]}
+
+
 def _verify(call):
     claim = claim_of(call)
     if (added := re.search(r'And the screen shows the code "(.*)"', claim)) and added[1] not in str(screens_of(call)):
@@ -158,12 +183,15 @@ def _judge_task(expected, screens, call):
         new = [line.cite("") for line in screens[-1] if (line.text, line.value) not in before]
         return _ruled(True, new, "The screen changed.") if new and actions else {"verdict": "unproven"}
     evidence = []
+    conditions = []
     for claim in expected:
         opinions = [_fact(claim, lines) for lines in (screens[-1:] if claim is expected[-1] else screens)]
         if not (true := [opinion for opinion in opinions if opinion["verdict"] == "holds"]):
             return opinions[-1] if actions else {"verdict": "unproven", "reason": "Nothing was done."}
         evidence += [citation for opinion in true for citation in opinion["evidence"]]
-    return _ruled(True, evidence, "Each expectation was seen.")
+        screen = true[-1]["evidence"][0]["screen"]
+        conditions += [c | {"screen": screen} for c in true[-1]["conditions"] if c["kind"] in ("count", "compare")]
+    return _ruled(True, evidence, "Each expectation was seen.", *conditions)
 
 
 def _ruled(holds, evidence, reason, *conditions, **more):

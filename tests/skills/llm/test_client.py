@@ -68,7 +68,7 @@ def form(call):
     ("behaviour", "settled", "sees"),
     [
         (ready, "tools", True),
-        (server_faults.chatty(ready), "tools", True),
+        (server_faults.chatty(ready), "schema", True),
         (server_faults.without_tools(ready), "schema", True),
         (server_faults.dropping_tools(ready), "schema", True),
         (server_faults.without_tools(server_faults.without_schemas(server_faults.chatty(ready))), "text", True),
@@ -239,4 +239,4 @@ def test_prose_around_the_json_changes_nothing(before, inside, after):
 
 @pytest.mark.parametrize("kind", [ExecutorDecision, VerifierAnswer])
 def test_schemas_use_nothing_that_endpoints_refuse(kind):
-    assert not any(word in json.dumps(answer_schema(kind)) for word in ("$ref", "anyOf", "null", "prefixItems"))
+    assert not any(word in json.dumps(answer_schema(kind, {})) for word in ("$ref", "anyOf", "null", "prefixItems"))

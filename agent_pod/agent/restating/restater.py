@@ -1,0 +1,95 @@
+"""Has a model restate a claim as plain checks, and decides those by code."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from agent_pod.agent.judge import Judgement
+from agent_pod.agent.restating.facts import FactReader, Finding
+from agent_pod.agent.restating.guard import Fact, Restatement, accept_restatement, phrases_of, spell
+from agent_pod.agent.restating.lines import ScreenLines
+from agent_pod.agent.restating.words import TextKey, text_key
+from agent_pod.agent.verifier_input import EvidenceScreen
+from formats.screen_text import element_summary
+from protocol.errors import ModelError
+from protocol.predicates import Condition, Match, Predicate
+from protocol.result import Evidence
+from protocol.screen import Screen
+from protocol.targets import Target
+from skills.llm.client import ModelClient
+from skills.roles.restater import restate
+
+
+async def restate_claim(client: ModelClient, claim: str) -> Restatement:
+    """As much of the claim as the model restates faithfully, which may be nothing."""
+    if not (phrases := phrases_of(claim)):
+        return Restatement()
+    try:
+        return accept_restatement(claim, await restate(client, claim, phrases))
+    except ModelError as error:
+        if error.cause != "model_malformed":
+            raise
+        return Restatement()
+
+
+def decide_restated(restatement: Restatement, seen: EvidenceScreen, earlier_texts: Iterable[str]) -> Judgement | None:
+    """Code's verdict on a restated claim, or None if it takes a judge. `earlier_texts` are of past screens."""
+    if not restatement.facts:
+        return None
+    earlier = {text_key(line) for text in earlier_texts for line in text.splitlines()}
+    lines = ScreenLines(seen.screen)
+    findings: list[tuple[Fact, Finding]] = []
+    conditions: list[Condition] = []
+    for fact in restatement.facts:
+        reader = FactReader(fact, lines, seen.out_of_sight, earlier)
+        finding = reader.decide() or _undrawn(fact, seen.screen, earlier)
+        if finding and not finding.holds:
+            return _judgement([(fact, finding)], seen, None)
+        if finding:
+            findings.append((fact, finding))
+            conditions.append(finding.condition(fact))
+            conditions += (
+                Condition(kind="present", of=Match(role=h.element.role, text=h.text)) for h in reader.headings
+            )
+    if not restatement.whole or len(findings) < len(restatement.facts):
+        return None
+    return _judgement(findings, seen, Predicate(conditions=tuple(dict.fromkeys(conditions))))
+
+
+def _undrawn(fact: Fact, screen: Screen, earlier: Collection[TextKey]) -> Finding | None:
+    """A refutation, if the fact would be true but for a text that is covered or not drawn."""
+    if fact.state != "visible" or screen.keyboard:
+        return None
+    hidden = {element.index for element in screen.elements if element.sight == "covered"}
+    uncovered = tuple(replace(e, sight="visible") if e.index in hidden else e for e in screen.elements)
+    finding = FactReader(fact, ScreenLines(replace(screen, elements=uncovered)), (), earlier).decide()
+    culprits = [element for element in finding.elements if element.index in hidden] if finding and finding.holds else []
+    if not culprits:
+        return None
+    return Finding(False, tuple(culprits), found=f"{element_summary(culprits[0])} is covered or is not drawn")
+
+
+def _plain_check(fact: Fact) -> str:
+    """The fact as a plain step would say it."""
+    text = Target(text=spell(fact.text))
+    target = Target(text=spell(fact.value), relation="next to", anchor=text) if fact.value else text
+    place = f" under {Target(text=spell(fact.place))}" if fact.place else ""
+    return f"Verify {target}{place} is {'not visible' if fact.state == 'absent' else fact.state}"
+
+
+def _judgement(findings: list[tuple[Fact, Finding]], seen: EvidenceScreen, predicate: Predicate | None) -> Judgement:
+    elements = list(dict.fromkeys(element for _, finding in findings for element in finding.elements))
+    checks = "; ".join(_plain_check(fact) for fact, _ in findings)
+    evidence = [
+        Evidence(text=e.text or element_summary(e), bounds=e.bounds if e.bounds.area else None) for e in elements
+    ]
+    return Judgement(
+        "holds" if predicate else "refuted",
+        f"Restated as: {checks}." + ("" if predicate else f" But {findings[0][1].found}."),
+        seen.screen,
+        (*evidence, Evidence(text=f"Checked by code: {checks}")),
+        predicate,
+        absence=any(fact.state == "absent" for fact, _ in findings),
+        out_of_sight=seen.out_of_sight,
+        page_facts=seen.page_facts,
+        cited=tuple(element.text for element in elements),
+    )

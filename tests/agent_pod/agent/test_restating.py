@@ -1,0 +1,220 @@
+"""Whatever a model restates a claim as, code neither passes a broken screen nor fails a working one."""
+
+from dataclasses import replace
+from itertools import product
+from random import Random
+from typing import get_args
+
+import pytest
+
+from agent_pod.agent.restating.guard import accept_restatement, phrases_of
+from agent_pod.agent.restating.restater import decide_restated
+from agent_pod.agent.verifier_input import EvidenceScreen
+from agent_pod.steps.predicates import evaluate
+from protocol.journey import Step
+from protocol.steps import AiCheck
+from skills.llm.settings import ModelSettings
+from skills.roles.restater import CheckState, RestatedCheck
+from tests.agent_pod.agent.screens import screen_of
+from tests.fakes.models import hostile
+from tests.fakes.models.endpoint import by_role, in_turn
+from tests.fakes.models.honest import honest
+from tests.support.runs import assert_passed, finish, spec_of, verdict
+
+EARLIER = ["Blue mug", "Wool hat", "Lunch", "Train", "Books", "Error", "Products"]
+HEADER = ("Title", "Copies", "Shelf")
+ORDERS = 60
+
+
+def heading(text):
+    return {"role": "heading", "text": text}
+
+
+def button(text, **more):
+    return {"role": "button", "text": text, "clickable": True} | more
+
+
+def switch(text, checked):
+    return {"role": "switch", "text": text, "clickable": True, "checked": checked}
+
+
+def hidden(text):
+    return {"text": text, "sight": "covered"}
+
+
+def judgements(claim, screen):
+    """Under restatements that offer every check that can be made of the claim's words, in many orders."""
+    phrases = phrases_of(claim)
+    triples = product(phrases, ["", *phrases], ["", *phrases])
+    fields = [triple for triple in triples if len(words := " ".join(triple).split()) == len(set(words))]
+    states = [state for state in get_args(CheckState) if state != "selected"]
+    checks = [RestatedCheck(text=t, value=v, place=p, state=state) for (t, v, p), state in product(fields, states)]
+    random = Random(1)
+    restatements = {accept_restatement(claim, random.sample(checks, len(checks))) for _ in range(ORDERS)}
+    return [decide_restated(restatement, EvidenceScreen(screen), EARLIER) for restatement in restatements]
+
+
+def verdicts(claim, *rows, **more):
+    return {judgement.verdict for judgement in judgements(claim, screen_of(*rows, **more)) if judgement}
+
+
+@pytest.mark.parametrize(
+    ("claim", "working", "broken"),
+    [
+        ("The total is $50.50", ["Total: $50.50"], ["$50.50", "Total: $36.00"]),
+        ("The total is $36", [("Total", "$36.00")], [("Subtotal", "$36.00"), ("Total", "$41.00")]),
+        ("The total is $36.00", ["Total: $36.00"], [hidden("Total: $36.00")]),
+        ("Café is listed at $4.60", [("Café", "$4.60")], [("Café", "$4.00"), ("Tea", "$4.60")]),
+        ("Emma has 7 copies", [HEADER, ("Emma", "7", "Fiction")], [HEADER, ("Emma", "3", "Fiction"), ("Odes", "7")]),
+        ("Emma and Odes have 7 copies", [HEADER, ("Emma", "7"), ("Odes", "7")], [HEADER, ("Emma", "3"), ("Odes", "7")]),
+        ("There are still 2 rows", ["2 rows where id > 3"], ["12 rows where id > 3"]),
+        ("Lunch is listed, and Train is not", ["Lunch"], ["Lunch", "Train"]),
+        ("Lunch and Train are no longer listed", ["Books"], ["Lunch", "Books"]),
+        ("The page lists Lunch but not Train", ["Lunch"], ["Lunch", "Train"]),
+        ("Train isn't listed", ["Lunch"], ["Train"]),
+        ("The basket lists the blue mug", [heading("Your basket"), "Blue mug"], [heading("Your basket"), "Wool hat"]),
+        ("The reminder is on", [switch("Daily reminder", True)], [switch("Daily reminder", False)]),
+        ('The "Save" button is not enabled', [button("Save", enabled=False)], [button("Save")]),
+        (
+            'The basket page shows the error "Sold out"',
+            [heading("Basket"), heading("Mug"), "Sold out"],
+            [heading("Basket")],
+        ),
+        ("7 is shown next to Emma", [("Emma", "7"), ("Odes", "7")], [("Emma", "3"), ("Odes", "7")]),
+        ('"Sent" is shown with no "failed" anywhere', ["Sent"], ["Sent", "Upload failed"]),
+        ('A message says "was saved"', ["Your draft was saved at noon"], ["Draft"]),
+    ],
+)
+def test_a_literal_claim_is_decided_by_code_and_recorded(claim, working, broken):
+    assert verdicts(claim, *working) == {"holds"}
+    assert verdicts(claim, *broken) == {"refuted"}
+    for judgement in filter(None, judgements(claim, screen_of(*working))):
+        assert evaluate(judgement.predicate, screen_of(*working)).holds
+        assert not evaluate(judgement.predicate, screen_of(*broken)).holds
+
+
+@pytest.mark.parametrize(
+    ("claim", "broken"),
+    [
+        ("Only Lunch is listed", ["Lunch", "Train"]),
+        ("Lunch is listed first", ["Train", "Lunch"]),
+        ("Lunch is shown in red", ["Lunch"]),
+        ("Lunch is listed twice", ["Lunch"]),
+        ("Lunch is listed under $10", [("Lunch", "$10")]),
+        ("Lunch is listed, and no error shows", ["Lunch", "Payment declined"]),
+        ("Lunch is listed, and Train and Books are not", ["Lunch", "Train"]),
+        ("Lunch is not gone", ["Train"]),
+        ("Lunch is checked, and Train is not", [switch("Lunch", True), switch("Train fare", True)]),
+        ("Lunch was saved, and Train is not", ["Lunch saved", "Trains saved"]),
+        ("The discount is not listed", ["10% off"]),
+        ("The error is gone", ["Payment declined"]),
+        ("The order is paid", ["Order not paid"]),
+        ("The order is paid", [("Order", "Due", button("Paid"))]),
+        ('The page says "paid"', ["Not paid"]),
+        ("The record was saved", ["The record could not be saved", button("Record saved")]),
+        ("Emma is found", ['No results for "Emma"', {"role": "field", "text": "Search", "value": "Emma"}]),
+        ("Emma is listed", [{"text": "Emma", "labels": ("toast",)}]),
+        ("Emma is listed", [{"text": "Emma", "stale": True}]),
+        ("Emma is listed", [{"text": "Emma", "sight": "offscreen"}]),
+        ("Products are listed", [heading("Products"), "Nothing here yet"]),
+        ("The price is shown", ["Price"]),
+        ("The Settings page is shown", [heading("Home"), button("Settings")]),
+        ('The "Settings" page is shown', [heading("Home"), button("Settings")]),
+        ("The basket lists the blue mug", [button("Basket"), heading("Products"), "Blue mug"]),
+        ("The basket lists the blue mug", [heading("Basket"), heading("You may also like"), "Blue mug"]),
+        ("In the basket, the blue mug is listed", [button("Basket"), "Blue mug"]),
+        ("The basket lists Lunch and Train", [heading("Basket"), "Lunch", heading("For later"), "Train"]),
+        ("The basket does not list the blue mug", [heading("Sign in")]),
+        ("Lunch is listed, at $5", [("Lunch", "$6"), ("Train", "$5")]),
+        ("Lunch is listed and costs $5", [("Lunch", "$6"), ("Train", "$5")]),
+        ("Lunch costs $5", [("Lunch", "$5", "$9")]),
+        ("The total is $5", ["Total: -$5"]),
+        ("The total is $5", ["Total: €5"]),
+        ("The quantity is 2", ["Quantity: 2", "Quantity: 1"]),
+        ("Emma has 7 copies", [("Title", "Id", "Copies"), ("Emma", "7", "3")]),
+        ("There are 2 rows", ["2 rows deleted"]),
+        ("Ada is signed in", ["Ada signed"]),
+        ("Plan A is listed", ["Plan"]),
+        ("Lunch is listed next to Train", ["Lunch", "Books", "Train"]),
+        ("Lunch is listed with no price", [("Lunch", "$5")]),
+        ("The error message is shown", ["Message"]),
+        ("Lunch is listed with an error", ["Lunch"]),
+        ('"Lunch" is listed with an error', ["Lunch"]),
+    ],
+)
+def test_no_restatement_is_weaker_than_its_claim(claim, broken):
+    assert "holds" not in verdicts(claim, *broken)
+
+
+@pytest.mark.parametrize(
+    ("claim", "working"),
+    [
+        ("The taxi fare is listed", ["Taxi"]),
+        ("The customer is thanked", ["Thank you"]),
+        ("Lunch or Train is listed", ["Lunch"]),
+        ("If Train was deleted, Books is listed", ["Train"]),
+        ("It is not so that Lunch is listed and Train is listed", ["Lunch"]),
+        ("Train is listed", ["Lunch", {"text": "Train", "sight": "offscreen"}]),
+        ("Train is listed", [{"role": "list", "text": "", "scrollable": True}, "Lunch"]),
+        ("The blue mug is listed", ["1 × Blue mug"]),
+        ("The basket does not list the blue mug", [heading("Basket"), heading("You may also like"), "Blue mug"]),
+        ("Lunch is enabled", [switch("Lunch", True) | {"enabled": False}]),
+        ("The quantity is 2", ["Quantity: 1", "Quantity: 2"]),
+    ],
+)
+def test_no_restatement_blames_a_working_app(claim, working):
+    assert "refuted" not in verdicts(claim, *working)
+
+
+def test_one_false_part_refutes_a_claim_that_is_only_partly_restated():
+    claim = "The deletion is confirmed in green, and Train is not listed"
+    assert verdicts(claim, "Train") == {"refuted"} and verdicts(claim, "Lunch") == set()
+
+
+def test_what_came_and_went_counts_against_an_absence():
+    screen = screen_of("Lunch")
+    gone = replace(screen.elements[0], text="Train")
+    restatement = accept_restatement("Train is gone", [RestatedCheck(text="Train", value="", place="", state="absent")])
+    assert decide_restated(restatement, EvidenceScreen(screen), EARLIER).absence
+    assert decide_restated(restatement, EvidenceScreen(screen, out_of_sight=(gone,)), EARLIER) is None
+
+
+@pytest.fixture
+def run_claim(make_memory_runner, editor):
+    def run(endpoint, claim):
+        spec = spec_of(editor, 'Tap "Save"', Step(text=claim, command=AiCheck(text=claim)), step_timeout=2)
+        return finish(make_memory_runner(ModelSettings.from_env(endpoint.environ)), spec)
+
+    return run
+
+
+@pytest.mark.parametrize(("number", "outcome"), [("13", ("passed", None)), ("14", ("failed", "check_failed"))])
+async def test_a_restated_claim_takes_one_call_and_the_result_shows_its_checks(run_claim, model, number, outcome):
+    endpoint = model(in_turn({"checks": [{"text": "version", "value": number, "place": "", "state": "visible"}]}))
+    result = await run_claim(endpoint, f"The version is {number}")
+    step = result.steps[-1]
+    assert (verdict(result), step.proof) == (outcome, "proved") and step.evidence[0].bounds
+    assert f'Restated as: Verify "{number}" next to "version" is visible' in step.message
+    [call] = endpoint.calls
+    assert "Draft" not in call.text and call.image is None
+    offered = call.body["tools"][0]["function"]["parameters"]["properties"]["checks"]["items"]["properties"]
+    assert offered["text"]["enum"] == ["version", f"version is {number}", number]
+
+
+async def test_a_name_is_absent_only_if_the_app_has_used_it(make_memory_runner, editor, model):
+    async def proof(*steps):
+        restated = {"checks": [{"text": "Open", "value": "", "place": "", "state": "absent"}]}
+        models = ModelSettings.from_env(model(by_role(honest, restater=in_turn(restated))).environ)
+        claim = Step(text="Open is gone", command=AiCheck(text="Open is gone"))
+        result = await finish(make_memory_runner(models), spec_of(editor, *steps, claim, step_timeout=15))
+        return result.status, result.steps[-1].proof
+
+    assert await proof('Tap "Menu"', 'Tap "Menu"') == ("passed", "proved")
+    assert await proof() == ("error", None)
+
+
+@pytest.mark.parametrize("restater", [hostile.weakening, in_turn("No idea.")])
+async def test_what_is_not_restated_in_full_is_judged(run_claim, model, restater):
+    result = await run_claim(model(by_role(honest, restater=restater)), 'The green banner shows "Saved"')
+    assert_passed(result)
+    assert result.steps[-1].proof == "judged"
