@@ -39,7 +39,8 @@ class Browser:
                 await attaching
         except BaseException as error:
             connection.close()
-            last_line = process.kill()
+            last_line = process.last_output() if isinstance(error, CdpError) else ""
+            process.kill()
             if not isinstance(error, CdpError | TimeoutError):
                 raise
             why = last_line.rstrip(".") or ("it exited" if isinstance(error, CdpError) else "it did not answer")

@@ -9,6 +9,8 @@ from agent_pod.devices.browser.cdp import CdpError, Params
 from agent_pod.devices.browser.frames import Target
 
 Command = tuple[str, Params]
+# The browser would keep every response for us, and send us every upload.
+_NO_BODIES = {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 65536}
 
 
 class BrowserContext:
@@ -87,8 +89,9 @@ class BrowserContext:
         session.on_close(lambda: siblings.get(target.id) is target and siblings.pop(target.id))
         session.on("Target.attachedToTarget", lambda event: self._on_child(target, event))
         self.on_target(target)
-        for domain in ("Page", "Runtime", "Log", "Network", "Inspector"):
+        for domain in ("Page", "Runtime", "Log", "Inspector"):
             session.send(f"{domain}.enable")
+        session.send("Network.enable", _NO_BODIES)
         for command in self._settings.values():
             session.send(*command)
         for script in self._scripts if target.kind in ("page", "iframe") else ():

@@ -18,9 +18,12 @@ from agent_pod.devices.browser.discovery import find_browser, is_headless_shell
 from protocol.errors import DeviceError
 
 PROFILE_PREFIX = "tapproof-browser-"
-# Chromium reads commands from descriptor 3, answers on 4, and exits when they close. The shell then removes the
-# profile, even if we have been killed.
-_WRAPPER = '"$@" 3<&0 4>&1 </dev/null >"$0/log" 2>&1; tail -n 1 "$0/log" >&2; rm -rf "$0"'
+# Chromium reads commands from descriptor 3, answers on 4, and exits when they close. The profile is then removed, even
+# if we have been killed. Its output has the page's console in it, so only the last line is kept, and in no file.
+_WRAPPER = """exec 3<&0 4>&1 </dev/null >/dev/null
+"$@" 2>&1 | (exec 3<&- 4>&-; tail -n 1 >&2; rm -rf "$0") &
+exec 3<&- 4>&-
+wait"""
 
 
 class BrowserProcess:
@@ -39,8 +42,16 @@ class BrowserProcess:
     def running(self) -> bool:
         return self._process.poll() is None
 
-    def kill(self) -> str:
-        """End all of its processes, and remove its profile. If it had exited, returns the last line that it wrote."""
+    def last_output(self) -> str:
+        """The last line that it wrote, if it exits within a second."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(1)
+            if self._process.stderr:
+                return self._process.stderr.read().decode(errors="replace").strip()
+        return ""
+
+    def kill(self) -> None:
+        """End all of its processes, and remove its profile."""
         if sys.platform == "win32":
             self._process.kill()
         elif self._process.returncode is None:  # Until it is reaped, its id cannot be another's.
@@ -48,10 +59,8 @@ class BrowserProcess:
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         shutil.rmtree(self._profile, ignore_errors=True)
-        if (errors := self._process.stderr) is None or errors.closed:
-            return ""
-        with errors:
-            return bytes(errors.read()).decode(errors="replace").strip()
+        if self._process.stderr:
+            self._process.stderr.close()
 
 
 @contextmanager

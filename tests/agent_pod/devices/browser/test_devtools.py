@@ -12,9 +12,11 @@ import pytest
 from PIL import Image
 
 from agent_pod.devices.browser.discovery import find_browser, is_headless_shell
+from agent_pod.devices.browser.host import BrowserHost
 from agent_pod.devices.browser.process import PROFILE_PREFIX
 from protocol.actions import Launch, OpenUrl, PressKey, Reload, Rotate, SetOnline, TypeText
 from protocol.device import DeviceSetup
+from protocol.errors import DeviceError
 from tests.support.processes import is_alive
 from tests.support.runs import assert_passed, finish, spec_of, spec_of_file, verdict
 from tests.support.waiting import until
@@ -55,6 +57,22 @@ async def test_animations_and_timers_keep_real_time_while_nothing_is_asked(opene
     async with opened(site.page(html)) as (_, tab):
         assert await tab.evaluate("ended") >= 380
         assert await tab.evaluate("counted") == 20
+
+
+async def test_a_video_plays_while_nothing_is_asked(opened, site):
+    html = """<canvas id=c></canvas><video id=v autoplay muted></video><script>pen = c.getContext("2d"); v.srcObject = c.captureStream();
+        setInterval(() => { pen.fillStyle = `hsl(${Date.now() % 360} 90% 50%)`; pen.fillRect(0, 0, 300, 150) }, 30);
+        shown = new Promise((done) => (function next(n) { n < 10 ? v.requestVideoFrameCallback(() => next(n + 1)) : done(n) })(0))</script>"""
+    async with opened(site.page(html)) as (_, tab):
+        assert await tab.evaluate("shown") == 10
+
+
+@pytest.mark.slow
+async def test_a_browser_that_does_not_start_says_why(tmp_path):
+    (program := tmp_path / "browser").write_text("#!/bin/sh\necho starting\necho 'libnss3.so: not found' >&2\nexit 127")
+    program.chmod(0o755)
+    with pytest.raises(DeviceError, match=r"did not start: libnss3\.so: not found\."):
+        await BrowserHost({"BROWSER_PATH": str(program)}).browser()
 
 
 async def test_tabs_that_animate_open_and_close_themselves(run_page, site):
