@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from protocol.data import Data
+from protocol.device import BrowserLogEntry
 from protocol.errors import Cause
 from protocol.recording import Recording, Script
 from protocol.screen import NoticeKind, Point, Rect
@@ -105,17 +106,6 @@ class StepResult(Data):
     elements: tuple[str, ...] = ()  # If it went wrong: what was on the screen, a line to each element.
 
 
-class LogEntry(Data):
-    """A line of a web page's console, or one of its requests."""
-
-    kind: Literal["console", "request"]
-    time: datetime  # When it was logged, or sent.
-    text: str  # For a request: its method, its address without the query, and how it ended.
-    severity: Literal["info", "warning", "error"] = "info"
-    duration_ms: int | None = None  # Of a request that was answered.
-    step: int | None = None  # In a result, from 1: the last step to have begun by then.
-
-
 class Finding(Data):
     """Something that was noticed during a run, such as a crash, a failed request or an audit's finding."""
 
@@ -202,7 +192,7 @@ class RunResult(Data):
     analysis: Analysis | None = None
     last_screenshot: Picture | None = None
     log: str | None = None  # The file that holds the app's console or logcat.
-    log_entries: tuple[LogEntry, ...] = ()  # Unless it passed: the last of the console's lines and the requests.
+    log_entries: tuple[BrowserLogEntry, ...] = ()  # Unless it passed: the last of the console's lines and the requests.
     video: str | None = None  # The file that holds it, as MP4.
     # These are set only on a pass that nobody helped with.
     recordings: tuple[Recording, ...] = ()  # Changes to the journey's lock, for the client to write.

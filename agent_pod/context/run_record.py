@@ -1,8 +1,10 @@
 """Records a run as it happens. Everything that leaves a run passes through here, and is masked here."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from bisect import bisect
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
 from typing import TypeVar
@@ -11,7 +13,9 @@ from agent_pod.context.output_mask import OutputMask
 from agent_pod.context.run_files import RunFiles
 from agent_pod.context.trace import StepTrace
 from agent_pod.screen.redact import Redactor
+from formats.screen_text import render_screen
 from protocol.data import Data
+from protocol.device import BrowserLogEntry
 from protocol.errors import OverBudget, TapproofError, Undecided
 from protocol.events import EventPayload, Found, Moved, PhaseChanged, Planned, StepFinished, StepStarted
 from protocol.journey import Step
@@ -21,6 +25,8 @@ from protocol.screen import Notice, Point, Screen
 
 MAX_FINDINGS = 200
 MAX_MANUAL_MOVES = 1000
+MAX_LISTED_ELEMENTS = 150
+MAX_LOG_ENTRY_LENGTH = 500
 
 D = TypeVar("D", bound=Data)
 
@@ -45,6 +51,8 @@ class RunRecord:
         self.id = folder.name
         self.steps: list[StepResult] = []
         self.findings: list[Finding] = []
+        self.log_entries: tuple[BrowserLogEntry, ...] = ()
+        self._step_starts: dict[datetime, int] = {}
         self.checkpoints: tuple[Checkpoint, ...] = ()
         self.usage = Usage()
         self.answer: str | None = None
@@ -149,7 +157,7 @@ class RunRecord:
             await asyncio.sleep(0)  # A loop of steps that never wait would keep a server from answering.
             if len(self.steps) >= self.max_steps:
                 raise OverBudget(f"The limit of {self.max_steps:,} steps was reached.", cause="step_budget")
-        self._current = len(self.steps) + 1
+        self._current = self._step_starts[datetime.now(UTC)] = len(self.steps) + 1
         self._emit(self.masked(StepStarted(step=self._current, text=text)))
         trace = StepTrace()
         began = monotonic()
@@ -165,6 +173,7 @@ class RunRecord:
             status = "stopped"
             raise
         finally:
+            went_wrong = status in ("failed", "error", "timed_out")
             self._append_step(
                 StepResult(
                     text=text,
@@ -179,11 +188,28 @@ class RunRecord:
                     duration_ms=round((monotonic() - began) * 1000),
                     message=trace.message,
                     screenshot=self.store_screenshot(trace.screen or self.last_screen()),
+                    elements=self._list_elements(trace.screen or self.last_screen()) if went_wrong else (),
                     touch=trace.touch,
                     moves=tuple(self._moves),
                 )
             )
             self._moves = []
+
+    def _list_elements(self, screen: Screen | None) -> tuple[str, ...]:
+        """A line is cut short, so a secret that is not yet known could not be masked in it later."""
+        if screen is None or self.files.holding:
+            return ()
+        return tuple(render_screen(self.mask.screen(screen), hints=False).splitlines()[:MAX_LISTED_ELEMENTS])
+
+    def keep_log_entries(self, entries: Sequence[BrowserLogEntry]) -> None:
+        """Keep the browser's log since the first step, each entry with the step during which it came."""
+        starts = list(self._step_starts)
+        numbers = [None, *self._step_starts.values()]
+        self.log_entries = tuple(
+            entry.model_copy(update={"step": number, "text": self.mask.app_text(entry.text)[:MAX_LOG_ENTRY_LENGTH]})
+            for entry in entries
+            if (number := numbers[bisect(starts, entry.time)])
+        )
 
     def add_skipped_step(self, text: str, origin: Origin | None, why: str = "") -> None:
         self._append_step(StepResult(text=text, origin=origin, status="skipped", message=why))

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import traceback
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -189,9 +189,17 @@ class RunExecution:
                     await self._run_steps(device, session)
                     await wait_for_last_action(session, spec.step_timeout)
             except TapproofError as error:
-                await self._raise_if_crashed(session, error)
+                try:
+                    await self._raise_if_crashed(session, error)
+                finally:
+                    await self._keep_browser_log(device, error)
                 raise
             await session.drain()
+
+    async def _keep_browser_log(self, device: Device, error: TapproofError) -> None:
+        if device.info.platform == "web" and error.cause not in ("device_lost", "anr"):
+            with suppress(TapproofError):  # The verdict stands without it.
+                self._record.keep_log_entries((await device.drain()).entries)
 
     async def _raise_if_crashed(self, session: DeviceSession, error: TapproofError) -> None:
         """A target is often missing because the app has just crashed. Then the crash is the cause."""
@@ -286,6 +294,7 @@ class RunExecution:
                 flaky=record.flaky,
                 last_screenshot=last_screenshot,
                 log=log,
+                log_entries=record.log_entries,
                 video=record.video,
             )
         )

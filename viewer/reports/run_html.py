@@ -41,6 +41,18 @@ def opening_step(result: RunResult) -> int | None:
     return failing_step_number(result) or (max(ran)[1] if ran else 1 if result.steps else None)
 
 
+def _last_passing_step(result: RunResult, images: dict[str, PageImage]) -> int | None:
+    """Return the number of the last step to pass before the failing one, if the two have different pictures."""
+    failing = failing_step_number(result)
+    if failing is None:
+        return None
+    shown = [step.screenshot and images.get(step.screenshot.file) for step in result.steps[:failing]]
+    passed = [number for number, step in enumerate(result.steps[:failing], 1) if step.status == "passed"]
+    if passed and shown[-1] and shown[passed[-1] - 1] not in (None, shown[-1]):
+        return passed[-1]
+    return None
+
+
 def _ends_on_last_step(result: RunResult, images: dict[str, PageImage]) -> bool:
     """Tell whether the last screen is already shown with the last step."""
     shown = [images.get(step.screenshot.file) for step in result.steps if step.screenshot]
@@ -58,6 +70,7 @@ def render_run_html(result: RunResult, read_file: Callable[[str], bytes]) -> str
         images=images,
         ends_on_last_step=_ends_on_last_step(result, images),
         failing_step=failing_step_number(result),
+        last_passing=_last_passing_step(result, images),
         opening=opening_step(result),
         video=_read_video(result.video, read_file) if result.video else None,
         log=_read_log(result.log, read_file) if result.log else None,
