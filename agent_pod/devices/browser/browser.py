@@ -9,6 +9,7 @@ from agent_pod.devices.browser.process import BrowserProcess
 from protocol.errors import DeviceError
 
 START_SECONDS = 120
+ANSWER_SECONDS = 20
 CLOSE_SECONDS = 10
 # Each of these waits as it starts, until its context has set it up. So nothing that it does is missed.
 _AUTO_ATTACH: Params = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
@@ -50,6 +51,11 @@ class Browser:
     @property
     def alive(self) -> bool:
         return not self.cdp.closed and self.process.running
+
+    async def answers(self) -> bool:
+        with suppress(CdpError, TimeoutError):
+            return bool(await asyncio.wait_for(self.cdp.send("Browser.getVersion"), ANSWER_SECONDS))
+        return False
 
     async def close(self) -> None:
         """The full browser is asked to exit, since it has files outside its profile. The shell has nothing to lose."""

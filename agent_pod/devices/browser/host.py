@@ -45,6 +45,9 @@ class BrowserHost:
         if setup.display.rotation == "landscape":
             profile = profile.sideways()
         browser = await self.browser()
+        if not await browser.answers():  # It has only just died.
+            browser.kill()
+            browser = await self.browser()
         network = NetworkMonitor()
         name = f"{profile.name} (Chromium {browser.version.partition('.')[0]})"
         info = DeviceInfo("web", name, sees_pending_work=True, guards_typing=True)

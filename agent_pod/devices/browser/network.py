@@ -43,6 +43,7 @@ class Request:
     resource_type: str = ""
     body: str = ""
     loads_tab: str | None = None  # The id of the tab, if this is for its top document.
+    frame: str = ""
     sent_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
 
@@ -100,6 +101,7 @@ class NetworkMonitor:
         session.on("Network.loadingFinished", lambda event: self._on_end(self._by_id.pop(event["requestId"], None)))
         session.on("Network.loadingFailed", self._on_failure)
         session.on("Page.frameNavigated", self._on_document)
+        session.on("Page.frameDetached", self._on_frame_gone)
         if target.kind != "service_worker":
             session.on("Runtime.exceptionThrown", self._on_exception)
             session.on("Runtime.consoleAPICalled", partial(self._on_console, target))
@@ -181,7 +183,7 @@ class NetworkMonitor:
 
     def forget_requests(self, closed_tab: str = "") -> None:
         """A page that is left never reports the end of its requests."""
-        self._open = {r for r in self._open if r.resource_type == "document" and r.loads_tab != closed_tab}
+        self._open = {r for r in self._open if r.loads_tab and r.loads_tab != closed_tab}
         self._by_id = {request.id: request for request in self._open}
         self._unanswered = dict(self._unanswered.items() & self._by_id.items())
         self._awaited &= self._open
@@ -201,7 +203,10 @@ class NetworkMonitor:
             return
         is_top = target.kind == "page" and event.get("frameId") == target.id
         loads_tab = target.id if kind == "document" and is_top else None
-        request = Request(event["requestId"], sent["method"], sent["url"], kind, sent.get("postData", ""), loads_tab)
+        body = sent.get("postData", "")
+        request = Request(
+            event["requestId"], sent["method"], sent["url"], kind, body, loads_tab, event.get("frameId", "")
+        )
         redirected = self._by_id.get(request.id)
         if redirected and "redirectResponse" in event:
             self._log_request(redirected, f"was answered {event['redirectResponse']['status']}", went_wrong=False)
@@ -274,6 +279,12 @@ class NetworkMonitor:
             self.origins[_origin(frame["url"])] = None
         if "parentId" not in frame:
             self._page_url = frame["url"]
+
+    def _on_frame_gone(self, event: Params) -> None:
+        """A frame that is removed may never report the end of its requests. One that is swapped goes on elsewhere."""
+        if event["reason"] == "remove":
+            for request in [request for request in self._open if request.frame == event["frameId"]]:
+                self._on_end(request)
 
     def _on_exception(self, event: Params) -> None:
         thrown = read_exception(event["exceptionDetails"])

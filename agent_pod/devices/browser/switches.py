@@ -43,4 +43,10 @@ SWITCHES = (
     "--disable-back-forward-cache",
 )
 # With these the headless shell draws a frame only when it is asked to, and then draws all of it.
-FRAMES_ON_DEMAND = ("--enable-begin-frame-control", "--run-all-compositor-stages-before-draw")
+FRAMES_ON_DEMAND = (
+    *("--enable-begin-frame-control", "--run-all-compositor-stages-before-draw"),
+    # Otherwise a frame in which a transition on the compositor's thread draws nothing new is never finished.
+    "--disable-threaded-animation",
+    # Nor may a frame go out with a picture still undecoded, or be blanked because its page is slow to draw.
+    *("--disable-checker-imaging", "--disable-new-content-rendering-timeout"),
+)

@@ -59,6 +59,28 @@ async def test_animations_and_timers_keep_real_time_while_nothing_is_asked(opene
         assert await tab.evaluate("counted") == 20
 
 
+async def test_a_transition_of_a_layer_does_not_stop_the_frames(run_page):
+    html = """<style>i, b { display: block; width: 80px; height: 80px; background: red; transition: transform .16s, background-color .16s }
+        b { will-change: transform; contain: strict } .on b { transform: translate3d(-50%, 0, 0); background: blue }
+        .on i { transform: translate3d(50%, 0, 0) }</style><button onclick="box.classList.toggle('on')">Go</button><p id=box><i><b></b></i>"""
+    assert_passed(await run_page(html, *['Tap "Go"', "Wait 0.1 seconds"] * 4))
+
+
+async def test_the_requests_of_a_frame_that_has_gone_are_not_waited_for(opened, site):
+    over = threading.Event()
+    held = site.route(lambda _: (over.wait(60), (200, "text/html", ""))[1])
+    async with opened(site.page(f"<iframe src='{held}'></iframe>")) as (device, tab):
+        try:
+            await until(lambda: any(held.endswith(path) for _, path, _, _ in site.requests))
+            assert (await device.observe()).waiting_for_reply
+            await device.perform(OpenUrl(site.page("<p>Next</p>")))
+            await tab.evaluate(f"document.body.innerHTML = `<iframe src='{held}'></iframe>`")
+            await tab.evaluate("document.body.innerHTML = 'Done'")
+            assert not (await device.observe()).waiting_for_reply
+        finally:
+            over.set()
+
+
 async def test_a_video_plays_while_nothing_is_asked(opened, site):
     html = """<canvas id=c></canvas><video id=v autoplay muted></video><script>pen = c.getContext("2d"); v.srcObject = c.captureStream();
         setInterval(() => { pen.fillStyle = `hsl(${Date.now() % 360} 90% 50%)`; pen.fillRect(0, 0, 300, 150) }, 30);
