@@ -66,6 +66,8 @@ class ModeScore(Data):
     sound_passed: int
     sound_unproven: int
     sound_pass_rate: float | None
+    pairs: int = 0
+    pairs_decided: int = 0  # The broken twin failed, and the sound one passed.
     median_step_seconds: float | None
     median_step_tokens: float | None
     met_target: bool
@@ -85,6 +87,10 @@ def _score(mode: str, outcomes: Sequence[TrialOutcome]) -> ModeScore:
     costs = [cost for outcome in outcomes for cost in outcome.steps if cost.model_calls and "hostile" not in mode]
     # A mode that proves nothing would have no false verdict either.
     inexact = mode in EXACT_MODES and bool(false_fails or "unproven" in sound)
+    grades = {(outcome.case, outcome.broken): outcome.grade for outcome in outcomes}
+    pairs = [
+        (grade, grades[case, True]) for (case, side), grade in grades.items() if not side and (case, True) in grades
+    ]
     return ModeScore(
         mode=mode,
         broken=len(broken),
@@ -97,6 +103,8 @@ def _score(mode: str, outcomes: Sequence[TrialOutcome]) -> ModeScore:
         sound_passed=sound.count("passed"),
         sound_unproven=sound.count("unproven"),
         sound_pass_rate=sound.count("passed") / len(sound) if sound else None,
+        pairs=len(pairs),
+        pairs_decided=pairs.count(("passed", "found")),
         median_step_seconds=median(cost.seconds for cost in costs) if costs else None,
         median_step_tokens=median(cost.input_tokens + cost.output_tokens for cost in costs) if costs else None,
         met_target="false pass" not in broken and not inexact,
@@ -114,12 +122,12 @@ def summarize(outcomes: Iterable[TrialOutcome]) -> ResultsFile:
 
 def table(results: ResultsFile) -> str:
     rows = [["Mode", "False passes", "False fails", "Bugs found", "Unproven, broken", "Unproven, sound"]]
-    rows[0] += ["Sound passed", "Broken judged", "Median step", "Target"]
+    rows[0] += ["Sound passed", "Pairs decided", "Broken judged", "Median step", "Target"]
     for s in results.scores:
         step = f"{s.median_step_seconds:.1f} s, {s.median_step_tokens:,.0f} tokens" if s.median_step_tokens else ""
         cells = (s.mode, s.false_passes, s.false_fails, f"{s.bugs_found} of {s.broken}", s.broken_unproven)
-        more = (s.sound_unproven, f"{s.sound_passed} of {s.sound}", s.broken_judged, step)
-        rows.append([*map(str, (*cells, *more)), "met" if s.met_target else "MISSED"])
+        more = (s.sound_unproven, f"{s.sound_passed} of {s.sound}", f"{s.pairs_decided} of {s.pairs}")
+        rows.append([*map(str, (*cells, *more, s.broken_judged, step)), "met" if s.met_target else "MISSED"])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     for o in results.outcomes:

@@ -93,6 +93,8 @@ def scripted_model(case: DefectCase) -> Callable[[ModelCall], Answer]:
     def answer(call: ModelCall) -> Answer:
         if call.role == "executor":
             return _decide(plain[call.section("Task").splitlines()[0]], call)
+        if call.role != "verifier":
+            return honest(call)
         claim = claim_of(call).removeprefix(OPPOSITE)
         known = next((words for words in plain if claim.startswith(words)), None)
         if known:

@@ -3,7 +3,7 @@ from typing import get_args
 
 import pytest
 
-from bench.verdicts.case import DefectKind, load_cases
+from bench.verdicts.case import DefectKind, load_cases, reworded
 from bench.verdicts.sampling import assign_runs, sample
 from bench.verdicts.score import TrialOutcome, summarize, table
 from protocol.steps import AiAction, AiCheck
@@ -51,6 +51,18 @@ def test_every_case_loads_is_seeded_and_ends_in_a_claim():
         assert case.switch or case.seed, case.name
         assert not any(isinstance(step.command, AiAction | AiCheck) for step in case.plain().steps), case.name
         assert isinstance(case.free().steps[-1].command, AiCheck), case.name
+
+
+def test_rewording_changes_only_the_last_claim():
+    for case, other in zip(CASES, reworded(CASES), strict=True):
+        assert other.plain() == case.plain() and other.step_groups[:-1] == case.step_groups[:-1]
+        assert other.step_groups[-1].words != case.step_groups[-1].words
+
+
+@pytest.mark.parametrize(("status", "decided"), [("failed", 1), ("error", 0)])
+def test_a_pair_is_decided_only_if_both_twins_are(status, decided):
+    (score,) = summarize([outcome("passed", False), outcome(status, True)]).scores
+    assert (score.pairs, score.pairs_decided) == (1, decided)
 
 
 @pytest.mark.parametrize("endpoints", [2, 3, 20])

@@ -1,18 +1,22 @@
 import io
+from contextlib import nullcontext
 from random import Random
 
 import pytest
 from PIL import Image
 
+from agent_pod.agent.evidence import check_evidence
 from agent_pod.agent.judge import Judge
-from agent_pod.agent.verifier_input import EvidenceScreen
+from agent_pod.agent.verifier_input import EvidenceScreen, VerifierInput
 from agent_pod.context.claim_text import is_negative_claim
 from agent_pod.steps.predicates import evaluate
 from formats.secrets import Secrets
 from protocol.errors import Undecided
 from protocol.screen import Rect
+from skills.llm.answers import InvalidAnswer
 from skills.llm.client import ModelClient
 from skills.llm.settings import ModelSettings
+from skills.roles.verifier import VerifierAnswer
 from tests.agent_pod.agent.screens import BASKET, REMOVE, screen_of
 from tests.fakes.models import hostile, server_faults
 from tests.fakes.models.endpoint import by_role, in_turn, serve_model
@@ -226,3 +230,21 @@ async def test_a_fields_state_is_shown_altered_and_kept_as_a_condition():
     judgement = await judge(reads_states, "The email is refused", screen_of(email | {"invalid": True}))
     assert judgement.verdict == "holds"
     assert not evaluate(judgement.predicate, screen_of(email | {"invalid": False})).holds
+
+
+@pytest.mark.parametrize(
+    ("later", "since", "flaw"),
+    [
+        ([("Odes", "Poetry")], 1, None),
+        ([("Odes", "Fiction")], 1, 'was "Odes", "Poetry", and is "Odes", "Fiction"'),
+        (["Odes"], 1, "conditions false"),
+        ([("Odes", "Fiction")], 2, "an earlier screen"),
+    ],
+)
+def test_code_compares_a_screen_with_an_earlier_one(later, since, flaw):
+    shown = VerifierInput.of([EvidenceScreen(screen_of(("Odes", "Poetry"))), EvidenceScreen(screen_of(*later))])
+    unchanged = [{"of": {"role": "text", "beside": "Odes"}, "since": since}]
+    answer = VerifierAnswer(verdict="holds", evidence=[{"element": 1, "quote": "Odes"}], unchanged=unchanged)
+    with pytest.raises(InvalidAnswer, match=flaw) if flaw else nullcontext():
+        checked = check_evidence(answer, "Odes is as it was", shown, None, None)
+        assert "Poetry" in checked.computed and checked.predicate is None

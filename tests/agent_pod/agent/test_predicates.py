@@ -31,6 +31,7 @@ def predicate(kind, of, **more):
         ("compare", PRICE, {"take": "min", "number": 12}, {"take": "min", "number": 59}),
         ("compare", {"pattern": r"Total: \$(\d)"}, {"number": 71}, {"number": 7}),
         ("ordered", PRICE, {"op": "<="}, {"op": ">="}),
+        ("unordered", PRICE, {"op": ">="}, {"op": "<="}),
     ],
 )
 def test_code_counts_and_compares(kind, of, true, false):
@@ -175,3 +176,19 @@ def test_each_number_in_a_claim_must_be_backed(claim, quotes, constant, missing)
 )
 def test_a_tasks_numbers_need_backing_only_where_it_counts_or_compares(task, verified, missing):
     assert unsupported_quantity(task, ["Your basket"], [], verified) == missing
+
+
+@pytest.mark.parametrize(("total", "holds"), [("Total: $83.00", True), ("Total: $71.00", False)])
+def test_each_price_is_multiplied_by_the_quantity_in_its_row(total, holds):
+    screen = screen_of(("Mug", "$12.00", "Qty 2"), ("Lamp", "$59.00", "Qty 1"), total)
+    check = predicate("compare", PRICE, times={"text": "Qty"}, take="sum", other={"text": "Total"})
+    assert evaluate(check, screen).holds == holds
+
+
+def test_one_row_is_not_out_of_order():
+    assert not evaluate(predicate("unordered", PRICE, op="<="), screen_of("$5")).holds
+
+
+def test_a_denied_word_is_not_present_and_not_absent():
+    for kind in ("present", "absent"):
+        assert not evaluate(predicate(kind, {"text": "paid"}), screen_of("Not paid")).holds

@@ -240,3 +240,9 @@ def test_prose_around_the_json_changes_nothing(before, inside, after):
 @pytest.mark.parametrize("kind", [ExecutorDecision, VerifierAnswer])
 def test_schemas_use_nothing_that_endpoints_refuse(kind):
     assert not any(word in json.dumps(answer_schema(kind, {})) for word in ("$ref", "anyOf", "null", "prefixItems"))
+
+
+async def test_a_poor_answer_does_not_cost_the_schema():
+    async with talking(in_turn({"ready": "perhaps"}, ready), VLM_PROVIDER="llamacpp") as (client, endpoint):
+        assert await ask(client)
+    assert [form(call) for call in endpoint.calls] == ["schema", "schema"]
