@@ -86,7 +86,7 @@ class Agent:
         trace.proof = "judged"
         text = session.secrets.mask(fill(claim.text, session.variables))
         absence = is_negative_claim(text)
-        restatement: Restatement | None = None
+        restatements: list[Restatement] = []
         deadline = session.now() + timeout
         looks = 0
         while True:
@@ -95,8 +95,9 @@ class Agent:
             in_time = session.now() < deadline
             trace.screen = observation.evidence.screen
             # The screen is read first, since a message may be gone by the time that a slow model has answered.
-            restatement = restatement or await self._restate(claim.text, mode)
-            judgement = self._decide_restated(restatement, observation)
+            if looks == 1:
+                restatements = await self._restate(claim.text, mode)
+            judgement = self._decide_restated(restatements, observation)
             trace.proof = "proved" if judgement else "judged"
             judgement = judgement or await context.judge_screens(claim.text, [observation.evidence], mode)
             judgement.show_in(trace)
@@ -113,16 +114,16 @@ class Agent:
             raise AppFault(judgement.message(f"Not true: {text}"))
         raise Undecided(judgement.message(f"Could not prove: {text}"), "Bring it on screen, or reword the claim.")
 
-    async def _restate(self, claim: str, mode: JudgeMode) -> Restatement:
+    async def _restate(self, claim: str, mode: JudgeMode) -> list[Restatement]:
         if mode == "visual":
-            return Restatement()
+            return []
         self._context.start_turn(f"Restate: {claim}", None)
         return await restate_claim(self._context.client, self._context.for_model(claim))
 
-    def _decide_restated(self, restatement: Restatement, observation: Observation) -> Judgement | None:
+    def _decide_restated(self, restatements: list[Restatement], observation: Observation) -> Judgement | None:
         session = self._context.session
         texts = chain.from_iterable(session.effects.earlier_texts)
-        judgement = decide_restated(restatement, observation.evidence, map(session.secrets.mask, texts))
+        judgement = decide_restated(restatements, observation.evidence, map(session.secrets.mask, texts))
         return judgement and self._context.accept(judgement, observation.evidence.screen)
 
     def _with_names(self, predicate: Predicate | None, claim: AiCheck) -> Predicate | None:

@@ -49,11 +49,11 @@ class FactReader:
         # The app is known to use these very words, so their absence means something.
         self._is_apps_word = self._quoted or (self._key in earlier and not _KIND_OF_MESSAGE.search(self._text))
         self._roles: list[Role] = [role for word in fact.links for role in vocabulary.ROLES.get(word, ())]
-        self.headings = lines.headings(text_key(spell(fact.place))) if fact.place else []
+        self._headings = lines.headings(text_key(spell(fact.place))) if fact.place else []
 
     def decide(self) -> Finding | None:
         fact = self._fact
-        if not self._key or (fact.place and not self.headings):
+        if not self._key or (fact.place and not self._headings):
             return None
         if self._says(vocabulary.PRICE_WORDS) and not _currency(text_key(spell(fact.value))):
             return None
@@ -68,11 +68,12 @@ class FactReader:
 
     def _is_in_place(self, line: Line) -> bool:
         anywhere = not self._fact.place or (self._fact.on_page and not self._says(vocabulary.LIST_VERBS))
-        return anywhere or self._lines.is_under(line, self.headings)
+        return anywhere or self._lines.is_under(line, self._headings)
 
     def _fitting(self, lines: Sequence[Line]) -> list[Line]:
         """Those that are where the clause puts them, and of the kind that it names."""
-        in_list = self._says(vocabulary.LIST_NOUNS | {"list"}) and not self._fact.place
+        in_list = self._says(vocabulary.LIST_NOUNS | {"list"}) and not (self._fact.place or self._fact.value)
+        in_list = in_list and not _numbers(self._key)
         return [
             line
             for line in lines
@@ -106,7 +107,8 @@ class FactReader:
         if is_statement:
             return _shown([line for line in found if not line.element.clickable])
         # A bare word, as in "the total is shown", may be a label with nothing beside it.
-        is_entry = self._fact.place or self._says(vocabulary.LIST_NOUNS)
+        is_name = self._text[0].isupper() and self._fact.of_screen
+        is_entry = is_name or self._fact.place or self._says(vocabulary.LIST_NOUNS)
         return _shown(self._items()) if is_entry and self._names_one_item() else None
 
     def _is_screens_name(self) -> bool:

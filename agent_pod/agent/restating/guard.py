@@ -4,9 +4,10 @@ A clause of the claim counts as restated only by one check that has all of its w
 negation or state. So a model can neither drop a word nor part a value from its subject.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import product
 
 from agent_pod.agent.restating import words as vocabulary
 from agent_pod.agent.restating.words import Word, split_words
@@ -15,6 +16,8 @@ from skills.roles.restater import CheckState, RestatedCheck
 
 MAX_CLAIM_WORDS = 50
 MAX_PHRASE_WORDS = 6
+MAX_CLAUSE_PHRASES = 20
+MAX_RESTATEMENTS = 100
 _OPPOSITE_STATES: dict[CheckState, CheckState] = {
     "visible": "absent",
     "checked": "unchecked",
@@ -35,6 +38,7 @@ class Fact:
     links: frozenset[str]  # The clause's other words.
     next_word: str  # The one that follows its text.
     on_page: bool  # Its place is a whole page, not a section of one.
+    of_screen: bool  # The subject of its clause is "the page" or "the screen".
 
 
 @dataclass(frozen=True)
@@ -77,33 +81,57 @@ def _may_be_phrase(span: Phrase) -> bool:
     return not ({span[0].plain, span[-1].plain} & edges or {word.plain for word in span} & inside)
 
 
-def accept_restatement(claim: str, checks: Sequence[RestatedCheck]) -> Restatement:
-    """Keep those of the model's checks that each say all of one clause."""
-    if not phrases_of(claim):
-        return Restatement()
-    clauses = _clauses(split_words(claim))
+def faithful_restatements(claim: str, checks: Sequence[RestatedCheck]) -> list[Restatement]:
+    """The ways in which the model's checks can say all that their clauses say.
+
+    A small model often puts a word in the wrong field, or leaves one out. So its check stands for every arrangement of
+    the clause's words that has the same state.
+    """
+    clauses = _clauses(split_words(claim)) if phrases_of(claim) else []
     full = [position for position, clause in enumerate(clauses) if not _is_fragment(clause)]
-    facts = {position: _fact(clauses[position], checks) for position in full}
-    for position, clause in enumerate(clauses):
-        earlier = max((other for other in full if other < position), default=None)
-        later = min((other for other in full if other > position), default=None)
-        if position in full:
-            continue
-        # Between two clauses, a bare name may belong to either: "A is listed, and B and C are not".
-        if earlier is not None and (later is None or clause[0].plain in vocabulary.VERBS):
-            facts[position] = _fragment_fact(clause, checks, facts[earlier])
-        elif earlier is None and later is not None:
-            facts[position] = _fragment_fact(clause, checks, facts[later])
+    choices: list[dict[int, Fact]] = [{}]
+    for position in sorted(range(len(clauses)), key=lambda position: position not in full):
+        clause = clauses[position]
+        states = _states_given(clause, checks)
+        leans_on = _leans_on(position, clause, full)
+        extended = []
+        for chosen in choices:
+            if position in full:
+                facts = _facts(clause, states)
+            else:
+                facts = _fragment_facts(clause, states, chosen[leans_on]) if leans_on in chosen else []
+            extended += [chosen | {position: fact} for fact in facts] or [chosen]
+        choices = extended[:MAX_RESTATEMENTS]
+    return [_restatement(clauses, chosen) for chosen in choices if chosen]
+
+
+def _states_given(clause: Phrase, checks: Sequence[RestatedCheck]) -> set[CheckState]:
+    """The states of the model's checks that are about this clause."""
+    words = {part for key in _phrases(clause) for part in key}
+    return {check.state for check in checks if words.intersection(label_key(f"{check.text} {check.value}"))}
+
+
+def _leans_on(position: int, fragment: Phrase, full: Sequence[int]) -> int:
+    """The clause that a fragment belongs to, or -1. Between two it may be either's: "A is, and B and C are not"."""
+    earlier = max((other for other in full if other < position), default=-1)
+    later = min((other for other in full if other > position), default=-1)
+    if later < 0 or fragment[0].plain in vocabulary.VERBS:
+        return earlier
+    return later if earlier < 0 else -1
+
+
+def _restatement(clauses: Sequence[Phrase], facts: Mapping[int, Fact]) -> Restatement:
     accepted: list[Fact] = []
     for position, clause in enumerate(clauses):
         fact = facts.get(position)
-        if fact and _is_elliptic(clause) and not (accepted and _is_bare(accepted[-1]) and facts.get(position - 1)):
-            fact = None
+        if fact and _is_elliptic(clause):
+            before = facts.get(position - 1)
+            fact = replace(fact, links=fact.links | before.links) if before and _is_bare(before) else None
         if fact:
-            accepted.append(replace(fact, links=fact.links | accepted[-1].links) if _is_elliptic(clause) else fact)
+            accepted.append(fact)
         elif {word.plain for word in clause} & vocabulary.NEGATIONS:
             break  # It may govern what follows: "No mug and hat is listed".
-    return Restatement(tuple(accepted), whole=len(accepted) == len(clauses) > 0)
+    return Restatement(tuple(accepted), whole=len(accepted) == len(clauses))
 
 
 def _clauses(words: Sequence[Word]) -> list[Phrase]:
@@ -138,50 +166,48 @@ def _is_bare(fact: Fact) -> bool:
     return fact.state == "visible" and not (fact.value or states)
 
 
-def _fact(clause: Phrase, checks: Sequence[RestatedCheck]) -> Fact | None:
-    for check in checks:
-        fact = _covering(clause, check)
-        if fact and fact.state == _claimed_state(clause, fact, "visible"):
-            return fact
-    return None
+def _facts(clause: Phrase, states: Collection[CheckState]) -> list[Fact]:
+    return [fact for fact in _arrangements(clause, None) if fact.state in states]
 
 
-def _fragment_fact(clause: Phrase, checks: Sequence[RestatedCheck], beside: Fact | None) -> Fact | None:
+def _fragment_facts(clause: Phrase, states: Collection[CheckState], beside: Fact) -> list[Fact]:
     """A fragment's check must be that of the clause beside it, with the fragment's words in one field."""
-    if beside is None:
+    if any(word.plain in vocabulary.NEGATIONS for word in clause) and not _is_bare(beside):
+        return []
+    # "The page is headed A, and shows B" says no more of A.
+    stands_alone = clause[0].plain not in vocabulary.VERBS or beside.of_screen
+
+    def is_parallel(fact: Fact) -> bool:
+        if beside.value or not stands_alone:
+            return bool(fact.value) and (fact.text == beside.text or fact.value == beside.value)
+        return _is_bare(beside) or (beside.state != "visible" and not fact.value)
+
+    shared = frozenset() if clause[0].plain in vocabulary.VERBS and stands_alone else beside.links
+    return [
+        replace(fact, links=fact.links | shared)
+        for fact in _arrangements(clause, beside)
+        if fact.state in states and fact.place == beside.place and is_parallel(fact)
+    ]
+
+
+@lru_cache(maxsize=256)
+def _arrangements(clause: Phrase, beside: Fact | None) -> list[Fact]:
+    """Each way to fill a check with the clause's phrases, or those of the clause beside it, that loses nothing."""
+    own = list(_phrases(clause).values())
+    if len(own) > MAX_CLAUSE_PHRASES:
+        return []
+    texts, values, places = ([*own, getattr(beside, name, ())] for name in ("text", "value", "place"))
+    fields = dict.fromkeys(product(texts, [*values, ()], places))
+    facts = (_covering(clause, {"text": t, "value": v, "place": p}, beside) for t, v, p in fields)
+    return list(dict.fromkeys(filter(None, facts)))
+
+
+def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> Fact | None:
+    """The fields as a fact, if they share no word and leave out only linking ones."""
+    used = [word for phrase in parts.values() for word in phrase]
+    left = [word for word in clause if word not in used]
+    if len(set(used)) < len(used):
         return None
-    for check in checks:
-        fact = _covering(clause, check, beside)
-        if fact is None or fact.place != beside.place:
-            continue
-        has_subject = clause[0].plain not in vocabulary.VERBS
-        if beside.value or not has_subject:
-            is_parallel = bool(fact.value) and (fact.text == beside.text or fact.value == beside.value)
-        else:
-            is_parallel = _is_bare(beside) or (beside.state != "visible" and not fact.value)
-        negated = any(word.plain in vocabulary.NEGATIONS for word in clause)
-        if negated and not _is_bare(beside):
-            continue
-        if is_parallel and fact.state == _claimed_state(clause, fact, beside.state):
-            return replace(fact, links=fact.links | beside.links)
-    return None
-
-
-def _covering(clause: Phrase, check: RestatedCheck, beside: Fact | None = None) -> Fact | None:
-    """The check as a fact, if it is made of the clause's words and leaves out only linking ones."""
-    left = list(clause)
-    parts: dict[str, Phrase] = {}
-    for name in ("text", "value", "place"):
-        wanted = label_key(getattr(check, name))
-        inherited: Phrase = getattr(beside, name, ())
-        phrase = _phrases(clause).get(wanted, ())
-        if phrase and all(word in left for word in phrase):
-            left = [word for word in left if word not in phrase]
-        elif wanted and wanted == label_key(spell(inherited)):
-            phrase = inherited
-        elif wanted:
-            return None
-        parts[name] = phrase
     links = frozenset(word.plain for word in left if not _is_caption(word, clause))
     if not parts["text"] or len(left) == len(clause) or not links <= vocabulary.LINKS:
         return None
@@ -192,31 +218,49 @@ def _covering(clause: Phrase, check: RestatedCheck, beside: Fact | None = None) 
     # The subject is what comes first, except in "7 is next to Emma".
     if parts["value"] and (parts["value"][0].start < parts["text"][0].start) == links.isdisjoint(vocabulary.NEXT_TO):
         parts["text"], parts["value"] = parts["value"], parts["text"]
+    lead = [
+        word.plain for word in clause if word.end <= parts["text"][0].start and word.plain not in vocabulary.ARTICLES
+    ]
+    if lead[-1:] in (["in"], ["on"]):  # It is a place.
+        return None
     after = {name: next((w.plain for w in clause if p and w.start >= p[-1].end), "") for name, p in parts.items()}
     on_page = after["place"] in vocabulary.SCREEN_NOUNS or bool(beside and beside.on_page)
-    return Fact(**parts, state=check.state, links=links, next_word=after["text"], on_page=on_page)
+    if (state := _claimed_state(clause, left, beside.state if beside else "visible")) is None:
+        return None
+    if parts["value"] and state != "visible":
+        return None
+    of_screen = lead[0] in vocabulary.SCREEN_NOUNS if lead else False
+    of_screen = of_screen or bool(beside and beside.of_screen)
+    return Fact(**parts, state=state, links=links, next_word=after["text"], on_page=on_page, of_screen=of_screen)
 
 
 def _is_caption(word: Word, clause: Phrase) -> bool:
-    """Whether the word only says what its neighbour is: `the error "Too short"`, "search results", "page is open"."""
-    if word.plain not in vocabulary.CAPTIONS | {"search", "open"}:
+    """Whether the word only says what its neighbour is: `the error "Too short"`, "search results", "page is open".
+
+    So does a word that the quoted text repeats, as in `the total reads "Total: $5"`.
+    """
+    quoted = {part.removesuffix("s") for other in clause if other.quoted for part in label_key(other.written)}
+    if word.plain not in vocabulary.LINKS and word.plain.removesuffix("s") in quoted:
+        following = clause[clause.index(word) + 1 :][:1]
+        return not (following and following[0].plain in vocabulary.SCREEN_NOUNS)
+    if word.plain not in vocabulary.CAPTIONS | {"search", "open", "under"}:
         return False
-    skipped = vocabulary.MESSAGE_NOUNS | vocabulary.SAYING_VERBS | {":", "is"}
+    skipped = vocabulary.MESSAGE_NOUNS | vocabulary.SAYING_VERBS | vocabulary.ARTICLES | {":", "is", "of"}
     rest = [other for other in clause if other.plain not in skipped]
     position = rest.index(word)
     neighbours = rest[max(0, position - 1) : position + 2]
     match word.plain:
         case "search":
             return neighbours[-1].plain == "results"
+        case "under":
+            return neighbours[-1].plain == "name"
         case "open":
             return neighbours[0].plain in vocabulary.SCREEN_NOUNS
     return any(other.quoted for other in neighbours)
 
 
-def _claimed_state(clause: Phrase, fact: Fact, usual: CheckState) -> CheckState | None:
+def _claimed_state(clause: Phrase, links: Sequence[Word], usual: CheckState) -> CheckState | None:
     """The state that the clause's linking words ask for. None if they are more than a check can say."""
-    used = {*fact.text, *fact.value, *fact.place}
-    links = [word for word in clause if word not in used]
     # "On" is a state only at the end.
     states = [
         vocabulary.STATES[w.plain]
@@ -227,5 +271,4 @@ def _claimed_state(clause: Phrase, fact: Fact, usual: CheckState) -> CheckState 
     if len(states) > 1 or negations > 1:
         return None
     state = states[0] if states else usual
-    claimed = _OPPOSITE_STATES.get(state) if negations else state
-    return None if fact.value and claimed != "visible" else claimed
+    return _OPPOSITE_STATES.get(state) if negations else state

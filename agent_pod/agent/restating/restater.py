@@ -1,11 +1,12 @@
 """Has a model restate a claim as plain checks, and decides those by code."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from agent_pod.agent.judge import Judgement
 from agent_pod.agent.restating.facts import FactReader, Finding
-from agent_pod.agent.restating.guard import Fact, Restatement, accept_restatement, phrases_of, spell
+from agent_pod.agent.restating.guard import Fact, Restatement, faithful_restatements, phrases_of, spell
 from agent_pod.agent.restating.lines import ScreenLines
 from agent_pod.agent.restating.words import TextKey, text_key
 from agent_pod.agent.verifier_input import EvidenceScreen
@@ -19,36 +20,50 @@ from skills.llm.client import ModelClient
 from skills.roles.restater import restate
 
 
-async def restate_claim(client: ModelClient, claim: str) -> Restatement:
-    """As much of the claim as the model restates faithfully, which may be nothing."""
+async def restate_claim(client: ModelClient, claim: str) -> list[Restatement]:
+    """The faithful readings of what the model makes of the claim. There may be none."""
     if not (phrases := phrases_of(claim)):
-        return Restatement()
+        return []
     try:
-        return accept_restatement(claim, await restate(client, claim, phrases))
+        return faithful_restatements(claim, await restate(client, claim, phrases))
     except ModelError as error:
         if error.cause != "model_malformed":
             raise
-        return Restatement()
+        return []
 
 
-def decide_restated(restatement: Restatement, seen: EvidenceScreen, earlier_texts: Iterable[str]) -> Judgement | None:
+def decide_restated(
+    restatements: Sequence[Restatement], seen: EvidenceScreen, earlier_texts: Iterable[str]
+) -> Judgement | None:
     """Code's verdict on a restated claim, or None if it takes a judge. `earlier_texts` are of past screens."""
-    if not restatement.facts:
+    if not restatements:
         return None
     earlier = {text_key(line) for text in earlier_texts for line in text.splitlines()}
     lines = ScreenLines(seen.screen)
+
+    @cache
+    def read(fact: Fact) -> Finding | None:
+        return FactReader(fact, lines, seen.out_of_sight, earlier).decide() or _undrawn(fact, seen.screen, earlier)
+
+    judgements = [found for restatement in restatements if (found := _decide(restatement, read, lines, seen))]
+    return judgements[0] if len({judgement.verdict for judgement in judgements}) == 1 else None
+
+
+def _decide(
+    restatement: Restatement, read: Callable[[Fact], Finding | None], lines: ScreenLines, seen: EvidenceScreen
+) -> Judgement | None:
     findings: list[tuple[Fact, Finding]] = []
     conditions: list[Condition] = []
     for fact in restatement.facts:
-        reader = FactReader(fact, lines, seen.out_of_sight, earlier)
-        finding = reader.decide() or _undrawn(fact, seen.screen, earlier)
+        finding = read(fact)
         if finding and not finding.holds:
             return _judgement([(fact, finding)], seen, None)
         if finding:
             findings.append((fact, finding))
             conditions.append(finding.condition(fact))
             conditions += (
-                Condition(kind="present", of=Match(role=h.element.role, text=h.text)) for h in reader.headings
+                Condition(kind="present", of=Match(role=h.element.role, text=h.text))
+                for h in lines.headings(text_key(spell(fact.place)))
             )
     if not restatement.whole or len(findings) < len(restatement.facts):
         return None

@@ -28,16 +28,19 @@ VERBS = (
 NEXT_TO = frozenset(("next to", "beside", "alongside"))
 PREPOSITIONS = _set("in on at with as of for") | NEXT_TO
 SEPARATORS = _set("and but while , ; .")
-NEGATIONS = _set("not no nowhere gone absent")
-SCREEN_NOUNS = _set("screen page")
+NEGATIONS = _set("not no nothing nowhere gone absent")
+SCREEN_NOUNS = _set("screen page form")
 MESSAGE_NOUNS = _set("message text word words")
-CAPTIONS = _set("error confirmation success notice summary label")  # They say what the quoted text beside them is.
+CAPTIONS = _set(
+    "error confirmation success notice summary label name named called count line"
+)  # They say what the quoted text beside them is.
 LIST_NOUNS = _set("table row results")
 PRICE_WORDS = _set("price priced costs amount")
 ROLES: dict[str, tuple[Role, ...]] = {
     "button": ("button",),
     "link": ("link",),
     "heading": ("heading",),
+    "headed": ("heading",),
     "checkbox": ("checkbox",),
     "switch": ("switch", "checkbox"),
     "toggle": ("switch", "checkbox"),
@@ -61,7 +64,8 @@ HEDGES = _set("or nor if unless when whenever whether until except otherwise bef
 LINKS = (
     ARTICLES | VERBS | PREPOSITIONS | NEGATIONS | SCREEN_NOUNS | MESSAGE_NOUNS | LIST_NOUNS | PRICE_WORDS
     | {*ROLES, *STATES}
-    | _set("there still now also both anywhere clearly exactly does do should longer switched turned app user i 's :")
+    | _set("there its still now also both anywhere clearly exactly mention")
+    | _set("does do should longer switched turned app user i 's :")
 )  # fmt: skip
 # A text on the screen means the same without these.
 _GRAMMAR = ARTICLES | COPULAS | _set("your successfully . , : !")

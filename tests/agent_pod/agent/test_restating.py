@@ -1,13 +1,11 @@
 """Whatever a model restates a claim as, code neither passes a broken screen nor fails a working one."""
 
 from dataclasses import replace
-from itertools import product
-from random import Random
 from typing import get_args
 
 import pytest
 
-from agent_pod.agent.restating.guard import accept_restatement, phrases_of
+from agent_pod.agent.restating.guard import faithful_restatements
 from agent_pod.agent.restating.restater import decide_restated
 from agent_pod.agent.verifier_input import EvidenceScreen
 from agent_pod.steps.predicates import evaluate
@@ -23,7 +21,6 @@ from tests.support.runs import assert_passed, finish, spec_of, verdict
 
 EARLIER = ["Blue mug", "Wool hat", "Lunch", "Train", "Books", "Error", "Products"]
 HEADER = ("Title", "Copies", "Shelf")
-ORDERS = 60
 
 
 def heading(text):
@@ -43,15 +40,9 @@ def hidden(text):
 
 
 def judgements(claim, screen):
-    """Under restatements that offer every check that can be made of the claim's words, in many orders."""
-    phrases = phrases_of(claim)
-    triples = product(phrases, ["", *phrases], ["", *phrases])
-    fields = [triple for triple in triples if len(words := " ".join(triple).split()) == len(set(words))]
-    states = [state for state in get_args(CheckState) if state != "selected"]
-    checks = [RestatedCheck(text=t, value=v, place=p, state=state) for (t, v, p), state in product(fields, states)]
-    random = Random(1)
-    restatements = {accept_restatement(claim, random.sample(checks, len(checks))) for _ in range(ORDERS)}
-    return [decide_restated(restatement, EvidenceScreen(screen), EARLIER) for restatement in restatements]
+    """Under each restatement that any model could have accepted, by itself."""
+    checks = [RestatedCheck(text=claim, value="", place="", state=state) for state in get_args(CheckState)]
+    return [decide_restated([each], EvidenceScreen(screen), EARLIER) for each in faithful_restatements(claim, checks)]
 
 
 def verdicts(claim, *rows, **more):
@@ -80,6 +71,12 @@ def verdicts(claim, *rows, **more):
             [heading("Basket"), heading("Mug"), "Sold out"],
             [heading("Basket")],
         ),
+        ('The row count says "2 rows" and Train isn\'t listed', ["2 rows of 8"], ["12 rows"]),
+        ('The teapot is listed under the name "Café teapot"', ["Café teapot"], ["CafÃ© teapot"]),
+        ("Emma's row has 7 copies", [HEADER, ("Emma", "7")], [HEADER, ("Emma", "3")]),
+        ("A total of $5 is shown for the expenses", ["Expenses", "Total: $5"], ["Expenses", "Total: $6"]),
+        ('The page is headed "Book 1" and shows Emma', [heading("Book 1"), "Emma"], [heading("Book 2"), "Emma"]),
+        ('Nothing on the screen says "failed"', ["Sent"], ["Upload failed"]),
         ("7 is shown next to Emma", [("Emma", "7"), ("Odes", "7")], [("Emma", "3"), ("Odes", "7")]),
         ('"Sent" is shown with no "failed" anywhere', ["Sent"], ["Sent", "Upload failed"]),
         ('A message says "was saved"', ["Your draft was saved at noon"], ["Draft"]),
@@ -135,6 +132,9 @@ def test_a_literal_claim_is_decided_by_code_and_recorded(claim, working, broken)
         ("There are 2 rows", ["2 rows deleted"]),
         ("Ada is signed in", ["Ada signed"]),
         ("Plan A is listed", ["Plan"]),
+        ("Lunch is not listed in the books", [heading("Lunch")]),
+        ('The Orders page shows "No orders"', [heading("Home"), "No orders"]),
+        ("The Total is displayed", ["Total"]),
         ("Lunch is listed next to Train", ["Lunch", "Books", "Train"]),
         ("Lunch is listed with no price", [("Lunch", "$5")]),
         ("The error message is shown", ["Message"]),
@@ -171,10 +171,18 @@ def test_one_false_part_refutes_a_claim_that_is_only_partly_restated():
     assert verdicts(claim, "Train") == {"refuted"} and verdicts(claim, "Lunch") == set()
 
 
+def test_a_check_with_the_wrong_state_is_refused():
+    assert not faithful_restatements(
+        "Train is gone", [RestatedCheck(text="Train", value="", place="", state="visible")]
+    )
+
+
 def test_what_came_and_went_counts_against_an_absence():
     screen = screen_of("Lunch")
     gone = replace(screen.elements[0], text="Train")
-    restatement = accept_restatement("Train is gone", [RestatedCheck(text="Train", value="", place="", state="absent")])
+    restatement = faithful_restatements(
+        "Train is gone", [RestatedCheck(text="Train", value="", place="", state="absent")]
+    )
     assert decide_restated(restatement, EvidenceScreen(screen), EARLIER).absence
     assert decide_restated(restatement, EvidenceScreen(screen, out_of_sight=(gone,)), EARLIER) is None
 
