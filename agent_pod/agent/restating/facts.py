@@ -95,7 +95,7 @@ class FactReader:
         if isinstance(self._key[0], Decimal) and len(self._key) > 1:
             return self._count(self._key, self._text)
         if self._says(vocabulary.LIST_VERBS):
-            return _shown(self._items()) if self._names_one_item() else None
+            return self._listed()
         found = self._fitting(lines.saying(self._key))
         if self._roles or (self._quoted and not self._is_screens_name()):
             return _shown(found)
@@ -109,7 +109,13 @@ class FactReader:
         # A bare word, as in "the total is shown", may be a label with nothing beside it.
         is_name = self._text[0].isupper() and self._fact.of_screen
         is_entry = is_name or self._fact.place or self._says(vocabulary.LIST_NOUNS)
-        return _shown(self._items()) if is_entry and self._names_one_item() else None
+        return self._listed() if is_entry else None
+
+    def _listed(self) -> Finding | None:
+        """A name in lower case may be a label, as in "the delivery date". So something must stand beside it."""
+        is_name = self._quoted or self._text[0].isupper()
+        items = [line for line in self._items() if is_name or line.element.clickable or self._lines.row_of(line)]
+        return _shown(items) if self._names_one_item() else None
 
     def _is_screens_name(self) -> bool:
         """As in "the Settings page is shown", which a button with that name does not show."""
@@ -136,8 +142,10 @@ class FactReader:
         whole = f"{self._text} {spell(fact.value)}"
         if not value:
             return None
-        if isinstance(self._key[0], Decimal) and fact.value[0].start == fact.text[-1].end + 1:
-            return self._count(text_key(whole), whole)
+        if fact.value[0].start == fact.text[-1].end + 1 and not (
+            self._quoted or fact.value[0].quoted or _numbers(value)
+        ):
+            return None  # One phrase was cut in two.
         # Every line with the subject must agree: "the quantity is 2" is open if two rows have a quantity.
         findings = [self._value_of(line, value) for line in self._fitting(self._lines.all) if not line.is_toast]
         findings += [self._value_held(element, value) for element in self._lines.current if not fact.place]

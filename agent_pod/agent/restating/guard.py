@@ -10,7 +10,8 @@ from functools import lru_cache
 from itertools import product
 
 from agent_pod.agent.restating import words as vocabulary
-from agent_pod.agent.restating.words import Word, split_words
+from agent_pod.agent.restating.captions import is_caption, names_another_thing
+from agent_pod.agent.restating.words import Phrase, Word, split_words
 from formats.text import label_key
 from skills.roles.restater import CheckState, RestatedCheck
 
@@ -23,8 +24,6 @@ _OPPOSITE_STATES: dict[CheckState, CheckState] = {
     "checked": "unchecked",
     "enabled": "disabled",
 }
-
-Phrase = tuple[Word, ...]
 
 
 @dataclass(frozen=True)
@@ -208,7 +207,7 @@ def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> 
     left = [word for word in clause if word not in used]
     if len(set(used)) < len(used):
         return None
-    links = frozenset(word.plain for word in left if not _is_caption(word, clause))
+    links = frozenset(word.plain for word in left if not is_caption(word, clause))
     if not parts["text"] or len(left) == len(clause) or not links <= vocabulary.LINKS:
         return None
     if clause[-1] in left and clause[-1].plain in vocabulary.PREPOSITIONS - {"on"}:  # As in "Ada is signed in".
@@ -221,7 +220,9 @@ def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> 
     lead = [
         word.plain for word in clause if word.end <= parts["text"][0].start and word.plain not in vocabulary.ARTICLES
     ]
-    if lead[-1:] in (["in"], ["on"]):  # It is a place.
+    if lead and lead[-1] in (("in", "on") if parts["value"] else ("in", "on", "for", "of")):
+        return None  # The clause is about something that is in it, or belongs to it.
+    if any(names_another_thing(word, clause, used) for word in left):
         return None
     after = {name: next((w.plain for w in clause if p and w.start >= p[-1].end), "") for name, p in parts.items()}
     on_page = after["place"] in vocabulary.SCREEN_NOUNS or bool(beside and beside.on_page)
@@ -232,31 +233,6 @@ def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> 
     of_screen = lead[0] in vocabulary.SCREEN_NOUNS if lead else False
     of_screen = of_screen or bool(beside and beside.of_screen)
     return Fact(**parts, state=state, links=links, next_word=after["text"], on_page=on_page, of_screen=of_screen)
-
-
-def _is_caption(word: Word, clause: Phrase) -> bool:
-    """Whether the word only says what its neighbour is: `the error "Too short"`, "search results", "page is open".
-
-    So does a word that the quoted text repeats, as in `the total reads "Total: $5"`.
-    """
-    quoted = {part.removesuffix("s") for other in clause if other.quoted for part in label_key(other.written)}
-    if word.plain not in vocabulary.LINKS and word.plain.removesuffix("s") in quoted:
-        following = clause[clause.index(word) + 1 :][:1]
-        return not (following and following[0].plain in vocabulary.SCREEN_NOUNS)
-    if word.plain not in vocabulary.CAPTIONS | {"search", "open", "under"}:
-        return False
-    skipped = vocabulary.MESSAGE_NOUNS | vocabulary.SAYING_VERBS | vocabulary.ARTICLES | {":", "is", "of"}
-    rest = [other for other in clause if other.plain not in skipped]
-    position = rest.index(word)
-    neighbours = rest[max(0, position - 1) : position + 2]
-    match word.plain:
-        case "search":
-            return neighbours[-1].plain == "results"
-        case "under":
-            return neighbours[-1].plain == "name"
-        case "open":
-            return neighbours[0].plain in vocabulary.SCREEN_NOUNS
-    return any(other.quoted for other in neighbours)
 
 
 def _claimed_state(clause: Phrase, links: Sequence[Word], usual: CheckState) -> CheckState | None:

@@ -93,6 +93,9 @@ class Word:
         return normalize_text(self.written).replace("n't", "not").replace("!", ".")
 
 
+Phrase = tuple[Word, ...]
+
+
 def split_words(claim: str) -> list[Word]:
     words: list[Word] = []
     position = 0

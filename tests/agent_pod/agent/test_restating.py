@@ -19,7 +19,7 @@ from tests.fakes.models.endpoint import by_role, in_turn
 from tests.fakes.models.honest import honest
 from tests.support.runs import assert_passed, finish, spec_of, verdict
 
-EARLIER = ["Blue mug", "Wool hat", "Lunch", "Train", "Books", "Error", "Products"]
+EARLIER = ["Blue mug", "Wool hat", "Lunch", "Train", "Books", "Error", "Products", "Delivery date"]
 HEADER = ("Title", "Copies", "Shelf")
 
 
@@ -63,7 +63,11 @@ def verdicts(claim, *rows, **more):
         ("Lunch and Train are no longer listed", ["Books"], ["Lunch", "Books"]),
         ("The page lists Lunch but not Train", ["Lunch"], ["Lunch", "Train"]),
         ("Train isn't listed", ["Lunch"], ["Train"]),
-        ("The basket lists the blue mug", [heading("Your basket"), "Blue mug"], [heading("Your basket"), "Wool hat"]),
+        (
+            "The basket lists the blue mug",
+            [heading("Your basket"), ("Blue mug", "$12")],
+            [heading("Your basket"), "Wool hat"],
+        ),
         ("The reminder is on", [switch("Daily reminder", True)], [switch("Daily reminder", False)]),
         ('The "Save" button is not enabled', [button("Save", enabled=False)], [button("Save")]),
         (
@@ -117,9 +121,9 @@ def test_a_literal_claim_is_decided_by_code_and_recorded(claim, working, broken)
         ("The price is shown", ["Price"]),
         ("The Settings page is shown", [heading("Home"), button("Settings")]),
         ('The "Settings" page is shown', [heading("Home"), button("Settings")]),
-        ("The basket lists the blue mug", [button("Basket"), heading("Products"), "Blue mug"]),
-        ("The basket lists the blue mug", [heading("Basket"), heading("You may also like"), "Blue mug"]),
-        ("In the basket, the blue mug is listed", [button("Basket"), "Blue mug"]),
+        ("The basket lists the blue mug", [button("Basket"), heading("Products"), ("Blue mug", "$12")]),
+        ("The basket lists the blue mug", [heading("Basket"), heading("For you"), ("Blue mug", "$12")]),
+        ("In the basket, the blue mug is listed", [button("Basket"), ("Blue mug", "$12")]),
         ("The basket lists Lunch and Train", [heading("Basket"), "Lunch", heading("For later"), "Train"]),
         ("The basket does not list the blue mug", [heading("Sign in")]),
         ("Lunch is listed, at $5", [("Lunch", "$6"), ("Train", "$5")]),
@@ -132,6 +136,13 @@ def test_a_literal_claim_is_decided_by_code_and_recorded(claim, working, broken)
         ("There are 2 rows", ["2 rows deleted"]),
         ("Ada is signed in", ["Ada signed"]),
         ("Plan A is listed", ["Plan"]),
+        ('The "Email" error is shown', ["Email"]),
+        ('A message is shown for "Email"', ["Email"]),
+        ('"Email" is shown with a message', ["Email"]),
+        ('"Lunch" is in both lists', ["Lunch"]),
+        ('"Red scarf" is shown in red', ["Red scarf"]),
+        ('The first row is "First class"', ["Economy", {"text": "First class", "style": "td "}]),
+        ("The delivery date is listed", ["Delivery date"]),
         ("Lunch is not listed in the books", [heading("Lunch")]),
         ('The Orders page shows "No orders"', [heading("Home"), "No orders"]),
         ("The Total is displayed", ["Total"]),
