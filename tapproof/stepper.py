@@ -102,14 +102,16 @@ class DraftPlanner:
         draft = draft.splice(index, index, [text])
         job = self.plan(draft)
         hidden = steps_of(job)[index].text
-        names = [name for name in variable_names(hidden) if name in job.secrets and name not in variable_names(text)]
-        if not names or "\n" in text.strip():
+        named = {name: job.secrets[name] for name in variable_names(hidden) if name in job.secrets}
+        self.secrets |= {name: value for name, value in named.items() if self.settings.get(name) == value}
+        spelled_out = {name: value for name, value in named.items() if name not in variable_names(text)}
+        if not spelled_out or "\n" in text.strip():
             return draft
-        self.secrets |= {name: job.secrets[name] for name in names}
+        self.secrets |= spelled_out
         return draft.edit(index, hidden)
 
     def used_secrets(self, draft: JourneyDraft) -> dict[str, str]:
-        """Return the typed secrets that the draft names."""
+        """Return the secrets that the added steps name, which the saved file must declare."""
         return {name: self.secrets[name] for name in variable_names(draft.text()) if name in self.secrets}
 
     def text_to_save(self, draft: JourneyDraft) -> str:

@@ -41,12 +41,12 @@ def _rank(element: Element, labels: set[str]) -> int:
     if re.search(r"\w: .*\d", element.text):  # "Total: $36"
         return 1
     if element.role == "text" and element.text not in labels:
-        return 2 if re.search(r"[^\W\d]{2}", element.text) else 3
-    return 4
+        return 2 if re.search(r"[^\W\d]{2}", element.text) else 4
+    return 3
 
 
 def checkable_texts(screen: Screen) -> dict[str, Element]:
-    """Return the texts in view that are worth a check: headings and named figures first, and controls last."""
+    """Return the texts in view that are worth a check: headings and named figures first, and bare numbers last."""
     elements = [e for e in screen.visible if e.role in _ROLES and not (e.stale or e.described)]
     in_front = [element for element in elements if element.point] or elements
     labels = {name for e in screen.visible if e.value is not None or e.checked is not None for name in element_names(e)}

@@ -27,6 +27,7 @@ class Inspection:
     summary: str
     bounds: Rect
     names: tuple[str, ...]  # Targets that find it and nothing else.
+    visible: bool
     problem: str  # Why it is not visible, or cannot be touched.
     checks: tuple[str, ...]  # They hold now.
 
@@ -89,11 +90,16 @@ async def inspect_point(session: DeviceSession, point: Point, screen: Screen) ->
     inspections = []
     for element in elements:
         targets = list(dict.fromkeys(islice(proven_targets(element, screen), MAX_NAMES)))
+        if targets and not (targets[0].anchor or targets[0].ordinal):  # It needs no neighbour to tell it apart.
+            targets = [target for target in proven_targets(element, screen) if not (target.anchor or target.ordinal)]
         as_drawn = find_again(element, drawn) or element
-        checks = _checks(session, element, targets[0], drawn) if targets and as_drawn.sight == "visible" else []
+        is_visible = as_drawn.sight == "visible" and not as_drawn.stale
+        checks = _checks(session, element, targets[0], drawn) if targets and is_visible else []
         problem = _problem(session, as_drawn, drawn)
-        names = tuple(map(str, targets))
-        inspections.append(Inspection(element_summary(element), element.bounds, names, problem, tuple(checks)))
+        names = tuple(dict.fromkeys(map(str, targets[:MAX_NAMES])))
+        inspections.append(
+            Inspection(element_summary(element), element.bounds, names, is_visible, problem, tuple(checks))
+        )
     return inspections
 
 

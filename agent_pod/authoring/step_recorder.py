@@ -25,6 +25,7 @@ MAX_STEPS = 1000
 LOOK_SECONDS = 0.25
 FOCUS_SECONDS = 2
 WATCH_SECONDS = 6  # Long enough to see a toast remove itself.
+_NO_SCREEN = Screen(0, 0, ())
 _EDITING_KEYS = ("backspace", "delete", "dpad_left", "dpad_right")
 
 
@@ -76,6 +77,7 @@ class StepRecorder:
                 self._record(action, screen)
             except NotRecorded as refusal:
                 self.warning = f"Not recorded. {refusal}"
+                self._end_gesture()  # It may have moved the focus, so later keys are not the last field's.
             self._watching = asyncio.create_task(self._watch(self._actions, action, screen))
         self._on_change()
 
@@ -102,13 +104,14 @@ class StepRecorder:
         last = self._gestures[-1] if self._gestures else None
         if isinstance(last, Scrolling) and isinstance(check, steps.VisibleCheck) and not check.negated:
             last.command = last.command and steps.ScrollStep(direction=last.direction, until=check.target)
-        self._gestures.append(Gesture(last.before if last else Screen(0, 0, ()), check))
+        self._gestures.append(Gesture(_NO_SCREEN, check))
         self.checks = [offered for offered in self.checks if offered != sentence]
         self._on_change()
 
     def remove_step(self, index: int) -> None:
         removed = [gesture for gesture in self._gestures if gesture.command][index : index + 1]
         self._gestures = [gesture for gesture in self._gestures if not any(gesture is one for one in removed)]
+        self._end_gesture()
         self._on_change()
 
     async def finish(self) -> None:
@@ -119,6 +122,11 @@ class StepRecorder:
                 with suppress(TapproofError):
                     self._review(await self._device.peek())
         self._on_change()
+
+    def _end_gesture(self) -> None:
+        """Keep the last step as it is, whatever comes next."""
+        if self._gestures and self._gestures[-1].before is not _NO_SCREEN:
+            self._gestures.append(Gesture(_NO_SCREEN, None))
 
     def _all_secrets(self) -> Secrets:
         """Return the secrets to keep out of steps and checks, which is all but a password that is being typed."""

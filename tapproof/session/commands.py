@@ -55,6 +55,7 @@ class SessionCommands:
     async def step(self, texts: Sequence[str], variables: Mapping[str, str]) -> Answer:
         editor = self._editor
         editor.planner.settings |= variables
+        editor.planner.secrets |= {name: variables[name] for name in variables.keys() & editor.planner.secrets.keys()}
         lines = []
         code = outputs.PASSED
         texts = [replace_element_numbers(text, self._target_of) for text in texts]

@@ -241,12 +241,15 @@ class StudioEditor:
     async def follow_file(self) -> None:
         """Load an edit that was made elsewhere, unless that would lose one made here."""
         document = self.document
-        with suppress(BadInput):  # It may be half written. Saving says what is wrong with it.
+        try:
             if not self.activity and document.has_new_version() != document.changed_elsewhere:
                 document.changed_elsewhere = not document.changed_elsewhere
                 self.notify()
             if document.changed_elsewhere and document.is_saved and not self.activity:
                 await self.reload()
+        except BadInput as error:  # It is read again until it has been mended.
+            self.progress.warning = f"The file was changed elsewhere, and cannot be loaded. {error}"
+            self.notify()
 
     # Running.
 
@@ -287,10 +290,13 @@ class StudioEditor:
                 draft = self.planner.with_step(self.document.draft, index, text)
                 passed = await self._run_step(self.planner.plan(draft), draft, index, None, more)
             except BadInput as error:  # The step is on no line of the file yet.
-                raise BadInput(re.sub(rf"^{re.escape(str(self.document.path))}:\d+: ", "", str(error))) from None
+                raise BadInput(self._without_line(error)) from None
             if passed:
                 self._keep(draft)
             return passed
+
+    def _without_line(self, error: BadInput) -> str:
+        return re.sub(rf"^{re.escape(str(self.document.path))}:\d+: ", "", str(error))
 
     async def _start(self, job: Job) -> None:
         self.progress = Progress()
@@ -309,7 +315,12 @@ class StudioEditor:
         device = self.stepper.device
         before = None if more else await device.peek()
         actions_before = device.action_count
-        outcome = await self.stepper.run(job, step, more)
+        try:
+            outcome = await self.stepper.run(job, step, more)
+        except BadInput as error:
+            if step_id is None:
+                raise
+            outcome = StepOutcome((StepResult(text=step.text, status="error", message=self._without_line(error)),))
         progress.toasts = outcome.toasts
         progress.results[draft.steps[index].id] = outcome.failure or _summary(step, outcome)
         if outcome.failure:

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from agent_pod.server.live.connection import CLOSE_BAD_TOKEN
 from agent_pod.server.live.routes import add_live_view
 from endpoints.viewer_tokens import create_token, verify_token
+from protocol.data import Data
 from protocol.errors import BadInput, TapproofError
 from tapproof.stepper import IDLE_SECONDS
 from tapproof.studio.editor import StudioEditor
@@ -22,6 +23,12 @@ from viewer.stream.page import HEADERS
 from viewer.studio.page import render_studio_page
 
 FILE_POLL_SECONDS = 0.5
+
+
+class _Numbered(Data):
+    """What every request has."""
+
+    number: int
 
 
 def studio_token(editor: StudioEditor) -> str:
@@ -54,12 +61,11 @@ async def _answer(editor: StudioEditor, socket: WebSocket, text: str) -> None:
     """Carry out one request. Its reply has the request's `number`, and follows the state that it led to."""
     reply: dict[str, object] = {"type": "reply"}
     try:
-        request = json.loads(text)
-        reply["number"] = request["number"]
-        reply["answer"] = await carry_out(editor, REQUESTS.validate_python(request))
+        reply["number"] = _Numbered.model_validate_json(text).number
+        reply["answer"] = await carry_out(editor, REQUESTS.validate_json(text))
     except TapproofError as error:
         reply["error"] = str(error)
-    except (ValidationError, json.JSONDecodeError):  # Their words would quote it, and it may hold a password.
+    except ValidationError:  # Its words would quote it, and it may hold a password.
         reply["error"] = "The studio cannot read this request. Is the step longer than 10,000 characters?"
     except asyncio.CancelledError:  # Stop was pressed.
         reply["answer"] = None

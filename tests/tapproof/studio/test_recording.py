@@ -136,3 +136,12 @@ async def test_a_password_is_never_typed_into_a_field_that_kept_the_focus(edit):
     with pytest.raises(BadInput, match="did not take the focus"):
         await person.act(TypeText(PASSWORD))
     assert person.steps == ['Tap "Password"']
+
+
+async def test_keys_after_a_touch_that_was_not_recorded_do_not_join_the_last_fields_text(edit):
+    person = await edit(Shop)
+    await person.fill("Email", "ada")
+    await person.act(Tap(Point(5, SCREEN.height - 5)))
+    await person.editor.stepper.device.perform(Tap(await person.point_of("Password")))  # As the touch might have.
+    await person.act(TypeText(PASSWORD))
+    assert person.steps == ['Type "ada" into "Email"', 'Type "${PASSWORD}" into "Password"']

@@ -26,6 +26,8 @@ function completionsOf(typed) {
   const steps = [...onScreen.map(({ action }) => action), ...onScreen.map(({ check }) => check), ...GENERAL_STEPS].filter(Boolean);
   const withTarget = start ? names.filter((name) => fits(name, partial)).map((name) => start + name) : [];
   const whole = typed.includes('""') ? [] : steps.filter((step) => fits(step, typed));
+  const begins = (step) => Number(step.toLowerCase().startsWith(typed.toLowerCase()));
+  whole.sort((one, other) => begins(other) - begins(one));
   return [...new Set([...withTarget, ...whole])].filter((step) => step !== typed.trim()).slice(0, MAX_COMPLETIONS);
 }
 

@@ -63,7 +63,7 @@ function inspectorContent() {
   const [top, ...beneath] = inspection.found;
   if (!top) return [make("p", { className: "muted" }, "There is nothing here that a step can name. What is hidden or transparent is no element at all.")];
   const row = (title, ...content) => make("div", {}, make("dt", {}, title), make("dd", { className: "chips" }, ...content));
-  const state = make("span", { className: `tag ${top.problem ? "caution" : "passed"}` }, top.problem ? "Not usable" : "Visible");
+  const state = make("span", { className: `tag ${top.visible ? "passed" : "caution"}` }, top.visible ? "Visible" : "Not visible");
   const hint = make("span", { className: "muted hint" }, inspection.pinned ? "Held. Click the screen to let go." : "Click to hold it.");
   return [
     make("h2", {}, stepText(top.summary), state, hint),

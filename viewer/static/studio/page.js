@@ -60,7 +60,7 @@ studio.onChange(() => {
   byId("file").textContent = state.file;
   showText("saved", state.saved ? (state.exists ? "Saved" : "") : "Not saved");
   byId("saved").className = `tag ${state.saved ? "passed" : "caution"}`;
-  byId("conflict").hidden = !state.changed_elsewhere;
+  byId("conflict").hidden = !state.changed_elsewhere || state.saved;
   document.title = `${state.saved ? "" : "• "}${state.file} · Tapproof studio`;
 
   showText("warning", state.warning);
