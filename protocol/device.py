@@ -1,6 +1,6 @@
 """The interface between a run and the browser or phone that it runs on."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -115,6 +115,18 @@ class MockUsage:
     delaying: tuple[Mock, ...] = ()  # Each still holds a request back.
 
 
+@dataclass(frozen=True)
+class OutgoingRequest:
+    """A request that a page is about to send. A "page" replaces a tab's document, and a "frame" that of a frame."""
+
+    method: str
+    url: str
+    kind: Literal["page", "frame", "fetch", "beacon"]
+
+
+RequestFilter = Callable[[OutgoingRequest], bool]
+
+
 @runtime_checkable
 class WebDevice(Protocol):
     """What only a browser can do."""
@@ -122,6 +134,9 @@ class WebDevice(Protocol):
     async def start_mocks(self, mocks: Sequence[Mock]) -> None: ...
 
     def stop_mocks(self) -> MockUsage: ...
+
+    async def drop_requests(self, is_dropped: RequestFilter | None) -> None:
+        """Send no request for which `is_dropped` is true, and give the page an empty answer. None ends that."""
 
     def forget_console_errors(self) -> None: ...
 

@@ -26,6 +26,19 @@ class FrameResult:
     frame: Rect | None = None  # Where the frame's content is on the screen. None for the page itself.
 
 
+@dataclass(frozen=True)
+class ControlMarkup:
+    """What a web page's markup says that a control does. It is not redacted."""
+
+    link: str = ""  # The whole address that it opens.
+    input_type: str = ""  # Of a field: "email", "number", "textarea" and so on.
+    max_length: int | None = None
+    options: Sequence[str] = ()  # The first ones of a select.
+    form: str = ""  # Equal for the controls of one form.
+    submits: bool = False  # A tap on it submits that form.
+    form_words: str = ""  # The form's address, and the label of the button that Enter would press.
+
+
 class PageChanged(Exception):
     """The page went away, or opened a dialog, before it could answer."""
 
@@ -38,6 +51,9 @@ class PageSource(Protocol):
 
     async def box_of(self, element: Element, named: str | None) -> Rect:
         """All of it, with its padding and what is off the screen. `named` is the id that it was found by, if any."""
+
+    async def markup_of(self, elements: Sequence[Element]) -> list[ControlMarkup]:
+        """One for each of these elements of the latest screen."""
 
     async def track_css(self, selectors: Sequence[str]) -> None:
         """Have the elements of later screens list, in `css`, which of these they match."""

@@ -221,6 +221,31 @@ def run(
 
 
 @app.command()
+def mutate(
+    paths: Paths = None,
+    tag: Tags = None,
+    exclude_tag: ExcludedTags = None,
+    url: Url = None,
+    app: App = None,
+    apk: Apks = None,
+    device: Device = None,
+    profile: Profile = None,
+    env: Variables = None,
+    timeout: Annotated[float | None, Option(help="Seconds that a step waits. Default: 5.", min=0.1, max=3600)] = None,
+    json: Json = False,
+) -> None:
+    """Break each action of a journey in turn. Exits 1 if the journey still passes, and offers a check to add."""
+    from tapproof.commands.mutate import mutate as command
+    from tapproof.commands.run import JourneySelection
+
+    flags = _target(url=url, app=app, apk=apk, device=device, profile=profile, env=env)
+    flags.spec.update(_given(step_timeout=timeout))
+    raise typer.Exit(
+        command(JourneySelection(paths or (), None, tag or (), exclude_tag or ()), flags, json, _settings())
+    )
+
+
+@app.command()
 def report(
     folders: Annotated[list[Path], Argument(help="The results folder of each shard.")],
     out: Out = DEFAULT_OUT,

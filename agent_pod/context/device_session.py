@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
@@ -19,6 +20,7 @@ from formats.valid_text import valid_text
 from protocol.actions import Action, DismissKeyboard, ScrollIntoView
 from protocol.device import Device, DeviceInfo
 from protocol.errors import AppFault, Undecided
+from protocol.journey import Step
 from protocol.screen import Element, Interruption, Notice, Screen
 
 if TYPE_CHECKING:
@@ -32,6 +34,9 @@ TOAST_SECONDS = 4.5  # Android's long toast, and its fading.
 MAX_ERROR_LENGTH = 300
 ALLOW_REMEDY = "If that is expected, put some words of it under `allow:` in the journey."
 NO_PAGE = Interruption("the browser has no page open. Give the test a `url`, or open one with a step")
+
+# Wraps each action or check of a journey.
+StepHook = Callable[["DeviceSession", Device, Step], AbstractAsyncContextManager[None]]
 
 
 class DeviceSession:
@@ -50,6 +55,8 @@ class DeviceSession:
         self.transport: Callable[[], AsyncBaseTransport] | None = None  # For HTTP steps, where a policy holds.
         self.before_action: Callable[[], Awaitable[None]] | None = None  # An audit's turn.
         self.on_password: Callable[[str], None] = lambda _: None  # Gets what is typed into a password field.
+        self.on_app_error: Callable[[Notice], None] | None = None  # If set, it gets them, and they fail nothing.
+        self.ignores_actions = False  # They never reach the app, as if its controls were dead.
         self.scripts = ScriptEngine(variables, lambda: self.secrets, device.info.platform, self.new_transport)
         self._clock = RunningClock()
         self.now = self._clock.now  # For every timeout that can end in blame.
@@ -152,7 +159,8 @@ class DeviceSession:
             await self.before_action()
         self._fresh_until = 0
         looks_around = searching or isinstance(action, ScrollIntoView | DismissKeyboard)
-        await self._device.perform(action)
+        if looks_around or not self.ignores_actions:
+            await self._device.perform(action)
         self.acted_at = self.now()
         if looks_around:
             self.effects.note_scroll()
@@ -184,6 +192,9 @@ class DeviceSession:
                 raise AppFault(f"The app stopped responding: {self.secrets.mask(notice.text)}", cause="anr")
         for notice in notices:
             if notice.blames_app and not self.maestro and not self.allows(notice.text):
+                if self.on_app_error:
+                    self.on_app_error(notice)
+                    continue
                 what = "The page threw an exception" if notice.kind == "exception" else "The app's server failed"
                 text = one_line(self.secrets.mask(notice.text), MAX_ERROR_LENGTH).rstrip(".")
                 raise AppFault(f"{what}: {text}.", ALLOW_REMEDY, cause="crash")

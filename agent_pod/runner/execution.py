@@ -7,11 +7,12 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from agent_pod.context.device_session import DeviceSession
+from agent_pod.context.device_session import DeviceSession, StepHook
 from agent_pod.context.javascript.engine import MAX_CPU_SECONDS, ScriptEngine
 from agent_pod.context.run_record import RunRecord
 from agent_pod.context.settling import wait_for_last_action
@@ -59,6 +60,7 @@ class RunEnvironment:
     write_error_cause: Cause = "internal"  # Of a run whose files cannot be written.
     states: SavedStates = field(default_factory=new_saved_states, repr=False)
     owner: str = ""  # Runs share a saved sign-in only if this is the same.
+    step_hook: StepHook | None = None
 
     def new_transport(self) -> "AsyncBaseTransport | None":
         return self.transport() if self.transport else None
@@ -220,6 +222,8 @@ class RunExecution:
             session, self._record, self._recordings, agent, self._environment.matcher, spec.frozen, audits
         )
         executor = JourneyExecutor(session, self._record, dispatcher, spec.step_timeout)
+        if hook := self._environment.step_hook:
+            executor.around_step = partial(hook, session, device)
         steps = (*journey.setup, *journey.steps) if journey else ()
         has_target = bool(spec.url or spec.app or spec.apk) and (journey is None or journey.launch)
         launch = (LAUNCH,) if has_target and not (steps and steps[0].command == LAUNCH.command) else ()

@@ -1,7 +1,7 @@
 """Executes a journey's control flow: order, branches, loops, retries and variables."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext, suppress
 
 from agent_pod.context.device_session import DeviceSession
 from agent_pod.context.run_record import RunRecord
@@ -30,6 +30,7 @@ class JourneyExecutor:
         self._record = record
         self._dispatcher = dispatcher
         self._timeout = timeout
+        self.around_step: Callable[[Step], AbstractAsyncContextManager[None]] = lambda _: nullcontext()
 
     async def run_steps(self, steps: Sequence[Step], timeout: float | None = None, optional: bool = False) -> bool:
         """Run steps until one fails, and record the rest as skipped.
@@ -127,7 +128,8 @@ class JourneyExecutor:
                 await send_request(self._session, command, None, trace, timeout)
             case _:
                 assert not isinstance(command, Group | Loop | Retry)
-                await self._dispatcher.run(step, command, trace, timeout, optional)
+                async with self.around_step(step):
+                    await self._dispatcher.run(step, command, trace, timeout, optional)
 
     async def _decide(self, step: Step, condition: StepCondition, timeout: float, must_end: int | None = None) -> bool:
         """Evaluate a condition. It is reported as a step, to show why a branch was taken, but is not a check."""

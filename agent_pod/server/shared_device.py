@@ -12,7 +12,7 @@ from urllib.parse import urljoin
 from agent_pod.server.claims import ClaimGuard
 from endpoints.target_policy import ForbiddenTarget, TargetPolicy
 from protocol.actions import Action, OpenUrl, ScrollIntoView
-from protocol.device import Device, DeviceInfo, DrainedLogs, LiveFrame, MockUsage, as_web
+from protocol.device import Device, DeviceInfo, DrainedLogs, LiveFrame, MockUsage, RequestFilter, as_web
 from protocol.errors import AppFault, BadInput, DeviceError, LeaseExpired
 from protocol.mocks import Mock
 from protocol.screen import Element, Notice, PixelCheck, Screen
@@ -108,6 +108,10 @@ class SharedDevice:
 
     def stop_mocks(self) -> MockUsage:
         return as_web(self.inner).stop_mocks()
+
+    async def drop_requests(self, is_dropped: RequestFilter | None) -> None:
+        async with self._exclusive():
+            await as_web(self.inner).drop_requests(is_dropped)
 
     def forget_console_errors(self) -> None:
         as_web(self.inner).forget_console_errors()

@@ -114,7 +114,7 @@ def _narrowed(
     return jobs_of_shard(jobs, selection.shard) if selection.shard else jobs
 
 
-def _jobs(selection: JourneySelection, planner: JobPlanner, console: Console) -> Iterator[Job | InvalidJourney]:
+def selected_jobs(selection: JourneySelection, planner: JobPlanner, console: Console) -> Iterator[Job | InvalidJourney]:
     if selection.task is not None:
         if selection.paths or selection.grep is not None:
             raise BadInput("Give either journeys or --task, not both.", "Is the task in quotes?")
@@ -178,7 +178,7 @@ def run(
     if remote and flags.devices and not options.dry_run:
         flags = _with_device_platforms(flags, options.gateway or "", settings)
     planner = JobPlanner(flags, settings)
-    jobs = _narrowed(list(_jobs(selection, planner, console)), selection, options.out, console)
+    jobs = _narrowed(list(selected_jobs(selection, planner, console)), selection, options.out, console)
     if options.dry_run:
         return dry_run(jobs, console, has_model=has_model, as_json=options.json)
     if options.save and jobs:

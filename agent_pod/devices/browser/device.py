@@ -20,7 +20,7 @@ from agent_pod.devices.browser.tabs import DialogOpened, ScriptDialog, Tabs
 from formats.urls import check_web_address
 from protocol import actions
 from protocol.actions import Action
-from protocol.device import DeviceInfo, DrainedLogs, LiveFrame, MockUsage
+from protocol.device import DeviceInfo, DrainedLogs, LiveFrame, MockUsage, RequestFilter
 from protocol.errors import AppFault, DeviceError
 from protocol.mocks import Mock
 from protocol.screen import Notice, Screen
@@ -111,6 +111,12 @@ class BrowserDevice:
 
     def stop_mocks(self) -> MockUsage:
         return self._tabs.mocks.stop()
+
+    async def drop_requests(self, is_dropped: RequestFilter | None) -> None:
+        try:
+            await self._tabs.mocks.drop(is_dropped, self._tabs.context)
+        except CdpError as error:
+            await self._on_error(error)
 
     def forget_console_errors(self) -> None:
         self._network.forget_console_errors()

@@ -10,11 +10,12 @@ from typing import Any, TypeVar
 
 from agent_pod.devices.browser.cdp import CdpError, CdpSession
 from agent_pod.devices.browser.frames import WORLD_NAME, Target
+from agent_pod.devices.browser.snapshot import PageSnapshot
 from agent_pod.devices.browser.tab import JPEG_QUALITY, Tab
 from agent_pod.devices.browser.tabs import DialogOpened, Tabs
 from protocol.errors import BadInput, Undecided
 from protocol.screen import Element, Rect
-from protocol.screen_source import FrameResult, PageChanged
+from protocol.screen_source import ControlMarkup, FrameResult, PageChanged
 
 ANSWER_SECONDS = 90
 MAX_PART_HEIGHT = 12_000
@@ -90,6 +91,7 @@ class InspectedTab:
 
     tabs: Tabs
     tab: Tab
+    snapshot: PageSnapshot
 
     async def ask(self, library: str, expression: str) -> Sequence[FrameResult]:
         return await self._guarded(self._ask(library, expression))
@@ -97,6 +99,13 @@ class InspectedTab:
     async def box_of(self, element: Element, named: str | None) -> Rect:
         box = await self._guarded(self.tab.frame.call("boxOf", element.ref, named))
         return Rect(*map(round, box)) if box and Rect(*box).area else element.bounds  # Such as one in a frame.
+
+    async def markup_of(self, elements: Sequence[Element]) -> list[ControlMarkup]:
+        found: dict[str, Any] = {}
+        for placed in self.snapshot.frames.values():
+            if refs := [element.ref for element in elements if self.snapshot.frame_of(element.ref) is placed]:
+                found |= await self._guarded(placed.frame.call("markupOf", refs))
+        return [ControlMarkup(**found.get(element.ref, {})) for element in elements]
 
     async def track_css(self, selectors: Sequence[str]) -> None:
         for selector in selectors:

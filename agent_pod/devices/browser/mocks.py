@@ -1,4 +1,4 @@
-"""Answers, delays or fails the requests that a run's mocks match."""
+"""Answers, delays or fails the requests that a run's mocks match, and drops those that a filter picks."""
 
 import asyncio
 import base64
@@ -13,9 +13,13 @@ from urllib.parse import unquote, urlsplit
 
 from agent_pod.devices.browser.cdp import CdpSession, Params
 from agent_pod.devices.browser.context import BrowserContext
+from agent_pod.devices.browser.frames import Target
 from agent_pod.devices.browser.network import NetworkMonitor
-from protocol.device import MockUsage
+from protocol.device import MockUsage, OutgoingRequest, RequestFilter
 from protocol.mocks import Mock
+
+# The only kinds of request that can write, or lead to another page.
+_FILTERED = [{"resourceType": kind} for kind in ("Document", "XHR", "Fetch", "Ping")]
 
 
 def matches(mock: Mock, method: str, url: str) -> bool:
@@ -60,6 +64,22 @@ def _answer(paused: Params, mock: Mock) -> Params:
     return _response(paused, mock.status or 200, headers, body)
 
 
+def _outgoing(target: Target, paused: Params) -> OutgoingRequest:
+    method, url = paused["request"]["method"], paused["request"]["url"]
+    if paused["resourceType"] == "Document":
+        return OutgoingRequest(
+            method, url, "page" if target.kind == "page" and paused["frameId"] == target.id else "frame"
+        )
+    return OutgoingRequest(method, url, "beacon" if paused["resourceType"] == "Ping" else "fetch")
+
+
+def _empty_answer(paused: Params) -> Params:
+    """A browser that is answered 204 stays on its page. A script is likely to expect JSON."""
+    if paused["resourceType"] == "Document":
+        return _response(paused, 204, {})
+    return _response(paused, 200, {"content-type": "application/json"}, "{}")
+
+
 class MockRouter:
     """Gives each request to the first mock that matches it and is not used up."""
 
@@ -69,10 +89,16 @@ class MockRouter:
         self._taken: Counter[int] = Counter()  # By the mock's place in the list.
         self._delaying: list[Mock] = []
         self._routed: BrowserContext | None = None
+        self._is_dropped: RequestFilter | None = None
+        self._filtered: BrowserContext | None = None
 
     async def start(self, mocks: Sequence[Mock], context: BrowserContext) -> None:
         self._mocks = mocks
         self._taken = Counter()
+        await self.attach(context)
+
+    async def drop(self, is_dropped: RequestFilter | None, context: BrowserContext) -> None:
+        self._is_dropped = is_dropped
         await self.attach(context)
 
     async def attach(self, context: BrowserContext) -> None:
@@ -80,9 +106,12 @@ class MockRouter:
         if self._mocks and context is not self._routed:
             self._routed = context
             await context.configure(("Network.setCacheDisabled", {"cacheDisabled": True}), ("Fetch.enable", {}))
+        elif self._is_dropped and context not in (self._routed, self._filtered):
+            self._filtered = context
+            await context.configure(("Fetch.enable", {"patterns": _FILTERED}))
 
-    def listen(self, session: CdpSession) -> None:
-        session.on("Fetch.requestPaused", partial(self._on_paused, session))
+    def listen(self, target: Target) -> None:
+        target.session.on("Fetch.requestPaused", partial(self._on_paused, target))
 
     def stop(self) -> MockUsage:
         """The route stays: removing it would send the requests that are held back to the real server."""
@@ -96,7 +125,11 @@ class MockRouter:
         usable = (place for place, mock in enumerate(self._mocks) if self._taken[place] != mock.times)
         return next((place for place in usable if matches(self._mocks[place], method, url)), None)
 
-    def _on_paused(self, session: CdpSession, paused: Params) -> None:
+    def _on_paused(self, target: Target, paused: Params) -> None:
+        session = target.session
+        if self._is_dropped and self._is_dropped(_outgoing(target, paused)):
+            session.send("Fetch.fulfillRequest", _empty_answer(paused))
+            return
         method, url = paused["request"]["method"], paused["request"]["url"]
         asked_method = _request_header(paused, "access-control-request-method") if method == "OPTIONS" else None
         place = None if "redirectedRequestId" in paused else self._find(asked_method or method, url)

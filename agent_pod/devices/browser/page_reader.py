@@ -128,7 +128,7 @@ class PageReader:
             foreground=tab.url,
             busy=waiting or snapshot.busy or ("a new tab is opening" if superseded else ""),
             unreadable=snapshot.unreadable,
-            source=InspectedTab(self._tabs, tab),
+            source=InspectedTab(self._tabs, tab, snapshot),
             waiting_for_reply=bool(waiting),
             timer_due=snapshot.timer_due,
             landmarks=snapshot.placed_landmarks(),

@@ -173,7 +173,7 @@ class Tabs:
 
     def _on_target(self, target: Target) -> None:
         self._network.listen(target)
-        self.mocks.listen(target.session)
+        self.mocks.listen(target)
         target.session.on("Page.windowOpen", self._on_window_open)
         if target.kind == "page":
             self._on_tab(Tab(target, self._browser))

@@ -5,6 +5,7 @@ const api = {
   beginPixelCheck, endPixelCheck,
   guardNextTouch, endGuard, isUnder,
   reveal, scrollAt, readyField, readyForKey, setPicked, pick, pullReloads, boxOf,
+  markupOf: (refs) => Object.fromEntries(refs.map((ref) => [ref, controlMarkup(byRef.get(ref))])),
   node: (ref) => byRef.get(ref),
   blur: () => isEditable(deepActive()) && deepActive().blur(),
   isDraggable: (point) => Boolean(topmost(point)?.closest("[draggable=true]")),

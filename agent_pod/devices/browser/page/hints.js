@@ -65,3 +65,22 @@ const isDragHandle = (style) => /^(grab|move|ns-resize|all-scroll)$/.test(style.
 // Slider libraries older than ARIA say what they are only in the class of their handle.
 const HANDLE = /(slider|range)[-_]*(handle|thumb|knob)/i;
 const isSlider = (element) => [element, ...element.children].some((part) => HANDLE.test(part.getAttribute("class")));
+
+// The fields of a ControlMarkup: see protocol/screen_source.py.
+function controlMarkup(node) {
+  const around = ancestorsOf(node).filter((box) => box.nodeType === Node.ELEMENT_NODE);
+  const link = around.find((box) => box.matches("a[href],area[href]"));
+  const control = around.find((box) => box.matches("button,input,select,textarea"));
+  const form = control?.form ?? around.find((box) => box.localName === "form");
+  const submits = (box) => box.form === form && (box.type === "submit" || box.type === "image");
+  const presses = form && (control && submits(control) ? control : [...form.getRootNode().querySelectorAll("button,input")].find(submits));
+  return {
+    link: link ? (URL.parse(link.getAttribute("href"), link.baseURI)?.href ?? "") : "",
+    input_type: control?.inputMode || control?.type || "",
+    max_length: control?.maxLength >= 0 ? control.maxLength : null,
+    options: [...(control?.options ?? [])].filter((option) => !option.disabled && !option.hidden).slice(0, MAX_OPTIONS_IN_HINT).map((option) => option.label),
+    form: form ? refOf(form) : "",
+    submits: Boolean(control) && presses === control,
+    form_words: form ? collapseSpaces(`${presses?.getAttribute("formaction") ?? form.getAttribute("action") ?? ""} ${presses?.textContent || presses?.value || ""}`) : "",
+  };
+}

@@ -1,0 +1,1 @@
+"""Explores an app with no test to follow, and breaks a journey's actions to see whether it notices."""

@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import pytest
+
+from agent_pod.exploring.mutation import JourneyMutator
+from agent_pod.runner.execution import RunEnvironment
+from agent_pod.runner.local_runner import LocalRunner
+from protocol.errors import Undecided
+from tests.fakes.memory.apps import Counter
+from tests.fakes.memory.widgets import App, Button
+from tests.support.runs import finish, spec_of
+
+
+@pytest.fixture
+def mutants_of(tmp_path):
+    async def mutate(host, url, *steps, wait=0.3):
+        spec = spec_of(url, *steps, step_timeout=wait)
+
+        def run(hook):
+            return finish(LocalRunner(tmp_path, RunEnvironment(lambda _: host, Path, None, step_hook=hook)), spec)
+
+        return [mutant async for mutant in JourneyMutator(spec.journey, run).mutants()]
+
+    return mutate
+
+
+async def test_a_checked_action_is_caught_and_an_unchecked_one_gets_a_check(mutants_of, memory_host):
+    steps = 'Tap "More"', 'Verify "Count 1" is visible', 'Tap "More"', 'Verify "Counter" is visible'
+    first, second = await mutants_of(memory_host, memory_host.add(Counter), *steps)
+    assert first.outcome == "caught"
+    assert (second.outcome, second.suggestion) == ("survived", ('Verify "Count 2" is visible',))
+
+
+async def test_a_journey_that_does_not_pass_is_not_judged(mutants_of, memory_host):
+    with pytest.raises(Undecided, match="does not pass as it is"):
+        await mutants_of(memory_host, memory_host.add(Counter), 'Tap "More"', 'Verify "Count 5" is visible')
+
+
+async def test_a_journey_that_passes_only_once_gets_no_credit_for_failing(mutants_of, memory_host):
+    taken = []
+
+    class Coupon(App):
+        def render(self):
+            yield Button("Redeem", lambda: taken.append(1))
+            yield f"Redeemed {len(taken)}"
+
+    with pytest.raises(Undecided, match="no longer passes"):
+        await mutants_of(memory_host, memory_host.add(Coupon), 'Tap "Redeem"', 'Verify "Redeemed 1" is visible')
+
+
+async def test_a_dropped_write_never_reaches_the_server_and_a_reload_shows_it(mutants_of, browser_host, site):
+    stored = set()
+
+    def store(request):
+        stored.add(request.body.decode())
+        return 200, "application/json", "{}"
+
+    site.route(store, "/mutate/save")
+    site.route(lambda request: (200, "text/plain", "Saved" * (request.path.split("?")[1] in stored)), "/mutate/read")
+    url = site.page("""<button>Save</button><p></p><script>
+        const me = sessionStorage.me ??= Math.random(), state = document.querySelector("p");
+        fetch("/mutate/read?" + me).then((r) => r.text()).then((text) => (state.textContent = text));
+        document.querySelector("button").onclick = () =>
+          fetch("/mutate/save", {method: "POST", body: me}).then(() => (state.textContent = "Saved"));</script>""")
+    dead, dropped = await mutants_of(browser_host, url, 'Tap "Save"', 'Verify "Saved" is visible', wait=2)
+    assert (dead.request, dead.outcome) == (None, "caught")
+    assert (dropped.request, dropped.outcome) == ("POST /mutate/save", "survived")
+    assert dropped.suggestion == ("Reload the page", 'Verify "Saved" is visible')
