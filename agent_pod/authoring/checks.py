@@ -2,24 +2,28 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from urllib.parse import urlsplit
 
-from agent_pod.authoring.targets import control_of
+from agent_pod.authoring.targets import control_of, find_again, proven_target
 from agent_pod.context.device_session import DeviceSession
+from agent_pod.steps.containers import dialogs_in
 from agent_pod.steps.evidence import has_words, visible_evidence
 from agent_pod.steps.locator import element_names, without_undrawn_names
 from agent_pod.steps.target_generator import MAX_NAME_LENGTH
 from formats.grammar import parse
 from formats.text import is_loading_sign
 from formats.variables import escape
-from protocol.comparisons import PageCheck
+from protocol.comparisons import PageCheck, ValueCheck
 from protocol.screen import Element, Screen
-from protocol.steps import PlainCheck, ToastCheck, VisibleCheck
+from protocol.steps import PlainCheck, StateCheck, ToastCheck, VisibleCheck
 from protocol.targets import Target
 
 MAX_TEXT_CHECKS = 6
+MAX_CHANGED_CONTROLS = 3
 MAX_GONE_TEXTS = 3  # If more have gone, the app has moved to another screen, and what came says more.
 _ROLES = ("heading", "text", "button", "link", "tab")
+_STATES = ("checked", "selected", "expanded", "enabled", "invalid")
 # A time, a date or a generated id will be another on the next run.
 _CHANGES_BY_ITSELF = re.compile(r"\d:\d\d|\d[-/.]\d+[-/.]\d|\b(19|20)\d\d\b|\d{5}|#\d|\b\d+ ?\w+ ago\b|[0-9a-f]{8}")
 
@@ -48,16 +52,25 @@ def _rank(element: Element, labels: set[str]) -> int:
 def checkable_texts(screen: Screen) -> dict[str, Element]:
     """Return the texts in view that are worth a check: headings and named figures first, and bare numbers last."""
     elements = [e for e in screen.visible if e.role in _ROLES and not (e.stale or e.described)]
-    in_front = [element for element in elements if element.point] or elements
+    if dialogs_in(screen):
+        elements = [element for element in elements if element.point] or elements
+    return _by_rank(elements, screen)
+
+
+def _by_rank(elements: Sequence[Element], screen: Screen) -> dict[str, Element]:
     labels = {name for e in screen.visible if e.value is not None or e.checked is not None for name in element_names(e)}
-    in_front.sort(key=lambda element: _rank(element, labels))
-    return {line: element for element in in_front for line in _lines(element)}
+    ranked = sorted(elements, key=lambda element: _rank(element, labels))
+    return {line: element for element in ranked for line in _lines(element)}
 
 
 def new_texts(before: Screen, screen: Screen, toasts: Sequence[str]) -> dict[str, Element]:
     earlier = {*(name for element in before.visible for name in element_names(element))}
     earlier |= {line for toast in toasts for line in toast.splitlines()}
-    return dict([pair for pair in checkable_texts(screen).items() if pair[0] not in earlier][:MAX_TEXT_CHECKS])
+    texts = {text: element for text, element in checkable_texts(screen).items() if text not in earlier}
+    # What a closing menu or dialog uncovers says little, unless nothing else has come.
+    uncovered = {name for e in before.elements if e.sight == "covered" for name in element_names(e)}
+    chosen = [text for text in texts if text not in uncovered] or list(texts)
+    return {text: texts[text] for text in chosen[:MAX_TEXT_CHECKS]}
 
 
 async def visible_checks(
@@ -72,17 +85,51 @@ async def visible_checks(
 
 
 def _gone(before: Screen, screen: Screen) -> Iterator[VisibleCheck]:
+    """Yield a check for each text that has left. A row that a dialog was asking about comes before the dialog's own."""
     remaining = [name for element in screen.elements for name in element_names(element)]
-    gone = [
-        text
-        for text, element in checkable_texts(before).items()
-        if not element.clickable and control_of(element, before) is element and not has_words(remaining, text, screen)
-    ]
-    is_same_screen = before.foreground == screen.foreground and 2 * len(gone) < len(before.visible)
-    if len(gone) <= MAX_GONE_TEXTS and is_same_screen and not screen.unreadable:
+    in_frame = [element for element in before.elements if element.sight != "offscreen"]
+    earlier = [e for e in in_frame if e.role in _ROLES and not (e.stale or e.described)]
+    gone = {
+        text: element
+        for text, element in _by_rank(earlier, before).items()
+        if not element.clickable and not has_words(remaining, text, screen) and control_of(element, before) is element
+    }
+    # A filter may change the query or the fragment of the page that it is on.
+    is_same_place = urlsplit(before.foreground)[:3] == urlsplit(screen.foreground)[:3]
+    kept = [element for element in before.visible if element.text in remaining]
+    if screen.unreadable or not is_same_place or 2 * len(gone) >= len(in_frame):
+        return
+    if before.foreground != screen.foreground and 2 * len(kept) < len(before.visible):
+        return
+    behind = [text for text, element in gone.items() if element.point is None]
+    in_front = [text for text in gone if text not in behind]
+    for texts in (behind, in_front):
         # A count or a price that has changed has a better check in its new value.
-        words = (text for text in gone if not re.search(r"\d", text))
+        words = [text for text in texts if not re.search(r"\d", text)] if len(texts) <= MAX_GONE_TEXTS else []
         yield from (VisibleCheck(target=Target(text=escape(text)), negated=True) for text in words)
+
+
+def _changed_controls(before: Screen, screen: Screen) -> Iterator[PlainCheck]:
+    """Yield a check for each control whose state or value has changed, other than by typing into it."""
+    if before.foreground != screen.foreground:  # Another screen may have a control of the same name.
+        return
+    for new in (element for element in screen.visible if element.clickable and not element.stale):
+        old = find_again(new, before)
+        if old is None or old.text != new.text:
+            continue
+        states = [state for state in _STATES if getattr(new, state) not in (None, getattr(old, state))]
+        if new.role in ("radio", "tab", "option"):  # The one that was chosen says it all.
+            states = [state for state in states if getattr(new, state)]
+        value = new.value or ""
+        is_steady = len(value) <= MAX_NAME_LENGTH and not _CHANGES_BY_ITSELF.search(value)
+        has_new_value = (
+            new.value not in (None, old.value) and is_steady and not (value and (new.password or new.focused))
+        )
+        if (states or has_new_value) and (target := proven_target(new, screen)):
+            for state in states:
+                yield StateCheck.model_validate({"target": target, "state": state, "negated": not getattr(new, state)})
+            if has_new_value:
+                yield ValueCheck(target=target, text=escape(value))
 
 
 def _new_address(before: Screen, screen: Screen) -> Iterator[PageCheck]:
@@ -90,7 +137,7 @@ def _new_address(before: Screen, screen: Screen) -> Iterator[PageCheck]:
         return
     parts = urlsplit(screen.foreground)
     for place in (parts.path, parts.fragment and f"#{parts.fragment.partition('?')[0]}"):
-        steady = re.sub(r"[^/]*\d.*", "", place)
+        steady = re.sub(r"[^/]*(\d|[a-z][A-Z]).*", "", place)  # An id may have no digit.
         if len(steady.strip("#/")) > 1 and steady not in before.foreground:
             yield PageCheck(subject="URL", operator="contains", text=escape(steady))
             return
@@ -108,6 +155,7 @@ def offered_checks(before: Screen, screen: Screen, toasts: Sequence[str], visibl
         *(ToastCheck(text=escape(toast.partition("\n")[0])) for toast in toasts if toast.strip()),
         *visible,
         *_gone(before, screen),
+        *islice(_changed_controls(before, screen), MAX_CHANGED_CONTROLS),
         *_new_address(before, screen),
     ]
     return list(dict.fromkeys(str(check) for check in checks if parse(str(check)) == check))

@@ -122,7 +122,7 @@ def completions(screen: Screen) -> list[Completion]:
         if (element.role == "text" or control_of(element, screen) is element) and (
             target := proven_target(element, screen)
         ):
-            action = _action_for(element, target) if element.point else None
+            action = _action_for(element, target) if element.point and element.enabled else None
             check = f"Verify {target} is visible" if element.text and not element.described else None
             found.append(Completion(element_summary(element), element.bounds, str(target), action, check))
     return found

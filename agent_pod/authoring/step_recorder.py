@@ -25,6 +25,7 @@ MAX_STEPS = 1000
 LOOK_SECONDS = 0.25
 FOCUS_SECONDS = 2
 WATCH_SECONDS = 6  # Long enough to see a toast remove itself.
+MIN_LOOKS = 5  # On a slow device, one look may take all that time.
 _NO_SCREEN = Screen(0, 0, ())
 _EDITING_KEYS = ("backspace", "delete", "dpad_left", "dpad_right")
 
@@ -46,6 +47,7 @@ class StepRecorder:
         self._lock = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None
         self._actions = 0
+        self._focus_deadline = 0.0
         self._earlier_notices = device.unread_notices
 
     @property
@@ -71,6 +73,8 @@ class StepRecorder:
                 self._review(screen)
             self._earlier_notices = self._device.unread_notices
             await self._device.perform(action)
+            if not _is_typed(action):
+                self._focus_deadline = monotonic() + FOCUS_SECONDS
             self.checks = []
             self.warning = ""
             try:
@@ -83,10 +87,9 @@ class StepRecorder:
 
     async def _screen_before(self, action: actions.Action, last: Gesture | None) -> Screen:
         """Read the screen. Before typing, wait for the focus, which a tap may move late."""
-        deadline = monotonic() + FOCUS_SECONDS
         tapped = _tapped_field(last)
         while True:
-            is_overdue = monotonic() > deadline
+            is_overdue = monotonic() > self._focus_deadline
             screen = await self._device.peek()
             field = tapped and find_again(tapped, screen)
             fields = [field] if field else [element for element in screen.elements if element.role == "field"]
@@ -227,7 +230,7 @@ class StepRecorder:
         checked: list[str] = []
         visible: list[steps.VisibleCheck] = []
         with suppress(TapproofError):  # The next action meets it too.
-            while True:
+            for looks in count(1):
                 await asyncio.sleep(LOOK_SECONDS)
                 async with self._lock:
                     if number != self._actions:
@@ -242,7 +245,7 @@ class StepRecorder:
                     self._review(screen)
                     self._offer(offered_checks(before, screen, toasts, visible))
                 self._on_change()
-                if monotonic() - began > WATCH_SECONDS * (5 if screen.busy else 1):
+                if looks >= MIN_LOOKS and monotonic() - began > WATCH_SECONDS * (5 if screen.busy else 1):
                     return
 
     def _offer(self, checks: list[str]) -> None:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 from agent_pod.steps.forms import CHECKABLE
-from agent_pod.steps.locator import VALUE_ROLES, distinct, locate
+from agent_pod.steps.locator import VALUE_ROLES, distinct, element_names, locate
 from agent_pod.steps.relative_position import distance
 from agent_pod.steps.target_generator import MAX_NAME_LENGTH, unique_targets
 from formats.grammar import parse_target
@@ -64,9 +65,17 @@ def _by_label_beside(element: Element, screen: Screen) -> Iterator[Target]:
             yield Target(text=escape(label.text), role=element.role)
 
 
+def _by_role(element: Element, screen: Screen) -> Iterator[Target]:
+    """A checkbox whose only name is a sign, such as "✔", is called "the checkbox"."""
+    if element.role in CHECKABLE and element.text and not re.search(r"\w", "".join(element_names(element))):
+        nameless = replace(element, text="", labels=(), id="")
+        others = tuple(nameless if other is element else other for other in screen.elements)
+        yield from (target for target in unique_targets(nameless, replace(screen, elements=others)) if target.anchor)
+
+
 def proven_targets(element: Element, screen: Screen, roles: Sequence[Role] = ()) -> Iterator[Target]:
     """Yield the targets that a step for `roles` resolves to this element and no other, the most readable first."""
-    for target in chain(_by_label_beside(element, screen), unique_targets(element, screen)):
+    for target in chain(_by_label_beside(element, screen), _by_role(element, screen), unique_targets(element, screen)):
         found = locate(fill_all(target, {}), screen, roles)
         if len(found) == 1 and len(distinct([element, *found])) == 1 and parse_target(str(target)) == target:
             yield target

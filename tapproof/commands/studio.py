@@ -54,5 +54,6 @@ def studio(file: Path | None, flags: RunFlags, port: int, open_page: bool, setti
             asyncio.run(_serve(document, planner, listener, open_page and has_display and sys.stdout.isatty()))
         finally:
             if not document.is_saved:
-                print_line(Terminal(), styled(("These changes were not saved:\n", "yellow"), document.draft.text()))
+                draft = document.draft.with_secrets(list(planner.used_secrets(document.draft)))
+                print_line(Terminal(), styled(("These changes were not saved:\n", "yellow"), draft.text()))
     return 0

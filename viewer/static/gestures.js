@@ -2,16 +2,40 @@
 
 const SLOP_PIXELS = 8;
 const HOLD_MS = 500;
+const DOUBLE_CLICK_MS = 250;
 const WHEEL_INTERVAL_MS = 220;
 const KEYS = {
   Enter: "enter", Backspace: "backspace", Delete: "delete", Tab: "tab", Escape: "escape",
   ArrowUp: "dpad_up", ArrowDown: "dpad_down", ArrowLeft: "dpad_left", ArrowRight: "dpad_right",
 };
 
+const isNear = (event, other) => Math.hypot(event.clientX - other.clientX, event.clientY - other.clientY) <= SLOP_PIXELS;
+
 // `send` answers whether the message went. `drawGesture(from, to)` gets fractions of the canvas, or nothing at the end.
-export function readGestures(canvas, { allowed, send, drawGesture, signal }) {
+// While `readsDoubleClicks()`, a tap is held back for a moment, since a second click would make it a double tap.
+export function readGestures(canvas, { allowed, readsDoubleClicks, send: sendNow, drawGesture, signal }) {
   const on = (target, type, handler) => target.addEventListener(type, (event) => allowed() && handler(event), { signal, passive: false });
-  let press = null, wheeledAt = -Infinity;
+  let press = null, wheeledAt = -Infinity, heldTap = null;
+
+  function sendHeldTap() {
+    if (!heldTap) return;
+    clearTimeout(heldTap.timer);
+    sendNow(heldTap.message);
+    heldTap = null;
+  }
+  function send(message) {
+    sendHeldTap();
+    return sendNow(message);
+  }
+  function tap(event, at) {
+    if (heldTap && isNear(event, heldTap.event)) {
+      heldTap.message.type = "double_tap";
+      return sendHeldTap();
+    }
+    sendHeldTap();
+    heldTap = { event, message: { type: "tap", ...at }, timer: setTimeout(sendHeldTap, DOUBLE_CLICK_MS) };
+    if (!readsDoubleClicks()) sendHeldTap();
+  }
 
   function fractions(event) {
     const box = canvas.getBoundingClientRect();
@@ -23,20 +47,21 @@ export function readGestures(canvas, { allowed, send, drawGesture, signal }) {
   on(canvas, "pointerdown", (event) => {
     if (event.button || !event.isPrimary) return;
     canvas.setPointerCapture(event.pointerId);
+    clearTimeout(heldTap?.timer); // The end of this press decides.
     // The size is that of the picture under the finger as it lands: the device may turn before it lifts.
     press = { event, from: fractions(event), size: { width: canvas.width, height: canvas.height }, movedAt: null };
     drawGesture(press.from, press.from);
   });
   on(canvas, "pointermove", (event) => {
     if (event.pointerId !== press?.event.pointerId) return;
-    if (Math.hypot(event.clientX - press.event.clientX, event.clientY - press.event.clientY) > SLOP_PIXELS) press.movedAt ??= event.timeStamp;
+    if (!isNear(event, press.event)) press.movedAt ??= event.timeStamp;
     drawGesture(press.from, fractions(event));
   });
   on(canvas, "pointerup", (event) => {
     if (event.pointerId !== press?.event.pointerId) return;
     const { from, size, movedAt } = press;
     const held = (movedAt ?? event.timeStamp) - press.event.timeStamp >= HOLD_MS;
-    if (movedAt === null) return send({ type: held ? "long_press" : "tap", ...place(from, size) });
+    if (movedAt === null) return held ? send({ type: "long_press", ...place(from, size) }) : tap(event, place(from, size));
     const to = place(fractions(event), size);
     const ms = Math.round(Math.min(1500, Math.max(80, event.timeStamp - movedAt)));
     send({ type: held ? "drag" : "swipe", ...place(from, size), to_x: to.x, to_y: to.y, ms });
@@ -46,6 +71,7 @@ export function readGestures(canvas, { allowed, send, drawGesture, signal }) {
     drawGesture();
   }
   canvas.addEventListener("lostpointercapture", release, { signal });
+  for (const type of ["blur", "pointercancel"]) canvas.addEventListener(type, sendHeldTap, { signal });
   on(canvas, "contextmenu", (event) => event.preventDefault());
 
   on(canvas, "wheel", (event) => {

@@ -18,6 +18,7 @@ const SVG = "http://www.w3.org/2000/svg";
 
 export class Player extends EventTarget {
   state = null;
+  readsDoubleClicks = false; // It delays every tap a little, so only a page that records turns it on.
   canvas = document.createElement("canvas");
   #root; #address; #socket = null; #decoder = null; #retry = 0; #drops = 0; #decoderFailures = 0;
   #ended = new AbortController();
@@ -36,6 +37,7 @@ export class Player extends EventTarget {
     root.replaceChildren(this.canvas, overlay);
     readGestures(this.canvas, {
       allowed: () => this.touchable,
+      readsDoubleClicks: () => this.readsDoubleClicks,
       send: (message) => this.send(message),
       signal: this.#ended.signal,
       drawGesture(from, to) {

@@ -1,4 +1,4 @@
-"""The studio's editor on the in-memory device, with no page and no server."""
+"""The studio's editor on the in-memory device or a browser, with no page and no server."""
 
 import asyncio
 from contextlib import AsyncExitStack
@@ -40,9 +40,9 @@ class Person:
         await self.tap(field)
         await self.act(*map(TypeText, text))
 
-    async def offered(self):
+    async def offered(self, wanted=None):
         async with asyncio.timeout(60):
-            while not self.editor.progress.checks:  # noqa: ASYNC110
+            while not any(wanted in (None, check) for check in self.editor.progress.checks):  # noqa: ASYNC110
                 await asyncio.sleep(0.02)
         return self.editor.progress.checks
 
@@ -52,22 +52,32 @@ class Person:
 
 
 @pytest.fixture
-async def edit(tmp_path, memory_host, monkeypatch):
-    """`await edit(App)` opens a new journey. With `text`, it opens a file with that after its url."""
+async def open_editor(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     async with AsyncExitStack() as stack:
 
-        async def open_editor(app, text=None, **settings):
-            url = memory_host.add(app)
+        async def open_on(host, url, text=None, **settings):
             path = Path("a.journey.yaml")
             if text:
                 path.write_text(f"url: {url}\n{text}")
             planner = DraftPlanner(path, RunFlags({} if text else {"url": url}), settings)
-            pod = Pod(PodSettings(stream_secret="s" * 32), memory_host, tmp_path / "pod")
+            pod = Pod(PodSettings(stream_secret="s" * 32), host, tmp_path / "pod")
             stack.push_async_callback(pod.drain, 0)
             stepper = JourneyStepper(pod, planner)
             editor = StudioEditor(JourneyDocument(planner, Path(), is_named=True), planner, stepper, Path())
             await editor.restart()
             return Person(editor)
 
-        yield open_editor
+        yield open_on
+
+
+@pytest.fixture
+def edit(memory_host, open_editor):
+    """`await edit(App)` opens a new journey. With `text`, it opens a file with that after its url."""
+    return lambda app, text=None, **settings: open_editor(memory_host, memory_host.add(app), text, **settings)
+
+
+@pytest.fixture
+def edit_page(browser_host, site, open_editor):
+    """`await edit_page(html)` opens a new journey for that page."""
+    return lambda html: open_editor(browser_host, site.page(html))

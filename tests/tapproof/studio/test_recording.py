@@ -145,3 +145,23 @@ async def test_keys_after_a_touch_that_was_not_recorded_do_not_join_the_last_fie
     await person.editor.stepper.device.perform(Tap(await person.point_of("Password")))  # As the touch might have.
     await person.act(TypeText(PASSWORD))
     assert person.steps == ['Type "ada" into "Email"', 'Type "${PASSWORD}" into "Password"']
+
+
+async def test_a_control_that_an_action_changed_gets_a_check_that_can_fail(edit):
+    class Form(App):
+        works = True
+
+        def render(self):
+            yield from (Field("Town"), Checkbox("Terms"), Button("Pay", enabled="Town" in self.values))
+            yield Button("Find me", lambda: self.works and self.values.update(Town="Bath", Terms=True))
+
+    person = await edit(Form, "timeout: 0.2\nsteps:\n  - Wait 0 seconds\n")
+    await person.editor.set_recording(True)
+    await person.tap("Find me")
+    checks = list(await person.offered())
+    assert checks == ['Verify "Town" equals "Bath"', 'Verify "Terms" is checked', 'Verify "Pay" is enabled']
+    for check in checks:
+        await person.editor.add_offered_check(check)
+    assert await person.run_all() is None
+    Form.works = False
+    assert (await person.run_all()).text == checks[0]

@@ -13,6 +13,7 @@ function mount(root) {
   function draw() {
     const touching = taken && Boolean(state.can_touch);
     viewport.inert = !touching;
+    player.readsDoubleClicks = Boolean(recorder?.isOn);
     root.classList.toggle("taken-over", touching);
     part(root, "take").hidden = touching || !state.can_touch;
     part(root, "leave").hidden = part(root, "controls").hidden = !touching;

@@ -5,6 +5,7 @@ import { studio } from "./connection.js";
 import { button, byId, make, makeSvg, picture, redraw, showText } from "./dom.js";
 
 const player = new Player(byId("player"), () => `stream?${new URLSearchParams({ token: studio.token })}`);
+player.readsDoubleClicks = true;
 const inspection = { on: false, pinned: false, found: null, wanted: null, asking: false };
 let pointedAt = null; // The bounds of the correction or completion that is chosen.
 
@@ -16,7 +17,7 @@ export function pointOut(bounds) {
 }
 
 function drawOutlines() {
-  const { device, failure } = studio.state ?? {};
+  const { device, failure } = (!studio.problem && studio.state) || {};
   const inspected = inspection.on && inspection.found?.[0];
   const outlines = inspection.on
     ? (inspected ? [[inspected.bounds, inspected.problem ? "caution" : "inspected"]] : [])

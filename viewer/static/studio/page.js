@@ -43,8 +43,8 @@ studio.onChange(() => {
   enable("run-next", hasNext);
   enable("run-on", hasNext);
   enable("undo", isIdle && state.can_undo);
-  enable("restart", isIdle);
-  enable("add", isIdle);
+  for (const id of ["restart", "add", "reload", "overwrite", "keep-secrets"]) enable(id, isIdle);
+  byId("typed-failure").inert = !isIdle;
   enable("save", isIdle && !state.saved);
   if (!state) return;
 

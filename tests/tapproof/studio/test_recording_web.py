@@ -1,0 +1,25 @@
+"""What the recorder makes of patterns that web apps and their kits use, in a real browser."""
+
+TODOS = """<h1>Todos</h1>
+<style>input { appearance: none; width: 30px; height: 30px } input::after { content: "✔" }</style>
+<ul><li><input type="checkbox"> <span>Milk</span></li>
+<li id="tea"><input type="checkbox"> <span>Tea</span> <button onclick="ask.showModal()">Remove</button></li></ul>
+<div style="position:relative"><p id="count">2 items left</p><i style="position:absolute;inset:0"></i></div>
+<a href="#/active" onclick="document.querySelector('li').hidden = true">Active</a>
+<dialog id="ask" style="margin:0;width:100%;height:220px"><p>Are you sure?</p>
+<button onclick="tea.remove(); count.textContent = '1 item left'; ask.close()">Confirm</button></dialog>"""
+
+
+async def test_a_list_is_recorded_by_its_words_with_checks_for_what_left_it(edit_page):
+    person = await edit_page(TODOS)
+    await person.tap("✔")
+    await person.tap("Remove")
+    await person.offered('Verify "Are you sure?" is visible')
+    await person.tap("Confirm")
+    checks = await person.offered('Verify "1 item left" is visible')
+    assert checks[1:] == ['Verify "Tea" is not visible', 'Verify "Are you sure?" is not visible']
+    await person.editor.add_offered_check(checks[1])
+    await person.tap("Active")
+    await person.offered('Verify "Milk" is not visible')
+    assert person.steps[0] == 'Tick the checkbox next to "Milk"'
+    assert await person.run_all() is None
