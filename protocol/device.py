@@ -122,6 +122,7 @@ class OutgoingRequest:
     method: str
     url: str
     kind: Literal["page", "frame", "fetch", "beacon"]
+    body: str = field(default="", repr=False)
 
 
 RequestFilter = Callable[[OutgoingRequest], bool]

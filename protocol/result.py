@@ -8,6 +8,8 @@ from pydantic import Field
 from protocol.data import Data
 from protocol.device import BrowserLogEntry
 from protocol.errors import Cause
+from protocol.exploration import Exploration
+from protocol.picture import Picture as Picture
 from protocol.recording import Recording, Script
 from protocol.screen import NoticeKind, Point, Rect
 
@@ -48,14 +50,6 @@ class Evidence(Data):
 
     text: str
     bounds: Rect | None = None
-
-
-class Picture(Data):
-    """A screenshot among the run's files. Bounds and touches are in the units of `width` and `height`."""
-
-    file: str
-    width: int
-    height: int
 
 
 class Move(Data):
@@ -194,6 +188,7 @@ class RunResult(Data):
     log: str | None = None  # The file that holds the app's console or logcat.
     log_entries: tuple[BrowserLogEntry, ...] = ()  # Unless it passed: the last of the console's lines and the requests.
     video: str | None = None  # The file that holds it, as MP4.
+    exploration: Exploration | None = Field(default=None, exclude_if=lambda found: found is None)
     # These are set only on a pass that nobody helped with.
     recordings: tuple[Recording, ...] = ()  # Changes to the journey's lock, for the client to write.
     script: Script | None = None

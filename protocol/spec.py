@@ -1,11 +1,13 @@
 """A self-contained request for one run."""
 
+import re
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from protocol.data import Data
 from protocol.device import Display, Platform, Reset
+from protocol.exploration import ExploreOptions
 from protocol.journey import Journey
 from protocol.mocks import MAX_MOCKS, Mock
 from protocol.recording import Recording
@@ -73,6 +75,16 @@ class RunSpec(Data):
     files: tuple[Blob, ...] = ()  # For `Upload` steps, each named as its step names it.
     accept_findings: bool = False  # Findings fail nothing, and are proposed as the baseline.
     accept_visual: bool = False  # A look that is new or has changed fails nothing, and is proposed as the baseline.
+    # Explore the app. The journey, which may have no steps, is then the set-up of each clean start.
+    explore: ExploreOptions | None = Field(default=None, exclude_if=lambda options: options is None)
+
+    def exploring(self, options: ExploreOptions) -> "RunSpec":
+        """This spec as an exploration, named after its target, and with the time that it needs."""
+        target = self.url or self.app or next((apk.name for apk in self.apk), "the app")
+        name = f"Explore {re.sub(r'^[a-z]+://([^/]*@)?|[?#].*', '', target)}"[:80]
+        budgets = self.budgets.model_copy(update={"seconds": options.total_seconds(self.platform)})
+        # A retry would walk again over data that the first attempt has changed.
+        return self.model_copy(update={"name": name, "explore": options, "budgets": budgets, "retry_safe": False})
 
     @property
     def blobs(self) -> tuple[Blob, ...]:

@@ -221,6 +221,44 @@ def run(
 
 
 @app.command()
+def explore(
+    url: Url = None,
+    app: App = None,
+    apk: Apks = None,
+    device: Device = None,
+    profile: Profile = None,
+    reset: Reset = None,
+    env: Variables = None,
+    setup: Annotated[Path | None, Option(help="A journey to run at each clean start, such as a sign-in.")] = None,
+    max_seconds: Annotated[
+        float | None, Option(help="Seconds to walk, before shrinking and the suite. Default: 60, or 300 on a phone.")
+    ] = None,
+    max_actions: Annotated[int | None, Option(help="End the walk after this many actions.")] = None,
+    seed: Annotated[int | None, Option(help="Repeat the walk that had this seed. Default: a new one.")] = None,
+    always: Annotated[
+        list[str] | None, Option(help="A plain check that must hold after every action. Repeatable.", metavar="CHECK")
+    ] = None,
+    allow: Annotated[
+        list[str] | None,
+        Option(help="Also do this: deleting, paying, sending, signing-out or forms. Repeatable.", metavar="KIND"),
+    ] = None,
+    avoid: Annotated[
+        list[str] | None, Option(help="Leave controls with these words alone. Repeatable.", metavar="WORDS")
+    ] = None,
+    suite: Annotated[bool, Option("--suite/--no-suite", help="Write a suite, or only look for bugs.")] = True,
+    out: Annotated[Path, Option(help="The folder for the report, the bugs and the suite.")] = DEFAULT_OUT / "explore",
+    json: Json = False,
+) -> None:
+    """Walk an app with no test to follow, shrink each bug, and write a suite. Exits 1 if it found a bug."""
+    from tapproof.commands import explore as command
+
+    flags = _target(url=url, app=app, apk=apk, device=device, profile=profile, reset=reset, env=env)
+    limits = _given(max_seconds=max_seconds, max_actions=max_actions, seed=seed)
+    options = command.read_options(limits | _given(always=always, allow=allow, avoid=avoid, suite=suite))
+    raise typer.Exit(command.explore(flags, options, setup, out, json, _settings()))
+
+
+@app.command()
 def mutate(
     paths: Paths = None,
     tag: Tags = None,

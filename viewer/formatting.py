@@ -56,6 +56,8 @@ def format_time(time: datetime) -> str:
 def explain_status(result: RunResult) -> str:
     """Say who is to blame or, for a pass, what proved it."""
     match result.status:
+        case "passed" if result.exploration:
+            return "No bug showed in what was tried"
         case "passed":
             proofs: Counter[str | None] = Counter(step.proof for step in result.steps if step.status == "passed")
             parts = [

@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from viewer import formatting
+from viewer.screen_map import screen_map
 
 _HERE = Path(__file__).parent
 
@@ -47,6 +48,7 @@ def templates() -> Environment:
         utc_time=formatting.format_time,
         cause=formatting.format_cause,
         origin=formatting.format_origin,
+        screen_map=screen_map,
         humanize=formatting.humanize,
     )
     return shared

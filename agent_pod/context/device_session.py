@@ -51,6 +51,7 @@ class DeviceSession:
         self.files: dict[str, Path] = {}  # All that an `Upload` step may choose, by name.
         self.maestro = False  # The current step comes from a Maestro flow.
         self.last_screen: Screen | None = None
+        self.last_crash: Notice | None = None  # Or hang.
         self.log = ""
         self.transport: Callable[[], AsyncBaseTransport] | None = None  # For HTTP steps, where a policy holds.
         self.before_action: Callable[[], Awaitable[None]] | None = None  # An audit's turn.
@@ -186,6 +187,8 @@ class DeviceSession:
             else:
                 self._on_finding(notice)
         for notice in notices:
+            if notice.kind in ("crash", "anr"):
+                self.last_crash = notice
             if notice.kind == "crash":
                 raise AppFault(f"The app crashed: {self.secrets.mask(notice.text)}", cause="crash")
             if notice.kind == "anr":

@@ -1,6 +1,6 @@
 """Runs a journey again and again, each time with one action broken, to see whether the journey notices."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -60,19 +60,20 @@ def _is_same_write(one: str, other: str) -> bool:
 class JourneyMutator:
     """Makes each action of a journey do nothing, and drops each of its write requests, in turn."""
 
-    def __init__(self, journey: Journey, run: RunWithHook) -> None:
+    def __init__(self, journey: Journey, run: RunWithHook, *, drops_writes: bool = True) -> None:
         """`run` runs the journey from a clean start."""
         self._breakable = {id(step) for step in flatten(journey.steps) if not isinstance(step.command, _NEVER_BROKEN)}
         self._run = run
+        self._drops_writes = drops_writes
         self._actions: dict[int, _Action] = {}
 
-    async def mutants(self) -> AsyncIterator[Mutant]:
+    async def mutants(self) -> AsyncGenerator[Mutant, None]:
         """Yield each break with its outcome. Raises `Undecided` unless the journey passes before and after them."""
         unbroken = await self._run(self._watch)
         if unbroken.status != "passed":
             raise Undecided(f"It does not pass as it is: {unbroken.summary}")
         for action in self._actions.values():
-            for write in (None, *action.writes):
+            for write in (None, *(action.writes if self._drops_writes else ())):
                 yield await self._try(action, write)
         if self._actions and (again := await self._run(None)).status != "passed":
             raise Undecided(

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -26,6 +26,7 @@ from agent_pod.runner.mocking import mocking
 from agent_pod.runner.sign_in import SavedStates, SignIn, new_saved_states, state_key
 from agent_pod.runner.summary import summarise
 from agent_pod.runner.video import check_video, record_video
+from formats.explored_journeys import validate_exploration
 from formats.validation import validate_run
 from formats.variables import fill, fill_known, fill_url
 from protocol.device import Device, DeviceHost, DeviceSetup, as_web
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from httpx import AsyncBaseTransport
 
     from agent_pod.agent.agent import Agent
+    from agent_pod.exploring.explorer import Explorer
     from agent_pod.matching.matcher import LocalMatcher
 
 LAUNCH = Step(text="Launch the app", command=LaunchAppStep())
@@ -61,6 +63,7 @@ class RunEnvironment:
     states: SavedStates = field(default_factory=new_saved_states, repr=False)
     owner: str = ""  # Runs share a saved sign-in only if this is the same.
     step_hook: StepHook | None = None
+    after_steps: Callable[[DeviceSession], Awaitable[None]] | None = None  # It comes before the tear-down.
 
     def new_transport(self) -> "AsyncBaseTransport | None":
         return self.transport() if self.transport else None
@@ -119,6 +122,7 @@ class RunExecution:
         self._session: DeviceSession | None = None
         self._agent: Agent | None = None
         self._audits: AuditSteps | None = None
+        self._explorer: Explorer | None = None
         self._recordings = RecordingStore(spec)
         self._device_name = ""
         self._began = monotonic()
@@ -129,6 +133,7 @@ class RunExecution:
         ending = _Ending()
         try:
             validate_run(self._spec, has_model=self._environment.models is not None, secrets=self._secrets)
+            validate_exploration(self._spec)
             check_video(self._spec)
             async with turn:
                 self._environment.guard()
@@ -173,11 +178,14 @@ class RunExecution:
         spec = self._spec
         record = self._record
         setup = self._environment.setup_for(spec, variables)
-        if spec.journey:
+        if spec.journey and not spec.explore:
             _hold_back_for_secrets(spec.journey, record)
         record.set_phase("initializing")
         async with self._environment.host(spec).prepare(setup) as device:
             self._device_name = device.info.name
+            if spec.explore:
+                await self._explore(device)
+                return
             session = self._session = DeviceSession(device, variables, record.redact, record.add_notice)
             session.files = {file.name: self._environment.blob(file) for file in spec.files}
             session.allowed = spec.journey.allow if spec.journey else ()
@@ -197,6 +205,14 @@ class RunExecution:
                     await self._keep_browser_log(device, error)
                 raise
             await session.drain()
+
+    async def _explore(self, device: Device) -> None:
+        from agent_pod.runner.exploration import open_explorer
+
+        self._record.set_phase("running")
+        opening = open_explorer(self._spec, self._secrets, self._record, self._environment, device)
+        async with opening as self._explorer, _within(self._spec.budgets.seconds):
+            await self._explorer.explore()
 
     async def _keep_browser_log(self, device: Device, error: TapproofError) -> None:
         if device.info.platform == "web" and error.cause not in ("device_lost", "anr"):
@@ -234,6 +250,8 @@ class RunExecution:
                 await executor.run_steps((*launch, *steps))
                 if journey is None:
                     await self._get_agent().run_task()
+                if after_steps := self._environment.after_steps:
+                    await after_steps(session)
         except TapproofError as error:
             if journey and error.cause != "device_lost":
                 await self._tear_down_after_failure(executor, journey.teardown)
@@ -277,6 +295,9 @@ class RunExecution:
             if ending.status == "passed":  # A pass comes with its proof.
                 remedy = "Free some space there, or choose another folder."
                 ending = _Ending("error", self._environment.write_error_cause, f"{problem} {remedy}")
+        summary = summarise(ending.status, record.mask.message(ending.message), record.steps)
+        if self._explorer and ending.status != "failed":
+            summary = f"{'' if ending.status == 'passed' else summary} {self._explorer.summary}".strip()
         return record.masked(
             RunResult(
                 id=record.id,
@@ -284,7 +305,7 @@ class RunExecution:
                 attempt=spec.attempt,
                 status=ending.status,
                 cause=ending.cause,
-                summary=summarise(ending.status, record.mask.message(ending.message), record.steps),
+                summary=summary,
                 answer=record.answer,
                 duration_ms=round((monotonic() - self._began) * 1000),
                 findings=tuple(record.findings),
@@ -300,6 +321,7 @@ class RunExecution:
                 log=log,
                 log_entries=record.log_entries,
                 video=record.video,
+                exploration=self._explorer.exploration if self._explorer else None,
             )
         )
 

@@ -21,7 +21,7 @@ from protocol.targets import Target
 
 DIALOG = Target(container="dialog")
 ACCEPTS = re.compile(r"ok(ay)?|yes\b.*|accept( all)?|confirm|(i )?agree|allow|continue|done|apply|got it|leave", re.I)
-_DISMISSES = re.compile(r"cancel|close|dismiss|no\b.*|not now|later|decline|reject( all)?|deny|don.t .+|[×✕✖x]", re.I)
+DISMISSES = re.compile(r"cancel|close|dismiss|no\b.*|not now|later|decline|reject( all)?|deny|don.t .+|[×✕✖x]", re.I)
 MARGIN = 24  # A dialog's padding lies around its words.
 GRID = 12
 
@@ -46,7 +46,7 @@ async def answer_dialog(session: DeviceSession, step: AnswerDialogStep, trace: S
     """Tap the button that accepts or dismisses the dialog. One with no such button is dismissed with Back or Escape."""
     dialog = await _open_dialog(session, DIALOG, trace, timeout)
     buttons = _buttons(dialog.element, dialog.screen)
-    dismissing = buttons_named(_DISMISSES, buttons) or [b for b in buttons if contains_words(b.hint, "close")]
+    dismissing = buttons_named(DISMISSES, buttons) or [b for b in buttons if contains_words(b.hint, "close")]
     rest = [button for button in buttons if button not in dismissing]
     accepting = buttons_named(ACCEPTS, buttons)
     chosen = accepting or rest if step.accept else dismissing[-1:] or (accepting if len(buttons) == 1 else [])

@@ -11,10 +11,12 @@ from pydantic import Field
 
 from endpoints.mcp import arguments as a
 from endpoints.mcp.context import ToolArgs, ToolContext
+from endpoints.mcp.exploration import exploration_text
 from endpoints.mcp.results import image_content, leases_text, result_data, tool_result
 from endpoints.run_text import progress_text, verdict_text
 from protocol.errors import BadInput, DeviceError, TapproofError
 from protocol.events import Finished
+from protocol.exploration import ExploreOptions, Risk
 from protocol.result import RunResult
 
 
@@ -74,6 +76,36 @@ class RunTools:
         options = {"url": url, "app": app, "platform": platform, "device": device, "profile": profile, "env": env}
         args = ToolArgs({**options, "step_timeout": timeout}, secrets, apk, yaml=yaml, path=path)
         return await self._run(call, await self._on_session(args, session_id), image)
+
+    async def explore_app(
+        self,
+        call: Context[None, Any],
+        url: a.Url = None,
+        app: a.App = None,
+        apk: a.Apk = None,
+        device: a.Device = None,
+        setup: Annotated[str | None, Field(description="A journey's YAML, to run at each clean start.")] = None,
+        secrets: a.SecretValues = None,
+        max_seconds: Annotated[float | None, Field(description="Of the walk. Default: 60.")] = None,
+        seed: int | None = None,
+        always: Annotated[tuple[str, ...], Field(description="Plain checks that must always hold.")] = (),
+        allow: Annotated[tuple[Risk, ...], Field(description="Only if the user agrees.")] = (),
+        avoid: Annotated[tuple[str, ...], Field(description="Words of controls to leave alone.")] = (),
+        suite: bool = True,
+    ) -> CallToolResult:
+        """Walk an app unaided, and give a failing journey for each bug and a suite that passes. It takes minutes, and
+        submits forms on a local site. Close your session first."""
+        options = ExploreOptions(
+            max_seconds=max_seconds, seed=seed, always=always, allow=allow, avoid=avoid, suite=suite
+        )
+        args = ToolArgs({"url": url, "app": app, "device": device}, secrets, apk, yaml=setup)
+        asked = await self._context.parse_request(args)
+        spec = asked.spec.exploring(options)
+        result = await self._follow(call, await self._context.runner.submit(spec, uuid4().hex, asked.secrets))
+        link = await self._context.report_link(result) if self._context.report_link else None
+        text = exploration_text(result, spec, asked.secrets, link) if result.exploration else verdict_text(result, link)
+        data = result_data(result.model_copy(update={"exploration": None})) | {"report": link}
+        return tool_result(text, failed=result.status != "passed", data=data)
 
     async def _on_session(self, args: ToolArgs, session_id: str | None) -> ToolArgs:
         if not session_id:

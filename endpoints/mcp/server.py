@@ -83,6 +83,7 @@ def make_server(tool_context: ToolContext) -> MCPServer[None]:
     acting = (
         *(runs.run_task, runs.run_journey, sessions.open_session, device.do_step, device.press_key, device.run_loop),
         *(device.run_flow, device.check_visible, device.check_focused, files.save_journey, sessions.close_session),
+        runs.explore_app,
     )
     looking = (
         *(device.capture_hierarchy, device.capture_screenshot, device.read_log, sessions.list_sessions),

@@ -6,6 +6,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from endpoints.inline_journey import parse_inline_journey
 from endpoints.run_request import RunRequest, name_of_steps
+from formats.explored_journeys import journey_files
 from formats.journey_keys import KEYS
 from formats.lock import merge_recordings, write_lock
 from formats.saved_journey import save_journey, script_journey
@@ -27,6 +28,8 @@ _ONE_RUN_ONLY = ("suite", "attempt", "conversation", "checkpoints", "retry_safe"
 
 
 def _journey(spec: RunSpec, result: RunResult) -> Journey:
+    if spec.explore:
+        raise BadInput("It is an exploration, whose journeys are in journey.zip.")
     if result.status != "passed":
         raise BadInput("Only a session that passed can be.")
     if result.helped:
@@ -72,12 +75,16 @@ def as_journey(asked: RunRequest, result: RunResult) -> tuple[str, str | None]:
 
 
 def as_zip(asked: RunRequest, result: RunResult) -> bytes:
-    journey, lock = as_journey(asked, result)
+    if result.exploration:
+        apks = [f"../{apk.name}" for apk in asked.spec.apk]
+        files = journey_files(result.exploration, asked.spec, apks, Secrets(asked.secrets).mask_written)
+    else:
+        journey, lock = as_journey(asked, result)
+        files = {f"{result.id}.journey.yaml": journey} | ({f"{result.id}.journey.lock": lock} if lock else {})
     content = io.BytesIO()
     with ZipFile(content, "w", ZIP_DEFLATED) as archive:
-        archive.writestr(f"{result.id}.journey.yaml", journey)
-        if lock:
-            archive.writestr(f"{result.id}.journey.lock", lock)
+        for name, text in files.items():
+            archive.writestr(name, text)
     return content.getvalue()
 
 
@@ -90,7 +97,12 @@ def as_draft(asked: RunRequest, mode: Mode) -> Draft:
     journey = None
     unnamed = task or ""
     left_out = {*Draft.model_fields, *_ONE_RUN_ONLY}
-    if spec.journey and all(step.origin and step.origin.file == "task" for step in spec.journey.steps):
+    if spec.explore:
+        unnamed = spec.exploring(spec.explore).name
+        left_out.add("budgets")
+    if spec.journey and not spec.journey.outer_steps():
+        pass  # An exploration with no set-up.
+    elif spec.journey and all(step.origin and step.origin.file == "task" for step in spec.journey.steps):
         task = "\n".join(step.text for step in spec.journey.steps)
         unnamed = name_of_steps(spec.journey, spec.env)
     elif spec.journey:

@@ -74,7 +74,7 @@ def report_routes(ctx: GatewayContext) -> APIRouter:
         return download(text, "application/yaml", f"{result.id}.journey.yaml")
 
     @router.get(
-        "/journey.zip", summary="The same, with the lock that has its recordings", **file_route("application/zip")
+        "/journey.zip", summary="The same with its lock, or an exploration's journeys", **file_route("application/zip")
     )
     async def save_with_lock(number: SessionNumber) -> Response:
         _, body, result = await load_finished(ctx, number)

@@ -60,6 +60,9 @@ class AttemptOutcome:
         match ending:
             case RunResult():
                 result = ending.model_copy(update={"id": SESSION(row.id)})
+                if self.spec.explore and result.status == "passed" and not result.exploration:
+                    why = "This device's pod is of an earlier release, which cannot explore. Upgrade it."
+                    result = result.model_copy(update={"status": "error", "cause": "unsupported", "summary": why})
                 if result.cause in DEVICE_FAULTS or (result.status == "stopped" and not row.stop_asked):
                     why = result.summary if result.cause in DEVICE_FAULTS else "The pod stopped the run."
                     await self._device_lost(result, why, acted=bool(result.steps))

@@ -10,7 +10,7 @@ from markupsafe import escape
 
 from protocol.result import Finding, Picture, RunResult, StepResult
 from viewer.reports.attempts import failing_step_number
-from viewer.reports.images import PageImage, pictures_of
+from viewer.reports.images import PageImage, pictures_of, pictures_of_exploration
 from viewer.reports.run_html import opening_step
 
 WINDOW_SIZE = 50
@@ -68,6 +68,7 @@ class ReplayView:
         # The neighbours' pictures are fetched ahead, so that moving to one does not flicker.
         near = [step.screenshot for place, step in window if filmstrip or abs(place - number) <= 2]
         pictures = [*near, *pictures_of(steps[number - 1 : number]), *(finding.picture for finding in findings)]
+        pictures += pictures_of_exploration(run.exploration) if run.exploration else ()
         images = linked_images(session, [*pictures, run.last_screenshot])
         ranges = [_step_range(at + 1, steps[at : at + WINDOW_SIZE]) for at in range(0, len(steps), WINDOW_SIZE)]
         return cls(run, number, failing_step_number(run), filmstrip, window, ranges, findings, images)

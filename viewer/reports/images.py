@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from protocol.exploration import Exploration
 from protocol.result import Picture, RunResult, StepResult
 
 
@@ -27,8 +28,13 @@ def pictures_of(steps: Iterable[StepResult]) -> Iterator[Picture | None]:
             yield from (comparison.expected, comparison.actual, comparison.diff)
 
 
+def pictures_of_exploration(found: Exploration) -> Iterator[Picture | None]:
+    yield from (screen.screenshot for screen in found.screens)
+    yield from (bug.screenshot for bug in (*found.bugs, *found.not_repeated))
+
+
 def _pictures(result: RunResult) -> Iterator[Picture | None]:
-    yield from pictures_of(result.steps)
+    yield from pictures_of_exploration(result.exploration) if result.exploration else pictures_of(result.steps)
     yield from (finding.picture for finding in result.findings)
     yield result.last_screenshot
 

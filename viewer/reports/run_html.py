@@ -62,6 +62,9 @@ def _ends_on_last_step(result: RunResult, images: dict[str, PageImage]) -> bool:
 def render_run_html(result: RunResult, read_file: Callable[[str], bytes]) -> str:
     """Render the page. If `read_file` raises OSError for a file, the page says that it is missing."""
     images = embed_images(result, read_file)
+    if result.exploration:
+        styles = "base.css", "reports/picture.css", "reports/audit.css", "reports/exploration.css"
+        return render_page("reports/exploration.html", styles, run=result, images=images)
     return render_page(
         "reports/run.html",
         styles=("base.css", "reports/picture.css", "reports/run.css", "reports/audit.css"),

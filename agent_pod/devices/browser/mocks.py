@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 from http import HTTPStatus
+from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from agent_pod.devices.browser.cdp import CdpSession, Params
@@ -67,10 +68,10 @@ def _answer(paused: Params, mock: Mock) -> Params:
 def _outgoing(target: Target, paused: Params) -> OutgoingRequest:
     method, url = paused["request"]["method"], paused["request"]["url"]
     if paused["resourceType"] == "Document":
-        return OutgoingRequest(
-            method, url, "page" if target.kind == "page" and paused["frameId"] == target.id else "frame"
-        )
-    return OutgoingRequest(method, url, "beacon" if paused["resourceType"] == "Ping" else "fetch")
+        is_top = target.kind == "page" and paused["frameId"] == target.id
+        return OutgoingRequest(method, url, "page" if is_top else "frame")
+    kind: Literal["beacon", "fetch"] = "beacon" if paused["resourceType"] == "Ping" else "fetch"
+    return OutgoingRequest(method, url, kind, paused["request"].get("postData", ""))
 
 
 def _empty_answer(paused: Params) -> Params:

@@ -15,6 +15,7 @@ from PIL import Image
 from endpoints.mcp.results import MAX_IMAGE_BYTES, MAX_RESULT_BYTES, result_data, shrink_screenshot
 from protocol.result import RunResult, StepResult
 from tests.endpoints.mcp.calls import PATIENCE, SIGN_IN, SignInApp, abandon_a_run, fail, session_on, succeed, text_of
+from tests.fakes.memory.widgets import Button
 from tests.support.pod_server import serve_pod
 from tests.support.waiting import until
 
@@ -49,7 +50,7 @@ async def test_the_tools_are_listed_and_teach_the_grammar(pod, mode):
     assert tools.keys() == {
         *("open_session", "close_session", "list_journeys", "load_journey", "get_context", "run_flow", "press_key"),
         *("capture_screenshot", "capture_hierarchy", "check_visible", "check_focused", "run_loop"),
-        *("do_step", "save_journey", "run_task", "run_journey", "list_sessions", "read_log"),
+        *("do_step", "save_journey", "run_task", "run_journey", "list_sessions", "read_log", "explore_app"),
     }
     assert 'Type "text" into X' in tools["do_step"].description
     assert "call" not in tools["run_task"].input_schema["properties"]
@@ -230,3 +231,12 @@ async def test_a_saved_journey_drops_a_wrong_turn_and_keeps_a_failing_check(pod,
     ran = [(step["text"], step["status"]) for step in result["steps"][1:]]
     assert ran == [('Tap "Add" next to "Tea"', "passed"), (check, "failed")]
     assert "Got coffee" in (await pod.http.get(result["report"])).text
+
+
+async def test_an_agent_explores_an_app_and_gets_the_journey_of_its_bug(pod, memory_host):
+    async with connect(pod) as client:
+        told = await fail(
+            client, "explore_app", url=memory_host.page("Total: NaN", Button("Go")), suite=False, max_seconds=1
+        )
+        assert "is not a plain check" in await fail(client, "explore_app", url="http://127.0.0.1:9/", always=["Hm"])
+    assert told.startswith("FAILED") and '- Verify the screen does not contain "NaN"' in told

@@ -1,0 +1,208 @@
+"""Explores an app: walks it, shrinks each bug, audits the screens and writes a suite. Each part is a step."""
+
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from agent_pod.context.device_session import DeviceSession
+from agent_pod.context.run_record import RunRecord
+from agent_pod.context.trace import StepTrace
+from agent_pod.exploring.episode import Episode
+from agent_pod.exploring.graph import Node, ScreenGraph
+from agent_pod.exploring.problems import without_origin
+from agent_pod.exploring.safety import SafetyRules
+from agent_pod.exploring.shrinking import Shrinker, journey_to
+from agent_pod.exploring.suite import SuiteWriter
+from agent_pod.exploring.trials import RunFromStart, Trials
+from agent_pod.exploring.walk import Sighting, Walk
+from formats.explored_journeys import always_checks
+from protocol.device import Device
+from protocol.errors import AppFault, Cause, Undecided
+from protocol.exploration import Bug, Exploration, ExploreOptions
+from protocol.journey import Journey
+from protocol.screen_source import PageChanged
+from viewer.formatting import pluralize
+
+if TYPE_CHECKING:
+    from agent_pod.exploring.assistant import Assistant
+
+SHRINK_SECONDS = 90  # For each bug. Most need a few.
+ALL_SHRINK_SECONDS = 600  # After that, bugs are only confirmed.
+MIN_SUITE_SECONDS = 30
+PHONE_SLOWNESS = 4
+MAX_DETAIL_LENGTH = 2000
+_CAUSES: dict[str, Cause] = {"hang": "anr", "dead_link": "load_failed", "blank_screen": "load_failed"}
+_CAUSES |= {"leaked_value": "check_failed", "check": "check_failed"}
+
+
+class _BugConfirmed(AppFault):
+    """Marks a bug's step as failed. The exploration goes on."""
+
+
+class Explorer:
+    """One exploration. `exploration` is whole at any moment, so that a run that is stopped loses nothing."""
+
+    def __init__(
+        self,
+        options: ExploreOptions,
+        setup: Journey,
+        run: RunFromStart,
+        device: Device,
+        record: RunRecord,
+        assistant: "Assistant | None",
+    ) -> None:
+        self._options = options
+        self._record = record
+        self._assistant = assistant
+        self._platform = device.info.platform
+        self._slowness = 1 if self._platform == "web" else PHONE_SLOWNESS
+        self._seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
+        self._always = always_checks(options)
+        self._graph = ScreenGraph()
+        self._trials = Trials(run, device, setup, SafetyRules(options))
+        self._walk = Walk(self._trials, self._graph, self._seed, self._always)
+        self._bugs: list[Bug] = []  # One for each of the walk's sightings.
+        self._suite: SuiteWriter | None = None
+
+    @property
+    def exploration(self) -> Exploration:
+        suite = self._suite
+        return Exploration(
+            seed=self._seed,
+            actions=self._walk.actions,
+            screens=self._graph.screens(),
+            bugs=tuple(bug for bug in self._bugs if bug.outcome != "not_repeated"),
+            not_repeated=tuple(bug for bug in self._bugs if bug.outcome == "not_repeated"),
+            journeys=suite.journeys if suite else (),
+            dead_controls=self._graph.dead_controls(),
+            skipped=self._graph.skipped(),
+            not_reached=self._graph.not_reached(),
+            breaks_tried=suite.breaks_tried if suite else 0,
+            breaks_noticed=suite.breaks_noticed if suite else 0,
+        )
+
+    @property
+    def summary(self) -> str:
+        found = self.exploration
+        extent = f"{pluralize(found.actions, 'action')} on {pluralize(len(found.screens), 'screen')}"
+        once = f" {pluralize(len(found.not_repeated), 'problem')} showed only once." if found.not_repeated else ""
+        suite = f" Wrote {pluralize(len(found.journeys), 'journey')}." if self._suite else ""
+        return f"Found {pluralize(len(found.bugs), 'bug') if found.bugs else 'no bug'} in {extent}.{once}{suite}"
+
+    def reports(self, text: str) -> bool:
+        """Whether this line of the app's log is one of the bugs."""
+        return any(without_origin(text).startswith(bug.text.rstrip("…")) for bug in self._bugs)
+
+    async def explore(self) -> None:
+        """Raises `AppFault` if there is a bug."""
+        seconds = self._options.walk_seconds(self._platform)
+        await self._walk_the_app(seconds)
+        deadline = monotonic() + ALL_SHRINK_SECONDS * self._slowness
+        for index, sighting in enumerate(self._walk.sightings):
+            with suppress(_BugConfirmed):
+                await self._shrink(index, sighting, min(SHRINK_SECONDS * self._slowness, deadline - monotonic()))
+        if self._options.suite:
+            await self._write_suite(max(seconds, MIN_SUITE_SECONDS * self._slowness))
+        if self._platform != "ios":
+            await self._audit(seconds / 4)
+        if bugs := self.exploration.bugs:
+            raise AppFault(self.summary, cause=_CAUSES.get(bugs[0].kind, "crash"))
+        if not self._walk.actions:
+            remedy = "The report says what was skipped." if self._graph.controls else "Is this the app's first screen?"
+            raise Undecided("The first screen has no control that could be used, so nothing was explored.", remedy)
+
+    @asynccontextmanager
+    async def _step(self, text: str) -> AsyncIterator[StepTrace]:
+        async with self._record.step(text) as trace:
+            trace.resolved_by = "plain"
+            yield trace
+
+    async def _walk_the_app(self, seconds: float) -> None:
+        self._walk.on_screen = self._on_screen
+        self._walk.on_bug = self._on_bug
+        self._walk.form_helper = self._assistant.form_values if self._assistant else None
+        async with self._step(f"Walk the app for up to {seconds:g} s, with the seed {self._seed}") as trace:
+            await self._walk.run(seconds, self._options.max_actions)
+            tried = sum(known.is_tried for known in self._graph.controls.values())
+            controls = pluralize(len(self._graph.controls), "control")
+            trace.message = f"{pluralize(self._walk.actions, 'action')} used {tried} of {controls}."
+
+    async def _on_screen(self, node: Node, episode: Episode) -> None:
+        node.screenshot = self._record.store_screenshot(episode.screen)
+        await self._record.add_move(f"Screen {node.number}: {node.name}", "", StepTrace(screen=episode.screen))
+
+    async def _on_bug(self, sighting: Sighting) -> None:
+        problem = sighting.problem
+        self._bugs.append(
+            Bug(
+                kind=problem.kind,
+                text=problem.text,
+                detail=problem.detail[:MAX_DETAIL_LENGTH],
+                outcome="unchecked",
+                journey=journey_to(problem, sighting.history),
+                walked_actions=len(sighting.history),
+                screenshot=self._record.store_screenshot(problem.screen),
+            )
+        )
+        await self._record.add_move(f"Suspected bug: {problem.text}", "", StepTrace(screen=problem.screen))
+
+    async def _shrink(self, index: int, sighting: Sighting, seconds: float) -> None:
+        bug = self._bugs[index]
+        async with self._step(f"Shrink and confirm: {bug.text}") as trace:
+            shrinker = Shrinker(self._trials, self._graph, self._always, sighting)
+            await shrinker.shrink(seconds)
+            journey = await shrinker.confirmed_journey()
+            last = shrinker.best[-1].problems if shrinker.best else ()
+            problem = next((one for one in last if one.is_same_bug(sighting.problem)), sighting.problem)
+            trace.screen = problem.screen
+            if journey is None:
+                self._bugs[index] = bug.model_copy(update={"outcome": "not_repeated"})
+                trace.skipped = True
+                trace.message = "It did not show again from a clean start."
+                return
+            picture = self._record.store_screenshot(problem.screen) or bug.screenshot
+            self._bugs[index] = bug.model_copy(
+                update={"outcome": "confirmed", "journey": journey, "screenshot": picture}
+            )
+            raise _BugConfirmed("\n".join(journey.steps))
+
+    async def _write_suite(self, seconds: float) -> None:
+        began = monotonic()
+        suite = self._suite = SuiteWriter(self._trials, self._graph)
+        async with self._step("Write a suite, and run each journey three times") as trace:
+            await suite.write(seconds)
+            trace.message = f"{pluralize(len(suite.journeys), 'journey')} passed."
+        if not suite.journeys:
+            return
+        async with self._step("Break the suite's actions, to see that it notices") as trace:
+            await suite.mutate(max(began + seconds - monotonic(), seconds / 6))
+            trace.message = f"It noticed {suite.breaks_noticed} of {pluralize(suite.breaks_tried, 'break')}."
+        if self._assistant and (names := await self._assistant.journey_names(suite.journeys)):
+            suite.rename(names)
+
+    async def _audit(self, seconds: float) -> None:
+        deadline = monotonic() + seconds
+        async with self._step("Audit the screens") as trace:
+            audited = 0
+            for node in self._graph.nodes:
+                audited += await self._trials.from_start(partial(self._audit_screen, node))
+                if monotonic() > deadline:
+                    break
+            trace.message = f"{audited} of {pluralize(len(self._graph.nodes), 'screen')} inspected."
+
+    async def _audit_screen(self, node: Node, session: DeviceSession) -> bool:
+        from agent_pod.audits.auditor import Auditor
+
+        episode = Episode(session, self._trials.safety, ())
+        await episode.begin()
+        for interaction in node.route:
+            if not (await episode.perform(interaction)).commands or episode.is_over:
+                return False
+        with suppress(PageChanged, Undecided):
+            if episode.screen.source and episode.is_in_app:
+                await Auditor(session, self._record).inspect(episode.screen)
+                return True
+        return False

@@ -1,0 +1,230 @@
+"""The graph of an app's screens, and all that is known of each control."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from agent_pod.exploring.controls import Control, heading_of, place_of, without_numbers
+from agent_pod.exploring.episode import Episode, Interaction, Outcome
+from agent_pod.exploring.values import OWN_WORDS
+from agent_pod.steps.containers import dialogs_in
+from protocol.exploration import ControlNote, ExploredScreen, Transition
+from protocol.picture import Picture
+
+MAX_SCREENS = 200
+MAX_NOTES = 300
+SAME_SCREEN = 0.7  # The share of the smaller screen's parts that the larger must have too.
+
+Route = tuple[Interaction, ...]
+
+
+@dataclass(eq=False)
+class Node:
+    """One screen."""
+
+    number: int
+    name: str
+    place: str
+    is_dialog: bool
+    parts: frozenset[str]  # The families of its controls. Its texts are data.
+    route: Route
+    trace: Route  # All that was done before it first showed, in case `route` leaves out something that it needs.
+    screenshot: Picture | None = None
+    controls: dict[str, "KnownControl"] = field(default_factory=dict)
+    transitions: dict[int, str] = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)  # The keys of the controls that were used here.
+    actions: int = 0
+    scrolls: int = 0
+    failures: int = 0  # Of attempts to come back to it.
+
+
+@dataclass(eq=False)
+class KnownControl:
+    """A control, from when it was first seen."""
+
+    control: Control
+    node: Node
+    route: Route
+    trace: Route
+    bad_routes: set[Route] = field(default_factory=set)
+    pursuits: int = 0  # How often the walk has set out for it.
+    skipped: str = ""
+    skipped_enter: str = ""
+    failure: str = ""
+    failures: int = 0
+    tries: Counter[str] = field(default_factory=Counter)  # By the kind of interaction.
+    effective_kinds: set[str] = field(default_factory=set)  # The kinds of interaction that had an effect.
+    idle_tries: int = 0  # The latest ones, in a row, that had no effect.
+    has_problem: bool = False
+    ends_episodes: bool = False
+    writes: bool = False
+    leads_to: Node | None = None  # Where it last led, if that was another screen.
+    options: tuple[str, ...] = ()
+
+    @property
+    def is_tried(self) -> bool:
+        return bool(self.tries)
+
+    @property
+    def submits(self) -> bool:
+        """A field is taken to, until Enter has done nothing in it."""
+        if self.control.takes_text:
+            return not self.skipped_enter and ("enter" in self.effective_kinds or not self.tries["enter"])
+        return self.control.submits
+
+    @property
+    def is_usable(self) -> bool:
+        return not self.skipped and self.failures < 2
+
+
+def _parent(place: str) -> str:
+    return place.rstrip("/").rpartition("/")[0]
+
+
+class ScreenGraph:
+    """Tells which screen is showing, and remembers the shortest known way to each screen and control."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.controls: dict[str, KnownControl] = {}
+
+    def find(self, episode: Episode, opened_by: Control | None) -> Node | None:
+        place, is_dialog, parts = self._describe(episode)
+        from_row = bool(opened_by and opened_by.is_row and _parent(place))
+
+        def likeness(node: Node) -> float:
+            shared = len(parts & node.parts)
+            if node.is_dialog != is_dialog:
+                return 0
+            if node.place != place:  # The pages of a list's rows have addresses of their own.
+                return float(from_row and _parent(node.place) == _parent(place) and parts == node.parts)
+            return shared / min(len(parts), len(node.parts)) if parts and node.parts else float(parts == node.parts)
+
+        best = max(self.nodes, key=lambda node: (likeness(node), -len(parts ^ node.parts)), default=None)
+        return best if best and (likeness(best) >= SAME_SCREEN or len(self.nodes) >= MAX_SCREENS) else None
+
+    def _describe(self, episode: Episode) -> tuple[str, bool, frozenset[str]]:
+        screen = episode.screen
+        place = place_of(screen.foreground)
+        parts = {control.family.removeprefix(place) for control in episode.controls}
+        parts = parts or {without_numbers(heading_of(screen))}
+        parts |= {f"selected {e.text}" for e in screen.elements if e.role == "tab" and e.selected}
+        return place, bool(dialogs_in(screen)), frozenset(parts)
+
+    def add(self, episode: Episode, opened_by: Control | None, route: Route) -> Node:
+        place, is_dialog, parts = self._describe(episode)
+        screen = episode.screen
+        title = screen.page.title if screen.page and not is_dialog else ""
+        names = (heading_of(screen), opened_by.name if opened_by else "", title, place)
+        taken = {node.name for node in self.nodes}
+        name = next(
+            (name for name in names if name and name not in taken and not OWN_WORDS.search(name)),
+            f"Screen {len(self.nodes) + 1}",
+        )
+        self.nodes.append(Node(len(self.nodes) + 1, name, place, is_dialog, parts, route, _trace(episode)))
+        return self.nodes[-1]
+
+    def note_arrival(self, episode: Episode, node: Node) -> None:
+        if len(episode.history) < len(node.trace):
+            node.trace = _trace(episode)
+        if len(node.trace) <= len(node.route):
+            node.route = node.trace
+
+    def note_controls(self, episode: Episode, node: Node, route: Route) -> list[KnownControl]:
+        """Remember the controls that show now, and return those that are new."""
+        new = []
+        for control in episode.controls:
+            known = self.controls.get(control.key)
+            if known is None:
+                known = self.controls[control.key] = KnownControl(control, node, route, _trace(episode))
+                known.skipped = episode.reason_to_skip(Interaction.on(control, "tap"), control)
+                if control.takes_text:
+                    known.skipped_enter = episode.reason_to_skip(Interaction.on(control, "enter"), control)
+                known.options = tuple(control.markup.options)
+                new.append(known)
+            elif len(route) < len(known.route) and route not in known.bad_routes:
+                known.route = route
+                known.node = node
+            if len(episode.history) < len(known.trace):
+                known.trace = _trace(episode)
+            node.controls.setdefault(control.key, known)
+        return new
+
+    def note_outcome(self, outcome: Outcome, source: Node, target: Node | None) -> None:
+        if target and target is not source and outcome.commands and outcome.interaction.kind != "back":
+            source.transitions.setdefault(target.number, str(outcome.commands[-1]))
+        if (known := self.controls.get(outcome.interaction.key)) is None:
+            return
+        if outcome.held_back and outcome.interaction.kind == "enter":
+            known.skipped_enter = outcome.held_back
+        elif outcome.held_back:
+            known.skipped = outcome.held_back
+        if outcome.failure:
+            known.failure = outcome.failure
+            known.failures += not known.effective_kinds
+        if not outcome.commands:
+            return
+        known.tries[outcome.interaction.kind] += 1
+        source.used.add(known.control.key)
+        has_effect = outcome.has_effect and not (outcome.failure and outcome.interaction.kind == "tick")
+        known.effective_kinds |= {outcome.interaction.kind} if has_effect else set()
+        known.idle_tries = 0 if has_effect else known.idle_tries + 1
+        known.has_problem |= bool(outcome.problems)
+        known.ends_episodes |= target is None or any(problem.ends_the_episode for problem in outcome.problems)
+        known.writes |= outcome.writes
+        if not outcome.interaction.sets_a_value:
+            known.leads_to = target if target is not source else None
+
+    def screens(self) -> tuple[ExploredScreen, ...]:
+        depths = {1: 0}
+        waiting = self.nodes[:1]
+        for node in waiting:
+            for number in node.transitions.keys() - depths.keys():
+                depths[number] = depths[node.number] + 1
+                waiting.append(self.nodes[number - 1])
+        return tuple(
+            ExploredScreen(
+                number=node.number,
+                name=node.name,
+                place=node.place,
+                depth=depths.get(node.number, 1),
+                controls=len(node.controls),
+                tried=sum(known.is_tried for known in node.controls.values()),
+                transitions=tuple(Transition(step=step, to=to) for to, step in node.transitions.items()),
+                screenshot=node.screenshot,
+            )
+            for node in self.nodes
+        )
+
+    def dead_controls(self) -> tuple[ControlNote, ...]:
+        return _notes((known, "") for known in self.controls.values() if _is_dead(known))
+
+    def skipped(self) -> tuple[ControlNote, ...]:
+        def reasons() -> Iterator[tuple[KnownControl, str]]:
+            for known in self.controls.values():
+                if known.skipped or known.skipped_enter:
+                    yield known, known.skipped or f"Enter was not pressed in it: {known.skipped_enter}"
+
+        return _notes(reasons())
+
+    def not_reached(self) -> tuple[ControlNote, ...]:
+        """A row counts as tried if another of its list was."""
+        tried = {(known.node, known.control.family) for known in self.controls.values() if known.is_tried}
+        left = (k for k in self.controls.values() if not k.skipped and (k.node, k.control.family) not in tried)
+        return _notes((known, known.failure or "the time ran out") for known in left)
+
+
+def _trace(episode: Episode) -> Route:
+    return tuple(outcome.interaction for outcome in episode.history)
+
+
+def _is_dead(known: KnownControl) -> bool:
+    element = known.control.element
+    is_chosen_already = element.selected or (element.role == "radio" and element.checked)
+    may_rest = is_chosen_already or known.control.markup.link.strip("#") or element.role in ("field", "slider")
+    return known.is_tried and not (known.effective_kinds or known.skipped or may_rest)
+
+
+def _notes(pairs: Iterator[tuple[KnownControl, str]]) -> tuple[ControlNote, ...]:
+    notes = (ControlNote(screen=k.node.number, control=k.control.description, reason=why) for k, why in pairs)
+    return tuple(dict.fromkeys(notes))[:MAX_NOTES]

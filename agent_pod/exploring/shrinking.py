@@ -1,0 +1,150 @@
+"""Cuts the steps to a bug down to the fewest, and confirms that a journey of them fails."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from secrets import token_hex
+from time import monotonic
+
+from agent_pod.context.device_session import DeviceSession
+from agent_pod.exploring.episode import Episode, Outcome
+from agent_pod.exploring.graph import Route, ScreenGraph
+from agent_pod.exploring.problems import Problem
+from agent_pod.exploring.trials import Trials
+from agent_pod.exploring.values import value_for
+from agent_pod.exploring.walk import Sighting
+from formats.text import one_line
+from protocol.exploration import ExploredJourney
+from protocol.steps import PlainCheck
+
+_TITLES = {
+    "crash": "No crash",
+    "hang": "No hang",
+    "exception": "No exception",
+    "server_error": "No server error",
+    "dead_link": "No dead link",
+    "blank_screen": "No blank screen",
+    "leaked_value": "No leaked value",
+    "check": "A check holds",
+}
+_CAUSES = {"crash": "crash", "exception": "crash", "server_error": "crash", "hang": "anr"}
+
+
+def journey_to(problem: Problem, history: Sequence[Outcome]) -> ExploredJourney:
+    """The journey that fails on this problem, and gets past any other on its way."""
+    steps = [str(command) for outcome in history for command in outcome.commands]
+    others = (one for outcome in history for one in outcome.problems if one.allow and one.allow != problem.allow)
+    allow = tuple(
+        dict.fromkeys(one.allow for one in others if not set(one.allow.split()) <= set(problem.allow.split()))
+    )
+    when = f"after {steps[-1][0].lower()}{steps[-1][1:]}" if steps else "on the first screen"
+    check = [str(problem.check)] if problem.check else []
+    return ExploredJourney(name=one_line(f"{_TITLES[problem.kind]} {when}", 80), steps=(*steps, *check), allow=allow)
+
+
+class Shrinker:
+    """Replays ever shorter lists of interactions, and keeps each one that still shows the bug."""
+
+    def __init__(self, trials: Trials, graph: ScreenGraph, always: Sequence[PlainCheck], sighting: Sighting) -> None:
+        self.best: list[Outcome] | None = None
+        self._trials = trials
+        self._graph = graph
+        self._always = always
+        self._sighting = sighting
+        self._is_unique = False
+        self._tried: set[Route] = set()
+
+    @property
+    def _route(self) -> Route:
+        return tuple(outcome.interaction for outcome in (self._sighting.history if self.best is None else self.best))
+
+    async def _try(self, route: Route, *, skips_missing: bool = False) -> bool:
+        if route in self._tried or (self.best is not None and len(route) > len(self.best)):
+            return False
+        self._tried.add(route)
+
+        async def replay(session: DeviceSession) -> list[Outcome] | None:
+            episode = Episode(session, self._trials.safety, self._always, token_hex(3) if self._is_unique else "")
+            problems = await episode.begin()
+            remaining = list(route)
+            while not any(map(self._sighting.problem.is_same_bug, problems)):
+                if not remaining or episode.is_over:
+                    return None
+                outcome = await episode.perform(remaining.pop(0))
+                if not (outcome.commands or skips_missing):
+                    return None
+                problems = outcome.problems
+            return episode.history
+
+        history = await self._trials.from_start(replay)
+        self.best = self.best if history is None else history
+        return history is not None
+
+    def _shortcuts(self, route: Route) -> Iterator[Route]:
+        """The shortest known way to one of the last controls, followed by the rest. The shortest comes first."""
+        found = []
+        for start in range(len(route)):
+            if known := self._graph.controls.get(route[start].key):
+                found.append((*known.route, *route[start:]))
+        yield from sorted(found, key=len)
+
+    async def shrink(self, seconds: float) -> None:
+        deadline = monotonic() + seconds
+        whole = self._route
+        shortcuts = list(self._shortcuts(whole))
+        # Twice as long each time, so that a bug that needs the whole history costs few replays.
+        for index in (0, 1, 2, 4, 8):
+            if index < len(shortcuts) and monotonic() < deadline and await self._try(shortcuts[index]):
+                break
+        if self.best is None and not await self._try(whole, skips_missing=True):
+            self._is_unique = any(outcome.writes for outcome in self._sighting.history)
+            self._tried.clear()  # The first time may have stored a name that can be stored only once.
+            if not await self._try(whole, skips_missing=True):
+                return
+        await self._remove_steps(deadline)
+        for shortcut in list(self._shortcuts(self._route))[:2]:
+            if monotonic() < deadline and len(shortcut) < len(self._route) and await self._try(shortcut):
+                await self._remove_steps(deadline)
+        await self._simplify_values(deadline)
+
+    async def _simplify_values(self, deadline: float) -> None:
+        """An awkward value stays only if the bug needs it."""
+        for index, interaction in enumerate(self._route):
+            known = self._graph.controls.get(interaction.key)
+            if known and interaction.kind == "type" and interaction.value and monotonic() < deadline:
+                plain = value_for(known.control, "fitting"), value_for(known.control, "other")
+                if interaction.value not in plain:
+                    route = self._route
+                    await self._try((*route[:index], replace(interaction, value=plain[0]), *route[index + 1 :]))
+
+    async def _remove_steps(self, deadline: float) -> None:
+        """Leave out halves, then quarters, and at last pairs and single steps. The last step always stays."""
+        size = max(1, (len(self._route) - 1) // 2)
+        while size:
+            start = 0
+            has_shrunk = False
+            while start < len(self._route) - 1 and monotonic() < deadline:
+                route = self._route
+                end = min(start + size, len(route) - 1)
+                if await self._try((*route[:start], *route[end:]), skips_missing=True):
+                    has_shrunk = True
+                else:
+                    start += size if size > 2 else 1
+            if size > 2:
+                size = max(2, size // 2)
+            elif size == 2 or not has_shrunk:
+                size -= 1
+
+    async def confirmed_journey(self) -> ExploredJourney | None:
+        """Return the journey if it fails, for this bug and no other reason, when it is run as a user would run it."""
+        problem = self._sighting.problem
+        if self.best is None:
+            return None
+        explored = journey_to(problem, self.best)
+        journey = self._trials.journey_of(explored)
+        result = await self._trials.run(journey)
+        failed = [step.text for step in result.steps if step.status == "failed"]
+        if result.status != "failed" or self._trials.safety.held_back:
+            return None
+        if problem.check:
+            return explored if failed == [str(problem.check)] else None
+        return explored if result.cause == _CAUSES.get(problem.kind, "load_failed") else None

@@ -1,0 +1,217 @@
+"""Chooses what the walk does next. It prefers new controls, then new ways to fill a form, then new pairs of actions."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+from urllib.parse import parse_qsl, urlsplit
+
+from agent_pod.exploring.controls import Control, place_of
+from agent_pod.exploring.episode import Episode, Interaction
+from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph
+from agent_pod.exploring.values import ValueKind, value_for
+from agent_pod.steps.forms import CHECKABLE
+
+MAX_FIELDS_FILLED = 8
+MAX_REPEATS = 5
+ROWS_TRIED = 2  # If this many rows of a list lead to one screen, the others are taken to lead there too.
+# How a form is filled for its first submissions. After these it is filled at random.
+FILLINGS = ("all", "nothing", "awkward", "one", "long")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An interaction, and how much is to be learnt from it."""
+
+    score: float
+    known: KnownControl
+    interaction: Interaction
+
+
+class Strategy:
+    """Scores each control in the state that the app is in. All its choices follow from the seed."""
+
+    def __init__(self, graph: ScreenGraph, seed: int) -> None:
+        self.suggested: dict[str, str] = {}  # Values that fit fields better than ours, by the field's key.
+        self._graph = graph
+        self._random = Random(seed)
+        self._pairs: set[tuple[str, str]] = set()  # Of a control, and a feature of a state in which it was used.
+        self._fillings: Counter[tuple[int, str]] = Counter()
+        self._values: Counter[tuple[str, str]] = Counter()
+
+    def features(self, episode: Episode, recent: Sequence[Interaction]) -> set[str]:
+        """What sets this state apart: what the inputs hold, the address's query, and what was just done here."""
+        found = {f"after {one.key}" for one in recent if not one.sets_a_value}
+        for control in episode.controls:
+            element = control.element
+            first = self._graph.controls[control.key].control.element
+            if control.is_input and (element.checked, element.value) != (first.checked, first.value):
+                found.add(f"{control.key} {element.checked} {'' if control.takes_text else element.value}")
+        address = urlsplit(episode.screen.foreground)
+        return found | {f"?{name}" for name, _ in parse_qsl(address.query)} | {f"#{address.fragment}"} - {"#"}
+
+    def note_use(self, known: KnownControl, features: set[str]) -> None:
+        self._pairs |= {(known.control.key, feature) for feature in features}
+
+    def _is_like_tried_rows(self, known: KnownControl) -> bool:
+        family = known.control.family
+        rows = [row for row in known.node.controls.values() if row.control.family == family and row.is_tried]
+        return len(rows) >= ROWS_TRIED and len({row.leads_to for row in rows}) == 1
+
+    def base_score(self, known: KnownControl, node: Node) -> float:
+        """What is to be learnt from the control in any state."""
+        control = known.control
+        if not known.is_usable:
+            return 0
+        if not known.is_tried or (control.takes_text and known.submits and not known.tries["enter"]):
+            link = control.markup.link
+            is_known_page = (
+                link and not urlsplit(link).query and any(n.place == place_of(link) for n in self._graph.nodes)
+            )
+            if is_known_page and not link.endswith("#"):
+                return 1.5
+            return 3 if self._is_like_tried_rows(known) else 10
+        has_inputs = any(other.control.is_input for other in node.controls.values())
+        if known.submits and has_inputs:
+            done = self._fillings[node.number, control.markup.form or control.key]
+            return 8 - done if done < len(FILLINGS) else 4 / (done - len(FILLINGS) + 1) ** 0.5
+        # Two screens at one address may each have a button of this name.
+        is_namesake = node.place == known.node.place and control.key not in node.used and not control.markup.link
+        return 4 if is_namesake and not control.is_row else 0
+
+    def best_here(
+        self, episode: Episode, node: Node, features: set[str], fresh: Sequence[KnownControl]
+    ) -> Choice | None:
+        """`fresh` are the controls that the last action brought up, which may soon be gone again."""
+        return max(self._choices(episode, node, features, fresh), key=lambda choice: choice.score, default=None)
+
+    def _choices(
+        self, episode: Episode, node: Node, features: set[str], fresh: Sequence[KnownControl]
+    ) -> Iterator[Choice]:
+        last = [outcome.interaction.key for outcome in episode.history[-MAX_REPEATS:]]
+        for control in {control.key: control for control in reversed(episode.controls)}.values():
+            known = self._graph.controls[control.key]
+            if not known.is_usable:
+                continue
+            leaves = bool(known.leads_to and not known.leads_to.is_dialog) or self._links_away(control, node)
+            new_pairs = sum((control.key, feature) not in self._pairs for feature in features)
+            is_menu = leaves and sum(control.key in other.controls for other in self._graph.nodes) > 2
+            weight = 6 if known.submits else 1 if is_menu or control.takes_text else 3 if control.markup.link else 5
+            if known.ends_episodes or known.idle_tries > 1 or self._is_like_tried_rows(known):
+                weight /= 4
+            pair_score = weight * new_pairs / (new_pairs + 1) / (1 + known.tries.total()) ** 0.5
+            score = max(self.base_score(known, node), pair_score, 0.1)
+            if last[-1:] == [control.key] and self._is_worth_repeating(known, leaves, last.count(control.key)):
+                score = 11
+            score += 2 * (known in fresh) - (leaves and score > 2) + self._random.random() * min(score, 2) / 2
+            yield self.choice_of(control, score)
+
+    def choice_of(self, control: Control, score: float) -> Choice:
+        known = self._graph.controls[control.key]
+        return Choice(score, known, self._interaction(control, known))
+
+    def _links_away(self, control: Control, node: Node) -> bool:
+        return control.markup.link.startswith("http") and place_of(control.markup.link) != node.place
+
+    def _is_worth_repeating(self, known: KnownControl, leaves: bool, in_a_row: int) -> bool:
+        """A counter has its limits further on. A link shows all that it can in two uses."""
+        control = known.control
+        if leaves or known.leads_to or known.idle_tries or control.is_input or control.markup.submits:
+            return False
+        limit = MAX_REPEATS if control.element.role == "button" and control.element.expanded is None else 2
+        return known.tries.total() == in_a_row < limit and not self._is_like_tried_rows(known)
+
+    def _interaction(self, control: Control, known: KnownControl) -> Interaction:
+        if control.takes_text and known.submits:
+            return Interaction.on(control, "enter")
+        return self._setting(control, "other") if control.is_input else Interaction.on(control, "tap")
+
+    def _setting(self, control: Control, kind: ValueKind) -> Interaction:
+        element = control.element
+        if control.takes_text:
+            suggested = self.suggested.get(control.key) if kind == "fitting" else None
+            return Interaction.on(control, "type", suggested or value_for(control, kind))
+        if (
+            element.role in CHECKABLE
+            and element.checked is not None
+            and not (element.role == "radio" and element.checked)
+        ):
+            return Interaction.on(control, "tick", str(not element.checked))
+        options = [option for option in self._graph.controls[control.key].options if option != element.value]
+        if not options:
+            return Interaction.on(control, "tap")
+        option = min(options, key=lambda option: (self._values[control.key, option], self._random.random()))
+        self._values[control.key, option] += 1
+        return Interaction.on(control, "select", option)
+
+    def preparation(self, choice: Choice, episode: Episode, node: Node) -> list[Interaction]:
+        """The values to enter before the chosen interaction."""
+        control = choice.known.control
+        if choice.interaction.sets_a_value or (node.is_dialog and not control.submits):
+            return []
+        usable = {c.key: c for c in episode.controls if c.is_input and self._graph.controls[c.key].is_usable}
+        inputs = list(usable.values())
+        if not control.submits:
+            return self._some(inputs, control, 2) if choice.known.is_tried and choice.score < 11 else []
+        form = usable[control.key].markup.form if control.key in usable else self._form_of(control, episode)
+        in_form = [one for one in inputs if one.markup.form == form] if form else inputs
+        if control.takes_text and not form:
+            in_form = [one for one in inputs if one.key == control.key]
+        counted = node.number, control.markup.form or control.key
+        done = self._fillings[counted]
+        self._fillings[counted] += 1
+        filling = FILLINGS[done] if done < len(FILLINGS) else "some" if choice.known.is_tried else "all"
+        return self._filling(filling, in_form, inputs, control)
+
+    def _form_of(self, control: Control, episode: Episode) -> str:
+        return next((one.markup.form for one in episode.controls if one.key == control.key), "")
+
+    def _filling(self, filling: str, form: list[Control], inputs: list[Control], trigger: Control) -> list[Interaction]:
+        fields = [one for one in form if one.takes_text]
+        fields.sort(key=lambda one: (not one.element.required, one.key != trigger.key))
+        fields = fields[:MAX_FIELDS_FILLED]
+        empty = [self._setting(one, "fitting") for one in fields if not one.element.value]
+        others = [one for one in form if not one.takes_text]
+        match filling:
+            case "all":
+                unset = [one for one in others if not one.element.checked][:MAX_FIELDS_FILLED]
+                return [*(self._setting(one, "other") for one in unset), *empty]
+            case "nothing":
+                return [self._setting(one, "empty") for one in fields if one.element.value][:1]
+            case "awkward" | "long":
+                kind: ValueKind = "long" if filling == "long" else "awkward"
+                return [self._setting(one, kind) for one in fields[: MAX_FIELDS_FILLED // 2]]
+            case "one":
+                return [*self._some(others, trigger, 1), *(self._setting(one, "other") for one in fields[:1])]
+        needed = [self._setting(one, "fitting") for one in fields[:1] if not one.element.value]
+        return [*self._some([*form, *form, *inputs], trigger, 3), *needed]
+
+    def _some(self, inputs: Sequence[Control], trigger: Control, most: int) -> list[Interaction]:
+        """Change a few inputs, first those that were never changed before this control was used."""
+
+        def was_paired(one: Control) -> bool:
+            return (trigger.key, f"set {one.key}") in self._pairs
+
+        shuffled = self._random.sample(list(inputs), len(inputs))
+        chosen = list({one.key: one for one in sorted(shuffled, key=was_paired)}.values())
+        chosen = chosen[: self._random.randint(1, most)]
+        self._pairs |= {(trigger.key, f"set {one.key}") for one in chosen}
+        kinds: tuple[ValueKind, ...] = ("fitting", "fitting", "other", "other", "awkward", "empty")
+        return [self._setting(one, self._random.choice(kinds)) for one in chosen]
+
+    def best_elsewhere(self, episode: Episode, node: Node | None) -> tuple[float, Node, KnownControl] | None:
+        """The control that is most worth going to, of those that do not show now."""
+        showing = {control.key for control in episode.controls}
+        best = None
+        for other in (other for other in self._graph.nodes if other.failures < 3):
+            own = [
+                k for k in other.controls.values() if k.node is other and k.is_usable and k.control.key not in showing
+            ]
+            # A screen that has had few actions for its size has the most combinations left.
+            unexplored = 3 * len(own) / (len(own) + other.actions + 1) if other is not node else 0
+            for known in own:
+                score = max(self.base_score(known, other), unexplored) * 0.9 ** len(known.route)
+                score = score * 0.8**known.pursuits - 1
+                if best is None or score > best[0]:
+                    best = score, other, known
+        return best

@@ -1,0 +1,61 @@
+"""Sums up the results in a folder, and holds them against the targets."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from bench.explore.crashes import HELD_OUT, Crash
+
+TOOLS = ("explore", "gremlins", "bombadil")
+
+
+def _read(folder: Path, part: str) -> dict[str, Any]:
+    path = folder / f"{part}.json"
+    result: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
+    return result
+
+
+def _counts(folder: Path, crashes: list[Crash]) -> Counter[str]:
+    suite = _read(folder, "suite")
+    steps = _read(folder, "explore").get("steps", {})
+    counts = Counter({tool: len(_read(folder, tool).get("found", ())) for tool in TOOLS})
+    counts["seeded"] = len(crashes)
+    counts["short"] = sum(steps[crash.name] <= len(crash.steps) + 1 for crash in crashes if crash.name in steps)
+    counts["alarms"] = len(suite.get("alarms", ()))
+    counts["runs"] = suite.get("runs", 0)
+    counts["passes"] = counts["runs"] - len(suite.get("failures", ()))
+    counts["dead"] = suite.get("dead", 0)
+    counts["caught"] = counts["dead"] - len(suite.get("missed", ()))
+    return counts
+
+
+def _row(name: str, counts: Counter[str]) -> str:
+    cells = [name, *(counts[key] for key in ("seeded", *TOOLS))]
+    cells += [f"{counts['short']} of {counts['explore']}", counts["alarms"]]
+    cells += [f"{counts['passes']} of {counts['runs']}", f"{counts['caught']} of {counts['dead']}"]
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def report(out: Path, crashes: dict[str, list[Crash]]) -> bool:
+    """Print a table, and return whether every target was met."""
+    print(
+        "| App | Seeded | Tapproof | gremlins.js | Bombadil | Shrunk | Bugs if unbroken | Suite passes | Dead caught |"
+    )
+    total: Counter[str] = Counter()
+    for name in (name for name in crashes if (out / name).exists()):
+        counts = _counts(out / name, crashes[name])
+        total.update(counts)
+        print(_row(f"{name} (held out)" if name == HELD_OUT else name, counts))
+    print(_row("All", total))
+    targets = {
+        "90% of the crashes are found": total["explore"] >= 0.9 * total["seeded"],
+        "more are found than by either peer": total["explore"] > max(total["gremlins"], total["bombadil"]),
+        "no bug is reported in an unbroken app": not total["alarms"],
+        "each is shrunk to within one step of the fewest": total["short"] == total["explore"],
+        "the suites always pass": total["passes"] == total["runs"] > 0,
+        "they catch 80% of dead controls": total["caught"] >= 0.8 * total["dead"] > 0,
+    }
+    for target, is_met in targets.items():
+        print(f"{'Met' if is_met else 'MISSED'}: {target}")
+    return all(targets.values())

@@ -1,0 +1,70 @@
+import pytest
+
+from agent_pod.exploring.controls import place_of
+from agent_pod.exploring.problems import leak_in
+from agent_pod.exploring.safety import SafetyRules
+from protocol.device import OutgoingRequest
+from protocol.exploration import ExploreOptions
+from protocol.screen import Element, Rect
+
+LOCAL = "http://localhost:3000"
+REMOTE = "https://shop.example.com"
+
+
+@pytest.mark.parametrize(
+    ("method", "url", "kind", "body", "allow", "is_dropped"),
+    [
+        ("POST", f"{LOCAL}/api/posts", "fetch", "", (), False),
+        ("DELETE", f"{LOCAL}/api/posts/1", "fetch", "", (), True),
+        ("DELETE", f"{LOCAL}/api/posts/1", "fetch", "", ("deleting",), False),
+        ("POST", f"{LOCAL}/api/sendMessage", "fetch", "", ("forms",), True),
+        ("GET", f"{LOCAL}/items/1/delete", "page", "", (), True),
+        ("GET", "https://elsewhere.example.com/", "page", "", ("forms",), True),
+        ("GET", f"{REMOTE}/api/items", "fetch", "", (), False),
+        ("POST", f"{REMOTE}/api/items", "fetch", "", (), True),
+        ("POST", "http://localhost.example.com/items", "fetch", "", (), True),
+        ("POST", f"{REMOTE}/api/items", "fetch", "", ("forms",), False),
+        ("POST", f"{REMOTE}/graphql", "fetch", '{"query": "query { items }"}', (), False),
+        ("POST", f"{REMOTE}/graphql", "fetch", '{"query": "mutation { add }"}', (), True),
+    ],
+)
+def test_which_requests_are_held_back(method, url, kind, body, allow, is_dropped):
+    rules = SafetyRules(ExploreOptions(allow=allow))
+    rules.origins.add(LOCAL)
+    rules.is_guarding = True
+    assert rules.is_dropped(OutgoingRequest(method, url, kind, body)) == is_dropped
+
+
+@pytest.mark.parametrize(
+    "words", ["Clear completed", "Place your order", "btnDeleteRow", "Sign-out", "删除", "Cancel my order"]
+)
+def test_risky_words(words):
+    assert SafetyRules(ExploreOptions()).risk_in(words)
+
+
+@pytest.mark.parametrize("words", ["Clear all filters", "Delivery", "Dropdown", "Post code", "Payments", "Cancel"])
+def test_harmless_words(words):
+    assert not SafetyRules(ExploreOptions()).risk_in(words)
+
+
+@pytest.mark.parametrize(
+    ("text", "tag", "leak"),
+    [
+        ("Total: $NaN", "p", "NaN"),
+        ("Hello, undefined!", "h1", "undefined"),
+        ("[object Object]", "td", "[object Object]"),
+        ("Signed in as null", "p", "null"),
+        ("Nan's recipes are annulled", "p", ""),
+        ("title is not null", "p", ""),
+        ("null", "td", ""),
+        ("undefined", "code", ""),
+        ("A variable that was never given a value holds undefined, as the manual says", "p", ""),
+    ],
+)
+def test_a_leaked_value_is_told_from_words_that_are_meant(text, tag, leak):
+    assert leak_in(Element(1, "text", text, Rect(0, 0, 9, 9), style=f"{tag} 16px")) == leak
+
+
+def test_pages_that_differ_in_an_id_or_a_query_are_one_place():
+    assert place_of(f"{LOCAL}/users/7/edit?tab=2#top") == place_of(f"{LOCAL}/users/a1b2-c3/edit") == "/users/*/edit"
+    assert place_of(f"{LOCAL}/#/active") != place_of(f"{LOCAL}/#/") == "/"

@@ -1,0 +1,98 @@
+"""`tapproof explore` as a command, in the browser and on the virtual phone."""
+
+import json
+
+import pytest
+
+from tests.fakes.phone.apps import App
+from tests.support.site import HEAD, serve_site
+from tests.tapproof.command import tapproof
+
+pytestmark = pytest.mark.slow
+
+BROKEN = """<h1>Library</h1><p id=said></p>
+<p><a href="/gone">Archive room</a> <a href="/missing">Opening hours</a> <a href="{other}">Partner</a>
+<p><button onclick="fetch('/broken', {{method: 'POST'}})">Renew</button>
+<button onclick="document.body.replaceChildren()">Map</button>
+<button onclick="said.textContent = '<b>Fine</b>: ' + window.fine">Fines</button>
+<button onclick="fetch('/books/1', {{method: 'DELETE'}}).then((r) => r.json()).then((book) => book.id.x)">Tidy</button>
+<button onclick="confirm('Delete all loans?') && fetch('/loans')">Loans</button>"""
+
+
+def explore(folder, *arguments, **env):
+    done = tapproof(folder, "explore", "--seed", 1, "--max-seconds", 300, "--out", "out", "--json", *arguments, **env)
+    assert done.stdout, done.stderr
+    return done.returncode, json.loads(done.stdout)["runs"][0]["exploration"]
+
+
+def test_each_kind_of_bug_is_found_and_nothing_risky_reaches_a_server(tmp_path):
+    with serve_site() as site, serve_site() as other:
+        site.route(lambda _: (500, "text/plain", "Oops"), "/broken")
+        url = site.route(HEAD + BROKEN.format(other=other.page("Partner")), "/")
+        code, found = explore(tmp_path, "--url", url, "--max-actions", 16, "--no-suite")
+    assert code == 1
+    assert {bug["kind"]: bug["journey"]["steps"][:1] for bug in found["bugs"]} == {
+        "dead_link": ['Tap "Opening hours"'],
+        "server_error": ['Tap "Renew"'],
+        "blank_screen": ['Tap "Map"'],
+        "leaked_value": ['Tap "Fines"'],
+    }
+    assert not other.requests
+    assert not {path for _, path, *_ in site.requests} & {"/books/1", "/loans", "/gone"}
+    assert len(list((tmp_path / "out/bugs").iterdir())) == 4
+    report = (tmp_path / "out/index.html").read_text()
+    assert "&lt;b&gt;Fine" in report and "<b>Fine" not in report and "data:image/jpeg" in report
+
+
+@pytest.mark.full
+def test_a_suite_that_stores_data_passes_again_and_a_second_exploration_loses_no_journey(tmp_path):
+    names = []
+
+    def store(request):
+        is_new = request.body not in names
+        names.append(request.body)
+        return 200, "text/html", f"{HEAD}<h1>{'Created' if is_new else 'That name is taken'}</h1>"
+
+    with serve_site() as site:
+        site.route(store, "/groups")
+        url = site.page(
+            "<form method=post action=/groups><label>Name <input name=n></label><button>Save</button></form>"
+        )
+        assert explore(tmp_path, "--url", url, "--max-actions", 8)[0] == 0
+        texts = [path.read_text() for path in (tmp_path / "out/journeys").iterdir()]
+        assert any('Verify "Created" is visible' in text for text in texts)
+        assert tapproof(tmp_path, "run", "out/journeys", "--repeat", 2).returncode == 0
+        (tmp_path / "out/journeys/mine.journey.yaml").write_text("steps: [Press Back]")
+        explore(tmp_path, "--url", url, "--max-actions", 2, "--no-suite")
+    assert [path.name for path in (tmp_path / "out/journeys").iterdir()] == ["mine.journey.yaml"]
+    assert sorted(path.read_text() for path in (tmp_path / "out/.earlier").rglob("*.yaml")) == sorted(texts)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ((), "no app to explore"),
+        (("--url", "http://127.0.0.1:9/", "--allow", "all"), "--allow"),
+        (("--url", "http://127.0.0.1:9/", "--always", "It looks right"), "not a plain check"),
+        (("--url", "http://127.0.0.1:9/", "--out", "."), "would be overwritten"),
+    ],
+)
+def test_bad_input_is_refused_before_the_walk(tmp_path, arguments, words):
+    (tmp_path / "index.html").write_text("My own page")
+    done = tapproof(tmp_path, "explore", *arguments)
+    assert done.returncode == 2 and words in done.stderr
+
+
+@pytest.mark.full
+def test_an_android_app_is_explored(tmp_path, start_phone, adb_server):
+    html = """<h1>Notes</h1><p id=said>Empty</p><label><input type=checkbox id=pin>Pinned</label>
+        <p><button onclick="pin.checked ? Android.crash() : (said.textContent = 'Stored')">Save</button>"""
+    phone = start_phone(apps=[App("com.example.notes", html=html)])
+    target = "--app", "com.example.notes", "--device", phone.serial
+    code, found = explore(tmp_path, *target, "--max-actions", 8, **adb_server.env)
+    assert code == 1
+    assert [(bug["kind"], bug["journey"]["steps"]) for bug in found["bugs"]] == [
+        ("crash", ['Tick "Pinned"', 'Tap "Save"'])
+    ]
+    assert any('Verify "Stored" is visible' in journey["steps"] for journey in found["journeys"])
+    assert tapproof(tmp_path, "run", "out/bugs", "--device", phone.serial, **adb_server.env).returncode == 1
