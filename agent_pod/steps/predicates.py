@@ -20,6 +20,7 @@ RECYCLES_ROWS = "recycles its rows"  # The hint of such a list, from snapshot.js
 TOAST_LABEL = "toast"
 OUT_OF_SIGHT_LABEL = "out of sight"
 MAX_CARD_ELEMENTS = 6  # A group of more elements than this is a section, and makes no neighbours.
+MAX_ROW_ELEMENTS = 20  # A larger row of a table is a layout.
 
 _OPERATORS: dict[Operator, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
@@ -298,8 +299,9 @@ def _matching(match: Match, screen: Screen) -> list[Element]:
         hidden = anchor.sight == "covered" and anchor.point is not None
         if hidden or not (mentions if has_state(anchor) else says)(anchor, match.beside):
             continue
-        row = {element.index for element in found if same_row(element, anchor)}
-        near |= row or card_of(anchor, elements)
+        level = {element.index for element in found if same_row(element, anchor)}
+        card = card_of(anchor, elements) & {element.index for element in found}
+        near |= level or card or _declared_row(anchor, screen)
     return [element for element in found if element.index in near]
 
 
@@ -347,6 +349,18 @@ def card_of(anchor: Element, elements: Sequence[Element]) -> set[int]:
     closest = max(shared.values(), default=0)
     card = {index for index, depth in shared.items() if depth == closest}
     return card if len(card) < min(MAX_CARD_ELEMENTS, len(shared)) else set()
+
+
+def _declared_row(anchor: Element, screen: Screen) -> set[int]:
+    """The elements of the anchor's table row or list item, whose cells a narrow page may stack."""
+    rows = [mark.path for mark in screen.landmarks if mark.kind == "row"]
+
+    def row_of(element: Element) -> tuple[int, ...]:
+        return max((path for path in rows if element.path[: len(path)] == path), key=len, default=())
+
+    own = row_of(anchor)
+    inside = [element for element in screen.elements if own and element.path[: len(own)] == own]
+    return {element.index for element in inside if row_of(element) == own} if len(inside) < MAX_ROW_ELEMENTS else set()
 
 
 def _listed(elements: Sequence[Element]) -> str:

@@ -10,7 +10,7 @@ from agent_pod.agent.quantities import unsupported_quantity
 from agent_pod.steps.predicates import evaluate, numbers_in
 from protocol.errors import Undecided
 from protocol.predicates import Condition, Predicate
-from protocol.screen import Element, Rect
+from protocol.screen import Element, Landmark, Rect
 from tests.agent_pod.agent.screens import BASKET, REMOVE, screen_of
 
 PRICE = {"pattern": r"^\$"}
@@ -57,6 +57,16 @@ def test_present_and_absent_are_opposites(of, there):
     screen = screen_of(*BASKET, {"text": "Hidden", "sight": "covered"})
     assert evaluate(predicate("present", of), screen, ["Saved"]).holds is there
     assert evaluate(predicate("absent", of), screen, ["Saved"]).holds is not there
+
+
+def test_the_stacked_cells_of_a_table_row_are_beside_each_other():
+    books = [["title", "Dracula", "year", "1897"], ["title", "Emma", "year", "1815"]]
+    stacked = screen_of(*books[0], *books[1])
+    cells = tuple(replace(e, path=(0, n // 4, n // 2, n)) for n, e in enumerate(stacked.elements))
+    rows = tuple(Landmark("row", (0, r), Rect(0, 0, 0, 0), "") for r in range(2))
+    screen = replace(stacked, elements=cells, landmarks=rows)
+    assert evaluate(predicate("present", {"text": "1897", "beside": "Dracula"}), screen).holds
+    assert not evaluate(predicate("present", {"text": "1815", "beside": "Dracula"}), screen).holds
 
 
 def test_a_count_takes_in_the_rows_past_the_edge():
