@@ -32,7 +32,8 @@ _ORNAMENT = regex.compile(
     r"--[❌❎✖✗✘🚫⛔☐]]",
     regex.VERSION1,
 )
-_DENIAL = regex.compile(r"\b(?:not|no|never|cannot|\w+n't)\b(?: (?:be|been|yet|longer))?")
+_DENIAL = regex.compile(r"\b(?:not|no|never|cannot|\w+n't)\b(?: (?:be|been|being|get|have|yet|longer|\w+ly)\b)*")
+MAX_DENIAL_WORDS = 6
 MAX_LABEL_LENGTH = 10_000
 _LOADING_SIGN = regex.compile(
     r"(?!.*(?:fail|error|wrong|unable|could ?n|\bnot\b|denied|declined|timed out|stopped|complete|done))"
@@ -88,7 +89,9 @@ def same_text(one: str, other: str) -> bool:
 
 def affirms(text: str, words: str) -> bool:
     """Whether the text contains the words with no "not" or the like before them."""
-    denials = {denial[0] for denial in _DENIAL.finditer(normalize_text(text))}
+    phrases = [denial[0].split() for denial in _DENIAL.finditer(normalize_text(text))]
+    # The words may begin anywhere in "not yet been".
+    denials = {" ".join(phrase[:end]) for phrase in phrases for end in range(1, min(len(phrase), MAX_DENIAL_WORDS) + 1)}
     return contains_words(text, words) and not any(contains_words(text, f"{denial} {words}") for denial in denials)
 
 

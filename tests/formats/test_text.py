@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from formats.text import contains_words, is_loading_sign, same_text, stands_alone
+from formats.text import affirms, contains_words, is_loading_sign, same_text, stands_alone
 
 
 @pytest.mark.parametrize(
@@ -108,6 +108,15 @@ def test_contains_takes_whole_words_and_whole_numbers(text, words, expected):
 )
 def test_a_part_stands_alone_unless_words_or_digits_run_on(part, text, expected):
     assert stands_alone(part, text) is expected
+
+
+@pytest.mark.parametrize(
+    "denial", ["not", "not been", "not yet been", "not be successfully", "hasn't been", "no longer"]
+)
+def test_a_denial_reaches_past_its_helping_words(denial):
+    text = f"Your order {denial} placed"
+    assert not affirms(text, "placed") and not affirms("It has not yet been placed", "been placed")
+    assert affirms("It has been placed, and not been sent", "placed")
 
 
 def test_signs_of_loading_are_told_from_errors():
