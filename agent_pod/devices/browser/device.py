@@ -97,7 +97,8 @@ class BrowserDevice:
 
     async def drain(self) -> DrainedLogs:
         # The page's answer comes after all that it has reported so far.
-        notices = (await self.observe()).notices
+        is_known = not (self._unobserved or self._dialog or self._tabs.dialog) and await self._reader.is_current()
+        notices = self._network.take_notices() if is_known else (await self.observe()).notices
         return DrainedLogs(notices, "\n".join(self._network.log), self._network.log_entries())
 
     def watch(self) -> AsyncGenerator[LiveFrame, None]:

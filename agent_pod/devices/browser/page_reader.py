@@ -17,6 +17,7 @@ from protocol.actions import Action, Tap
 from protocol.screen import Element, Interruption, Notice, Screen
 
 QUICK_REPLY_SECONDS = 0.25  # Waiting this long for a reply is cheaper than reading the page twice.
+QUICK_ANSWER_SECONDS = 0.5
 DOCUMENT_SECONDS = 1.5
 MAX_READS = 3
 FORM_REFUSALS = (400, 401, 409, 422)  # A server may send its form again, with the errors, under these.
@@ -65,6 +66,16 @@ class PageReader:
             except CdpError as error:
                 if not reads_left or not is_navigation_error(error):
                     raise
+
+    async def is_current(self) -> bool:
+        """Whether the page says at once that it is as it was last read. One with frames in it is not asked."""
+        tab = self._tabs.in_front
+        if tab is None or len(self.snapshot.frames) != 1:
+            return False
+        with suppress(CdpError, TimeoutError):
+            async with asyncio.timeout(QUICK_ANSWER_SECONDS):
+                return bool(await tab.frame.call("version") == self.snapshot.version)
+        return False
 
     async def _wait_for_quick_replies(self, after: Action | None, deadline: float) -> bool:
         """Returns whether the action opened a picker, behind which no new picture is needed."""
