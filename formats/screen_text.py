@@ -34,6 +34,7 @@ def _states(element: Element) -> list[str]:
         "required": element.required is True,
         "expanded": element.expanded is True,
         "collapsed": element.expanded is False,
+        "struck out": element.struck,
         "password": element.password,
         "scrollable": element.scrollable,
         "blocked": element.clickable and element.point is None and element.sight == "visible",

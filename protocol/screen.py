@@ -123,6 +123,7 @@ class Element:
     expanded: bool | None = None  # None if it does not say whether it is open.
     covered_by: str = ""  # What takes a touch in its place, if the device can tell.
     swipe_area: Rect | None = None  # The row or slide around it, if that is larger than it.
+    struck: bool = False  # A line is drawn through all of its text, as through an old price.
 
 
 @dataclass(frozen=True, slots=True)

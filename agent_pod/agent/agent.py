@@ -1,7 +1,6 @@
 """The entry point for everything that a run asks of a model."""
 
 from dataclasses import replace
-from itertools import chain
 
 from agent_pod.agent.agent_context import AgentContext, needs_second_look
 from agent_pod.agent.analysis import analyse_run
@@ -122,8 +121,8 @@ class Agent:
 
     def _decide_restated(self, restatements: list[Restatement], observation: Observation) -> Judgement | None:
         session = self._context.session
-        texts = chain.from_iterable(session.effects.earlier_texts)
-        judgement = decide_restated(restatements, observation.evidence, map(session.secrets.mask, texts))
+        earlier = (map(session.secrets.mask, texts) for texts in session.effects.earlier_texts)
+        judgement = decide_restated(restatements, observation.evidence, earlier)
         return judgement and self._context.accept(judgement, observation.evidence.screen)
 
     def _with_names(self, predicate: Predicate | None, claim: AiCheck) -> Predicate | None:

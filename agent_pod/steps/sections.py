@@ -28,12 +28,13 @@ def _ends_section(other: Element, heading: Element) -> bool:
     if heading.expanded is not None:
         return other.expanded is not None
     if heading.role == "heading":
-        looks_like_one = _is_emphasised(other) and _font_size(other) >= max(_font_size(heading), MIN_TITLE_SIZE)
+        looks_like_one = is_emphasised(other) and _font_size(other) >= max(_font_size(heading), MIN_TITLE_SIZE)
         return looks_like_one or (other.role == "heading" and _font_size(other) >= _font_size(heading))
-    return other.role == "heading" or bool(heading.style and other.style == heading.style and _is_emphasised(heading))
+    return other.role == "heading" or bool(heading.style and other.style == heading.style and is_emphasised(heading))
 
 
-def _is_emphasised(label: Element) -> bool:
+def is_emphasised(label: Element) -> bool:
+    """Whether it is bold, or its tag makes it a label."""
     return bool(re.search(r"^(dt|th|legend|label|caption|b|strong) | [5-9]00$", label.style))
 
 
@@ -111,7 +112,7 @@ def section_of(element: Element, screen: Screen) -> Section:
     depth = max((shared_depth(other, element) for other in below), default=0)
     members = tuple(other for other in following if shared_depth(other, element) >= depth)
     rest = tuple(other for other in following if shared_depth(other, element) < depth)
-    if not is_heading and not _is_emphasised(element):
+    if not is_heading and not is_emphasised(element):
         # Plain words head all that follows only if they open a container of their own.
         inside = {element.index, *(member.index for member in members)}
         outside = [e for e in screen.elements if e.index not in inside and e.role != "list"]

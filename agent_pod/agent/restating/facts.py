@@ -1,44 +1,35 @@
 """Decides one fact of a restated claim on a screen. Whatever is not certain is left undecided, for the verifier."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 
 from agent_pod.agent.restating import words as vocabulary
+from agent_pod.agent.restating.finding import UNRELATED, Finding, differs, shown
 from agent_pod.agent.restating.guard import Fact, spell
 from agent_pod.agent.restating.lines import Line, ScreenLines
-from agent_pod.agent.restating.words import TextKey, text_key
+from agent_pod.agent.restating.values import value_of
+from agent_pod.agent.restating.words import TextKey, has_currency, has_run, numbers_of, shape_of, text_key
 from agent_pod.context.action_effects import is_list_row
 from agent_pod.steps.predicates import RECYCLES_ROWS, has_state, in_state, names
 from formats.text import affirms, contains_words
-from protocol.predicates import Condition, Match
+from protocol.predicates import Match
 from protocol.screen import Element, Role
 
 # Such a word names a kind of message, which an app may put in any words.
 _KIND_OF_MESSAGE = re.compile(r"error|warning|fail|problem|alert|notice|notification", re.IGNORECASE)
+# With one of these elsewhere in a sentence, its words need not mean what they say: "Unable to confirm it was sent".
+_DOUBT = re.compile(r"\b(not|no|never|cannot|unable|fail\w*|unsuccessful|will|if|once|until)\b|n['’]t\b", re.IGNORECASE)
+_AFTER_A_COUNT = ("found", "of", "where", "sorted", "match", "matching", "total")
 
-
-@dataclass(frozen=True)
-class Finding:
-    """Whether a fact is true, and the elements that show it."""
-
-    holds: bool
-    elements: tuple[Element, ...] = ()
-    match: Match | None = None  # If it holds: what a replay looks for.
-    found: str = ""  # If not: what the screen has in its place.
-
-    def condition(self, fact: Fact) -> Condition:
-        assert self.match is not None
-        return Condition(kind="absent" if fact.state == "absent" else "present", of=self.match)
+EarlierScreens = Sequence[Collection[TextKey]]
 
 
 class FactReader:
-    """Looks for one fact on one screen. `earlier` has the lines that the app showed before, in this run."""
+    """Looks for one fact on one screen. `earlier` has the lines of each screen that the app showed before."""
 
     def __init__(
-        self, fact: Fact, lines: ScreenLines, out_of_sight: Sequence[Element], earlier: Collection[TextKey]
+        self, fact: Fact, lines: ScreenLines, out_of_sight: Sequence[Element], earlier: EarlierScreens
     ) -> None:
         self._fact = fact
         self._lines = lines
@@ -46,16 +37,18 @@ class FactReader:
         self._text = spell(fact.text)
         self._key = text_key(self._text)
         self._quoted = fact.text[0].quoted
+        self._screens_with_it = [screen for screen in earlier if self._key in screen]
         # The app is known to use these very words, so their absence means something.
-        self._is_apps_word = self._quoted or (self._key in earlier and not _KIND_OF_MESSAGE.search(self._text))
+        self._is_apps_word = self._quoted or bool(self._screens_with_it and not _KIND_OF_MESSAGE.search(self._text))
         self._roles: list[Role] = [role for word in fact.links for role in vocabulary.ROLES.get(word, ())]
-        self._headings = lines.headings(text_key(spell(fact.place))) if fact.place else []
+        headings = lines.headings(text_key(spell(fact.place))) if fact.place else []
+        self._headings = [heading for heading in headings if not fact.on_page or lines.is_page_title(heading)]
 
     def decide(self) -> Finding | None:
         fact = self._fact
         if not self._key or (fact.place and not self._headings):
             return None
-        if self._says(vocabulary.PRICE_WORDS) and not _currency(text_key(spell(fact.value))):
+        if self._says(vocabulary.PRICE_WORDS) and not has_currency(text_key(spell(fact.value))):
             return None
         if fact.state == "absent":
             return self._absence()
@@ -73,7 +66,7 @@ class FactReader:
     def _fitting(self, lines: Sequence[Line]) -> list[Line]:
         """Those that are where the clause puts them, and of the kind that it names."""
         in_list = self._says(vocabulary.LIST_NOUNS | {"list"}) and not (self._fact.place or self._fact.value)
-        in_list = in_list and not _numbers(self._key)
+        in_list = in_list and not numbers_of(self._key)
         return [
             line
             for line in lines
@@ -85,37 +78,43 @@ class FactReader:
     def _items(self) -> list[Line]:
         """The lines that are the text, as an entry of the app's data."""
         lines = self._fitting(self._lines.saying(self._key))
-        return [line for line in lines if not (line.is_toast or self._lines.is_furniture(line))]
+        names_section = bool(self._fact.place) and not self._fact.on_page
+        return [line for line in lines if self._lines.is_entry(line, in_any_section=names_section)]
 
     def _presence(self) -> Finding | None:
         lines = self._lines
         is_statement = any(word.plain in vocabulary.COPULAS for word in self._fact.text)
         if self._quoted and self._says(vocabulary.SAYING_VERBS | vocabulary.MESSAGE_NOUNS):
-            return _shown(self._fitting([line for line in lines.all if affirms(line.text, self._text)]), self._text)
+            saying = [line for line in lines.all if affirms(line.text, self._text) and not self._is_in_doubt(line)]
+            return shown(self._fitting(saying), self._text)
         if isinstance(self._key[0], Decimal) and len(self._key) > 1:
             return self._count(self._key, self._text)
-        if self._says(vocabulary.LIST_VERBS):
+        if self._says(vocabulary.LIST_VERBS | vocabulary.LIST_NOUNS) or "results" in text_key(spell(self._fact.place)):
             return self._listed()
         found = self._fitting(lines.saying(self._key))
-        if self._roles or (self._quoted and not self._is_screens_name()):
-            return _shown(found)
+        if self._roles:  # "The Billing tab is shown" may mean that it is open.
+            return shown([line for line in found if line.element.role != "tab" or line.element.selected])
         if self._is_screens_name():
-            return _shown([line for line in found if lines.is_heading(line.element)])
-        if _numbers(self._key) and (is_statement or not self._text[0].isupper()):
-            alike = [line for line in self._fitting(lines.all) if _shape(line.key) == _shape(self._key)]
+            return shown([line for line in found if lines.is_page_title(line)])
+        if self._quoted:
+            return shown([line for line in found if not lines.is_chip(line)])
+        if numbers_of(self._key) and (is_statement or not self._text[0].isupper()):
+            alike = [line for line in self._fitting(lines.all) if shape_of(line.key) == shape_of(self._key)]
             return _one_reading([line for line in alike if not line.element.clickable], self._key)
         if is_statement:
-            return _shown([line for line in found if not line.element.clickable])
+            return shown([line for line in found if not line.element.clickable])
         # A bare word, as in "the total is shown", may be a label with nothing beside it.
         is_name = self._text[0].isupper() and self._fact.of_screen
-        is_entry = is_name or self._fact.place or self._says(vocabulary.LIST_NOUNS)
-        return self._listed() if is_entry else None
+        return self._listed() if is_name or self._fact.place else None
+
+    def _is_in_doubt(self, line: Line) -> bool:
+        return len(_DOUBT.findall(line.text)) > len(_DOUBT.findall(self._text))
 
     def _listed(self) -> Finding | None:
         """A name in lower case may be a label, as in "the delivery date". So something must stand beside it."""
         is_name = self._quoted or self._text[0].isupper()
         items = [line for line in self._items() if is_name or line.element.clickable or self._lines.row_of(line)]
-        return _shown(items) if self._names_one_item() else None
+        return shown(items) if self._names_one_item() else None
 
     def _is_screens_name(self) -> bool:
         """As in "the Settings page is shown", which a button with that name does not show."""
@@ -131,10 +130,12 @@ class FactReader:
     def _count(self, key: TextKey, words: str) -> Finding | None:
         """A number and its unit, such as "2 rows", which may begin a longer line."""
         lines = self._fitting([line for line in self._lines.all if not line.element.clickable])
-        alike = [line for line in lines if _numbers(line.key[:1]) and line.key[1 : len(key)] == key[1:]]
-        # "2 rows deleted" says something else.
-        alike = [line for line in alike if not "".join(map(str, line.key[len(key) :][:1])).endswith("ed")]
-        return _one_reading(alike, key, words)
+        alike = [line for line in lines if numbers_of(line.key[:1]) and line.key[1 : len(key)] == key[1:]]
+        # "2 rows deleted" and "10 rows per page" say something else.
+        alike = [line for line in alike if len(line.key) == len(key) or _goes_on_a_count(line.key[len(key) :])]
+        elsewhere = [line for line in lines if line not in alike and has_run(_singular(line.key), _singular(key))]
+        finding = _one_reading(alike, key, words)
+        return finding if finding and all(finding.holds and has_run(line.key, key) for line in elsewhere) else None
 
     def _with_value(self) -> Finding | None:
         fact = self._fact
@@ -143,54 +144,26 @@ class FactReader:
         if not value:
             return None
         if fact.value[0].start == fact.text[-1].end + 1 and not (
-            self._quoted or fact.value[0].quoted or _numbers(value)
+            self._quoted or fact.value[0].quoted or numbers_of(value)
         ):
             return None  # One phrase was cut in two.
         # Every line with the subject must agree: "the quantity is 2" is open if two rows have a quantity.
-        findings = [self._value_of(line, value) for line in self._fitting(self._lines.all) if not line.is_toast]
+        lines = [line for line in self._fitting(self._lines.all) if not line.is_toast]
+        findings = [value_of(line, self._key, value, self._lines) for line in lines]
         findings += [self._value_held(element, value) for element in self._lines.current if not fact.place]
-        about = [finding for finding in findings if finding is not _UNRELATED]
+        about = [finding for finding in findings if finding is not UNRELATED]
         if not about:
             sentences = self._fitting(self._lines.saying(text_key(whole)))
-            return _shown([line for line in sentences if not line.element.clickable])
+            return shown([line for line in sentences if not line.element.clickable])
         return about[0] if len({finding and finding.holds for finding in about}) == 1 else None
 
     def _value_held(self, control: Element, value: TextKey) -> Finding | None:
         if control.value is None or control.password or text_key(control.text) != self._key:
-            return _UNRELATED
+            return UNRELATED
         if text_key(control.value) != value or self._says(vocabulary.LIST_VERBS - {"holds", "contains"}):
             return None
         pattern = f"^{re.escape(control.value)}$"[:200]
         return Finding(True, (control,), Match(role=control.role, text=control.text, pattern=pattern))
-
-    def _value_of(self, line: Line, value: TextKey) -> Finding | None:
-        """What a line that begins with the subject says of its value: by itself, or by the lines beside it."""
-        if line.key[: len(self._key)] != self._key:
-            return _UNRELATED
-        if rest := line.key[len(self._key) :]:
-            if rest == value and not line.element.clickable:
-                return _shown([line])
-            return _differs(line) if _numbers(value) and _shape(rest) == _shape(value) else _UNRELATED
-        for beside in (self._lines.row_of(line), self._lines.card_of(line)):
-            cells = [cell for cell in beside if self._may_hold(cell, value, line)]
-            if len(cells) != 1:
-                continue
-            [cell] = cells
-            if cell.key != value and _numbers(cell.key) != _numbers(value):
-                return _differs(cell, line)
-            match = Match(text=cell.text, beside=line.text)
-            return Finding(True, tuple(dict.fromkeys((line.element, cell.element))), match)
-        return None
-
-    def _may_hold(self, cell: Line, value: TextKey, subject: Line) -> bool:
-        """Whether the cell is the value, or another number in its place. A column's heading may give the unit."""
-        if cell.element.clickable and cell.element is not subject.element:
-            return False
-        if len(_numbers(value)) != 1:
-            return cell.key == value
-        unit = tuple(part for part in value if not isinstance(part, Decimal))
-        is_bare = len(cell.key) == 1 and bool(_numbers(cell.key))
-        return _shape(cell.key) == _shape(value) or (is_bare and self._lines.heads_column(unit, cell))
 
     def _state(self) -> Finding | None:
         state = self._fact.state
@@ -204,12 +177,12 @@ class FactReader:
             if self._is_in_place(Line(element, ""))
         ]
         named = [control for control in controls if text_key(control.text) == self._key]
-        if ticks and not (named or self._quoted):  # "The reminder" may be the only switch that ends in that word.
-            named = [control for control in controls if text_key(control.text)[-len(self._key) :] == self._key]
         # Of a switch, "enabled" and "selected" may mean that it is on.
         if len(named) != 1 or (not ticks and has_state(named[0])):
             return None
         [control] = named
+        if not (ticks or self._roles) and control.enabled:
+            return None  # "Autosave is enabled" may be about a setting, not the button that opens it.
         if in_state(control, state):
             return Finding(True, (control,), Match(role=control.role, text=control.text, state=state))
         return None if state == "selected" else Finding(False, (control,), found=f'"{control.text}" is not {state}')
@@ -217,13 +190,25 @@ class FactReader:
     def _absence(self) -> Finding | None:
         if not (self._quoted or self._says(vocabulary.LIST_VERBS | {"gone"}) or self._text[0].isupper()):
             return None
+        if self._is_screens_name():
+            return None
         if items := self._items():
             is_plain = self._quoted or items[0].element.role != "heading"
             return Finding(False, (items[0].element,), found=f'"{items[0].text}" is there') if is_plain else None
         mentions = [line for line in self._lines.all if contains_words(line.text, self._text)]
-        if mentions and self._quoted and not (self._fact.place or self._roles or self._says(vocabulary.LIST_VERBS)):
-            return _differs(mentions[0])
+        if mentions and self._quoted and not (self._fact.place or self._roles or self._is_about_a_list()):
+            return None if self._is_in_doubt(mentions[0]) else differs(mentions[0])
+        if (self._is_about_a_list() or not self._quoted) and not self._is_where_it_was():
+            return None
         return Finding(True, match=Match(text=self._text)) if self._is_nowhere(self._text) else None
+
+    def _is_about_a_list(self) -> bool:
+        return self._says(vocabulary.LIST_VERBS - {"contain", "contains"} | vocabulary.LIST_NOUNS | {"gone"})
+
+    def _is_where_it_was(self) -> bool:
+        """Whether most of this screen was on one that had the text. Its absence from a sign-in page is no proof."""
+        keys = {line.key for line in self._lines.all if not self._lines.is_furniture(line)}
+        return any(2 * len(keys.intersection(screen)) >= len(keys) > 0 for screen in self._screens_with_it)
 
     def _missing(self) -> Finding | None:
         if (self._quoted or self._says(vocabulary.LIST_VERBS)) and self._is_nowhere(self._text):
@@ -236,18 +221,19 @@ class FactReader:
         goes_on = any(e.hint == RECYCLES_ROWS or (e.scrollable and not screen.page) for e in screen.elements)
         if not self._is_apps_word or screen.unreadable or goes_on:
             return False
+        if self._lines.may_say(self._key) or ((self._is_about_a_list() or not self._quoted) and self._lines.has_pages):
+            return False
         texts = [text for element in (*screen.elements, *self._out_of_sight) for text in names(element)]
-        return not any(contains_words(text, words) or _has_run(text_key(text), self._key) for text in texts)
+        return not any(contains_words(text, words) or has_run(text_key(text), self._key) for text in texts)
 
 
-_UNRELATED = Finding(False)  # The line is about something else.
+def _singular(key: TextKey) -> TextKey:
+    """The key with all numbers alike, and "items" like "item"."""
+    return tuple(part.removesuffix("s") if isinstance(part, str) else part for part in shape_of(key))
 
 
-def _shown(lines: Sequence[Line], words: str = "") -> Finding | None:
-    if not lines:
-        return None
-    element = lines[0].element
-    return Finding(True, (element,), Match(role=element.role, text=words or lines[0].text))
+def _goes_on_a_count(rest: TextKey) -> bool:
+    return rest[0] in _AFTER_A_COUNT or (has_currency(rest) and len(rest) == 2)
 
 
 def _one_reading(alike: Sequence[Line], key: TextKey, words: str = "") -> Finding | None:
@@ -256,26 +242,4 @@ def _one_reading(alike: Sequence[Line], key: TextKey, words: str = "") -> Findin
     is_labelled = any(isinstance(part, str) and part.isalpha() for part in key)
     if len(readings) != 1 or not is_labelled:
         return None
-    return _shown(alike, words) if readings == {key} else _differs(alike[0])
-
-
-def _differs(line: Line, subject: Line | None = None) -> Finding:
-    elements = tuple(dict.fromkeys(each.element for each in (subject, line) if each))
-    return Finding(False, elements, found=f'the screen has "{line.text}"')
-
-
-def _numbers(key: TextKey) -> list[Decimal]:
-    return [part for part in key if isinstance(part, Decimal)]
-
-
-def _shape(key: TextKey) -> TextKey:
-    """The key with all numbers alike."""
-    return tuple(Decimal() if isinstance(part, Decimal) else part for part in key)
-
-
-def _currency(key: TextKey) -> bool:
-    return any(isinstance(part, str) and unicodedata.category(part[0]) == "Sc" for part in key)
-
-
-def _has_run(key: TextKey, run: TextKey) -> bool:
-    return any(key[start : start + len(run)] == run for start in range(len(key)))
+    return shown(alike, words) if readings == {key} else differs(alike[0])

@@ -88,6 +88,8 @@ def faithful_restatements(claim: str, checks: Sequence[RestatedCheck]) -> list[R
     """
     clauses = _clauses(split_words(claim)) if phrases_of(claim) else []
     full = [position for position, clause in enumerate(clauses) if not _is_fragment(clause)]
+    if full and full[0] and any(word.plain in vocabulary.SINGULAR_VERBS for word in clauses[full[0]]):
+        return []  # "Fish and Chips is listed" names one thing.
     choices: list[dict[int, Fact]] = [{}]
     for position in sorted(range(len(clauses)), key=lambda position: position not in full):
         clause = clauses[position]
@@ -224,6 +226,8 @@ def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> 
         return None  # The clause is about something that is in it, or belongs to it.
     if any(names_another_thing(word, clause, used) for word in left):
         return None
+    if not _may_be_place(parts["place"], clause):
+        return None
     after = {name: next((w.plain for w in clause if p and w.start >= p[-1].end), "") for name, p in parts.items()}
     on_page = after["place"] in vocabulary.SCREEN_NOUNS or bool(beside and beside.on_page)
     if (state := _claimed_state(clause, left, beside.state if beside else "visible")) is None:
@@ -233,6 +237,18 @@ def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> 
     of_screen = lead[0] in vocabulary.SCREEN_NOUNS if lead else False
     of_screen = of_screen or bool(beside and beside.of_screen)
     return Fact(**parts, state=state, links=links, next_word=after["text"], on_page=on_page, of_screen=of_screen)
+
+
+def _may_be_place(place: Phrase, clause: Phrase) -> bool:
+    """Whether the clause puts something there: "in the basket", "the basket lists". Not so "the order is Shipped"."""
+    if not place or place[0] not in clause:
+        return True
+    before = [word.plain for word in clause if word.end <= place[0].start and word.plain not in vocabulary.ARTICLES]
+    after = [word.plain for word in clause if word.start >= place[-1].end]
+    if before:
+        return before[-1] in ("in", "on", "among", "for")
+    verb = next((word for word in after if word in vocabulary.VERBS), "")
+    return verb not in vocabulary.BEING_VERBS or after[0] in vocabulary.SCREEN_NOUNS
 
 
 def _claimed_state(clause: Phrase, links: Sequence[Word], usual: CheckState) -> CheckState | None:

@@ -1,14 +1,22 @@
 """A screen as lines of text, each with the lines that belong with it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from agent_pod.agent.restating.words import TextKey, text_key
+from agent_pod.agent.restating.words import NEGATIONS, TextKey, text_key
 from agent_pod.steps.predicates import TOAST_LABEL, card_of, same_row
+from agent_pod.steps.sections import is_emphasised, section_of
 from protocol.screen import Element, Screen
 
 _FURNITURE = ("header row", "header", "navigation", "sidebar", "footer")
+_EMPTY_LIST = re.compile(r"^(no|0) \w|\bnothing\b|\bempty\b|\bnot found\b", re.IGNORECASE)
+_REMOVED = re.compile(r"\b(removed|deleted|undo)\b", re.IGNORECASE)
+_PAGER = re.compile(
+    r"\bpage \d+ of (?!1\b)|\d ?[-–] ?\d+ of \d|^(next( page)?|(load|show|see) more|older|[›»])\W*$", re.IGNORECASE
+)
+_ELLIPSIS = re.compile(r"(…|\.\.\.)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +31,17 @@ class Line:
         return text_key(self.text)
 
     @property
+    def is_words(self) -> bool:
+        """Whether it has letters, and is no control."""
+        return not self.element.clickable and any(character.isalpha() for character in self.text)
+
+    @property
     def is_toast(self) -> bool:
         return TOAST_LABEL in self.element.labels
 
 
 class ScreenLines:
-    """The lines that a person can read now. What is typed into a field is none of them."""
+    """The lines that a person can read now. What is typed into a field, or struck out, is none of them."""
 
     def __init__(self, screen: Screen) -> None:
         self.screen = screen
@@ -36,7 +49,7 @@ class ScreenLines:
         self.all = [
             Line(element, text)
             for element in self.current
-            if not element.described and element.value is None
+            if not (element.described or element.struck) and element.value is None
             for text in element.text.splitlines()
         ]
 
@@ -46,6 +59,10 @@ class ScreenLines:
     def row_of(self, line: Line) -> list[Line]:
         """The other lines of its element, and those level with it."""
         return [other for other in self.all if other is not line and same_row(other.element, line.element)]
+
+    def leads_its_row(self, line: Line) -> bool:
+        """Whether no words come before it. The row "Ada, managed by Bob" is not about Bob."""
+        return not any(other.is_words and other.element.index < line.element.index for other in self.row_of(line))
 
     def card_of(self, line: Line) -> list[Line]:
         card = card_of(line.element, self.screen.elements)
@@ -60,26 +77,96 @@ class ScreenLines:
     def headings(self, key: TextKey) -> list[Line]:
         """The headings that end in these words, as "Your shopping basket" does in "basket"."""
         endings = {key, (*key[:-1], f"{key[-1]}s")} if key else set()  # "The book list" is headed "Books".
-        return [line for line in self.all if self.is_heading(line.element) and line.key[-len(key) :] in endings]
+        return [
+            line
+            for line in self.all
+            if self.is_heading(line.element) and line.key[-len(key) :] in endings
+            if len(line.key) <= len(key) + 1 and NEGATIONS.isdisjoint(line.key[: -len(key)])
+        ]
 
     def is_heading(self, element: Element) -> bool:
         """A phone marks no headings, so its title is the text that comes first."""
         is_title = not self.screen.page and self.all and element is self.all[0].element and not element.clickable
         return element.role == "heading" or bool(is_title)
 
+    def is_page_title(self, line: Line) -> bool:
+        """Whether it is a heading with none before it, other than the app's own name in its header."""
+        before = [Line(element, "") for element in self._titles_before(line.element)]
+        return self.is_heading(line.element) and all(map(self.is_furniture, before))
+
     def is_under(self, line: Line, headings: Sequence[Line]) -> bool:
-        """Whether the last heading before the line is one of these. The titles of its fellow cards are passed over."""
-        element = line.element
-        before = [
+        """Whether the last title before the line is one of these, and the line is in its section."""
+        title = next(reversed(self._titles_before(line.element)), None)
+        if title is None or all(heading.element is not title for heading in headings):
+            return False
+        section = section_of(title, self.screen)
+        is_first = not self._titles_before(title)  # A page's title may be in a bar of its own.
+        is_card = any(e.style == title.style and e is not title and e.role == "heading" for e in self.current)
+        return line.element in section.members or (is_first and not is_card)
+
+    def _titles_before(self, element: Element) -> list[Element]:
+        """Headings, and bold lines that stand alone. The titles of the element's fellow cards are passed over."""
+        return [
             other
             for other in self.screen.elements
-            if self.is_heading(other) and other.index < element.index
-            if not (element.role == "heading" and element.style and other.style == element.style)
+            if other.index < element.index and (self.is_heading(other) or self._is_bold_title(other))
+            if not (element.style and other.style == element.style and len(other.path) == len(element.path))
         ]
-        return bool(before) and any(heading.element is before[-1] for heading in headings)
+
+    def _is_bold_title(self, element: Element) -> bool:
+        if element.role != "text" or not is_emphasised(element) or element.style.startswith(("th ", "td ", "label ")):
+            return False
+        return not (self.is_furniture(Line(element, element.text)) or self._is_in_a_row(element))
+
+    def _is_in_a_row(self, element: Element) -> bool:
+        rows = (mark.path for mark in self.screen.landmarks if mark.kind == "row")
+        is_declared = any(element.path[: len(path)] == path for path in rows)
+        return is_declared or any(other is not element and same_row(other, element) for other in self.current)
+
+    def is_entry(self, line: Line, in_any_section: bool) -> bool:
+        """Whether it is surely an entry of the app's data, and no label, filter, echo of a search or notice."""
+        if line.is_toast or self.is_furniture(line) or self.is_chip(line) or not self.leads_its_row(line):
+            return False
+        if any(_EMPTY_LIST.search(other.text) for other in self.all if other.element.role in ("text", "heading")):
+            return False
+        notes = (other for other in self.card_of(line) if not other.element.clickable)
+        if not self._is_in_a_row(line.element) and any(_REMOVED.search(note.text) for note in notes):
+            return False
+        # A later section may be "Recently deleted". Titles that follow each other begin one section.
+        titles = [e.index for e in self._titles_before(line.element) if not self.is_furniture(Line(e, ""))]
+        return in_any_section or not titles or titles[-1] - titles[0] < len(titles)
+
+    def is_chip(self, line: Line) -> bool:
+        """Whether it is a tab, or one of a row of buttons, such as filters or recent searches."""
+        element = line.element
+        level = self.row_of(line)
+        is_among_buttons = all(other.element.role == "button" and other.element is not element for other in level)
+        return element.role == "tab" or (element.role == "button" and bool(level) and is_among_buttons)
+
+    def labels_a_choice(self, line: Line) -> bool:
+        """Whether it is the label of a radio button or checkbox, which shows whether or not that is chosen."""
+        return any(e.checked is not None and text_key(e.text) == line.key for e in self.current)
+
+    def has_field_beside(self, line: Line) -> bool:
+        return any(element.value is not None and same_row(element, line.element) for element in self.current)
+
+    @cached_property
+    def has_pages(self) -> bool:
+        """Whether a list may go on, on another page."""
+        return any(_PAGER.search(element.text) for element in self.screen.elements if element.enabled)
+
+    def may_say(self, key: TextKey) -> bool:
+        """Whether a line may be these words in another form: cut off with an ellipsis, or as "Lovelace, Ada"."""
+        stems = (text_key(_ELLIPSIS.sub("", line.text)) for line in self.all if _ELLIPSIS.search(line.text))
+        is_cut = any(stem and _joined(key).startswith(_joined(stem)) for stem in stems)
+        return is_cut or any(set(key) - {"and", "&"} <= set(line.key) for line in self.all)
 
     def is_furniture(self, line: Line) -> bool:
         """Whether it is a label, a column's heading or part of a menu, which is there whatever the app's data is."""
         path = line.element.path
         marks = (mark for mark in self.screen.landmarks if mark.kind in _FURNITURE)
         return line.text.rstrip().endswith(":") or any(path[: len(mark.path)] == mark.path for mark in marks)
+
+
+def _joined(key: TextKey) -> str:
+    return " ".join(map(str, key))

@@ -1,20 +1,21 @@
 """Has a model restate a claim as plain checks, and decides those by code."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
 from agent_pod.agent.judge import Judgement
-from agent_pod.agent.restating.facts import FactReader, Finding
+from agent_pod.agent.restating.facts import EarlierScreens, FactReader
+from agent_pod.agent.restating.finding import Finding
 from agent_pod.agent.restating.guard import Fact, Restatement, faithful_restatements, phrases_of, spell
 from agent_pod.agent.restating.lines import ScreenLines
-from agent_pod.agent.restating.words import TextKey, text_key
+from agent_pod.agent.restating.words import text_key
 from agent_pod.agent.verifier_input import EvidenceScreen
 from formats.screen_text import element_summary
 from protocol.errors import ModelError
 from protocol.predicates import Condition, Match, Predicate
 from protocol.result import Evidence
-from protocol.screen import Screen
+from protocol.screen import Element, Screen
 from protocol.targets import Target
 from skills.llm.client import ModelClient
 from skills.roles.restater import restate
@@ -33,12 +34,12 @@ async def restate_claim(client: ModelClient, claim: str) -> list[Restatement]:
 
 
 def decide_restated(
-    restatements: Sequence[Restatement], seen: EvidenceScreen, earlier_texts: Iterable[str]
+    restatements: Sequence[Restatement], seen: EvidenceScreen, earlier_texts: Iterable[Iterable[str]]
 ) -> Judgement | None:
-    """Code's verdict on a restated claim, or None if it takes a judge. `earlier_texts` are of past screens."""
+    """Code's verdict on a restated claim, or None if it takes a judge. `earlier_texts` are by past screen."""
     if not restatements:
         return None
-    earlier = {text_key(line) for text in earlier_texts for line in text.splitlines()}
+    earlier = [{text_key(line) for text in texts for line in text.splitlines()} for texts in earlier_texts]
     lines = ScreenLines(seen.screen)
 
     @cache
@@ -70,7 +71,7 @@ def _decide(
     return _judgement(findings, seen, Predicate(conditions=tuple(dict.fromkeys(conditions))))
 
 
-def _undrawn(fact: Fact, screen: Screen, earlier: Collection[TextKey]) -> Finding | None:
+def _undrawn(fact: Fact, screen: Screen, earlier: EarlierScreens) -> Finding | None:
     """A refutation, if the fact would be true but for a text that is covered or not drawn."""
     if fact.state != "visible" or screen.keyboard:
         return None
@@ -78,9 +79,15 @@ def _undrawn(fact: Fact, screen: Screen, earlier: Collection[TextKey]) -> Findin
     uncovered = tuple(replace(e, sight="visible") if e.index in hidden else e for e in screen.elements)
     finding = FactReader(fact, ScreenLines(replace(screen, elements=uncovered)), (), earlier).decide()
     culprits = [element for element in finding.elements if element.index in hidden] if finding and finding.holds else []
-    if not culprits:
+    if not culprits or _may_be_under_a_bar(culprits[0], screen):
         return None
     return Finding(False, tuple(culprits), found=f"{element_summary(culprits[0])} is covered or is not drawn")
+
+
+def _may_be_under_a_bar(element: Element, screen: Screen) -> bool:
+    """Whether a scroll might uncover it."""
+    areas = (area for area in screen.elements if area.scrollable)
+    return element.point is None and any(area.bounds.contains(element.bounds.centre) for area in areas)
 
 
 def _plain_check(fact: Fact) -> str:

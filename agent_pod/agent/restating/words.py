@@ -1,6 +1,7 @@
 """Splits an English claim into words, and knows the few that a plain check may leave out."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -17,6 +18,8 @@ def _set(words: str) -> frozenset[str]:
 
 ARTICLES = _set("the a an")
 COPULAS = _set("is are was were be been has have")
+BEING_VERBS = COPULAS - {"has", "have"}
+SINGULAR_VERBS = _set("is was has appears remains")
 LIST_VERBS = _set("lists listed list found hold holds contain contains include includes remains remain among")
 SAYING_VERBS = _set("say says saying read reads reading states stating containing")
 VERBS = (
@@ -24,6 +27,7 @@ VERBS = (
     | LIST_VERBS
     | SAYING_VERBS
     | _set("shows show shown showing displays display displayed visible appears appear present gives given see sees")
+    | {"costs"}
 )
 NEXT_TO = frozenset(("next to", "beside", "alongside"))
 PREPOSITIONS = _set("in on at with as of for") | NEXT_TO
@@ -119,3 +123,20 @@ def text_key(text: str) -> TextKey:
     # A last "A" is a name, as in "Plan A".
     kept = [t for at, t in enumerate(tokens, 1) if t not in _GRAMMAR or (t == "a" and at == len(tokens))]
     return tuple(map(read, kept))
+
+
+def numbers_of(key: TextKey) -> list[Decimal]:
+    return [part for part in key if isinstance(part, Decimal)]
+
+
+def shape_of(key: TextKey) -> TextKey:
+    """The key with all numbers alike."""
+    return tuple(Decimal() if isinstance(part, Decimal) else part for part in key)
+
+
+def has_currency(key: TextKey) -> bool:
+    return any(isinstance(part, str) and unicodedata.category(part[0]) == "Sc" for part in key)
+
+
+def has_run(key: TextKey, run: TextKey) -> bool:
+    return any(key[start : start + len(run)] == run for start in range(len(key)))

@@ -13,7 +13,7 @@ from protocol.screen import Element, Landmark, PageChanges, Point, Rect
 
 Entry = dict[str, Any]
 FRAME_SECONDS = 3
-_FLAGS = ("clickable", "selected", "focused", "password", "scrollable", "stale", "described")
+_FLAGS = ("clickable", "selected", "focused", "password", "scrollable", "stale", "described", "struck")
 
 
 @dataclass(frozen=True)

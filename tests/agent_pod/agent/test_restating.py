@@ -42,7 +42,7 @@ def hidden(text):
 def judgements(claim, screen):
     """Under each restatement that any model could have accepted, by itself."""
     checks = [RestatedCheck(text=claim, value="", place="", state=state) for state in get_args(CheckState)]
-    return [decide_restated([each], EvidenceScreen(screen), EARLIER) for each in faithful_restatements(claim, checks)]
+    return [decide_restated([each], EvidenceScreen(screen), [EARLIER]) for each in faithful_restatements(claim, checks)]
 
 
 def verdicts(claim, *rows, **more):
@@ -68,14 +68,14 @@ def verdicts(claim, *rows, **more):
             [heading("Your basket"), ("Blue mug", "$12")],
             [heading("Your basket"), "Wool hat"],
         ),
-        ("The reminder is on", [switch("Daily reminder", True)], [switch("Daily reminder", False)]),
+        ("The daily reminder is on", [switch("Daily reminder", True)], [switch("Daily reminder", False)]),
         ('The "Save" button is not enabled', [button("Save", enabled=False)], [button("Save")]),
         (
             'The basket page shows the error "Sold out"',
             [heading("Basket"), heading("Mug"), "Sold out"],
             [heading("Basket")],
         ),
-        ('The row count says "2 rows" and Train isn\'t listed', ["2 rows of 8"], ["12 rows"]),
+        ('The row count says "2 rows" and Train isn\'t listed', ["2 rows of 8", "Lunch"], ["12 rows", "Lunch"]),
         ('The teapot is listed under the name "Café teapot"', ["Café teapot"], ["CafÃ© teapot"]),
         ("Emma's row has 7 copies", [HEADER, ("Emma", "7")], [HEADER, ("Emma", "3")]),
         ("A total of $5 is shown for the expenses", ["Expenses", "Total: $5"], ["Expenses", "Total: $6"]),
@@ -194,8 +194,8 @@ def test_what_came_and_went_counts_against_an_absence():
     restatement = faithful_restatements(
         "Train is gone", [RestatedCheck(text="Train", value="", place="", state="absent")]
     )
-    assert decide_restated(restatement, EvidenceScreen(screen), EARLIER).absence
-    assert decide_restated(restatement, EvidenceScreen(screen, out_of_sight=(gone,)), EARLIER) is None
+    assert decide_restated(restatement, EvidenceScreen(screen), [EARLIER]).absence
+    assert decide_restated(restatement, EvidenceScreen(screen, out_of_sight=(gone,)), [EARLIER]) is None
 
 
 @pytest.fixture

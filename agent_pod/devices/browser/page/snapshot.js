@@ -8,6 +8,7 @@ const SAYS_BUSY = /^(loading|please wait)\W*$|^(loading|please wait|saving|sendi
 const extent = (pieces) => pieces.flatMap((piece) => piece.rects).reduce(join, null);
 const styleName = ({ element, style }) => `${element.localName} ${style.fontSize} ${style.fontWeight}`;
 const isForScreenReaders = (piece) => area(piece.flow.range) <= SLIVER * SLIVER;
+const isStruck = ({ element, style }) => style.textDecorationLine.includes("line-through") || Boolean(element.closest("s,del,strike"));
 const unique = (names) => [...new Set(names.map(collapseSpaces).filter(Boolean))];
 
 function pointOn(at, element, rects, controls) {
@@ -85,7 +86,7 @@ function textEntries(group, controls, touchables, listed, labels) {
     ownText: wrapper && own.length < group.length ? textOf([own], "text") : "", labels: unique(described),
     swipeArea: first.swipeArea, coveredBy: point ? "" : coverOf(own[0].element, own[0].rects[0], own[0].flow),
     ...(alone ? identity(named) : {}), stale: first.stale, ref: refOf(first.node), style: styleName(first),
-    clickable: Boolean(isButton),
+    clickable: Boolean(isButton), ...(group.every(isStruck) ? { struck: true } : {}),
     ...(isButton ? statesOf(custom.element, "button") : {}),
   };
   hitTargets.set(entry.ref, { elements: [...own.map((piece) => piece.element), ...(laidOver ? [laidOver] : [])], controls });
