@@ -34,7 +34,7 @@ class ControlMarkup:
     input_type: str = ""  # Of a field: "email", "number", "textarea" and so on.
     max_length: int | None = None
     options: Sequence[str] = ()  # The first ones of a select.
-    form: str = ""  # Equal for the controls of one form.
+    form: str = ""  # Equal for the controls of one form, also when the page is loaded again.
     submits: bool = False  # A tap on it submits that form.
     form_words: str = ""  # The form's address, and the label of the button that Enter would press.
 

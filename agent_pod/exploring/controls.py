@@ -15,6 +15,7 @@ from protocol.screen import Element, Screen
 from protocol.screen_source import ControlMarkup, HierarchySource, PageChanged
 
 MAX_CONTROLS = 400
+MAX_NAMELESS = 6  # A form that grows a row with each use must not bring new fields for ever.
 MIN_UNMARKED_ROWS = 3  # This many controls that are laid out alike are rows, though no markup says so.
 _ID = re.compile(r"\d+|[\w-]*\d[\w-]*\d[\w-]*\d[\w.~-]*")
 _SUBMITS = re.compile(
@@ -79,6 +80,8 @@ def _usable_elements(screen: Screen) -> list[Element]:
     def can_be_reached(element: Element) -> bool:
         if element.point:
             return element.bounds.area * 2 < screen.bounds.area or bool(element.text)  # Not a scrim or a root.
+        if screen.page and screen.source is None:  # A dialog or picker of the browser's own covers the page.
+            return False
         is_beside_screen = element.bounds.right <= 0 or element.bounds.left >= screen.width
         is_in_row = any(element.path[: len(mark.path)] == mark.path for mark in screen.landmarks if mark.kind == "row")
         may_scroll = element.sight == "offscreen" and (is_in_row or not is_beside_screen)
@@ -109,10 +112,11 @@ def _row_shapes(elements: Sequence[Element], screen: Screen) -> list[str]:
     return list(map(row_shape, elements))
 
 
-def _control(element: Element, markup: ControlMarkup, row_shape: str, place: str) -> Control:
+def _control(element: Element, markup: ControlMarkup, row_shape: str, place: str, ordinal: int) -> Control:
     name = without_numbers(next(filter(None, (element.text, *element.labels, element.id, element.hint)), ""))
     if element.role in ("field", "select"):  # Its text may be its placeholder only while it is empty.
-        name = without_numbers(element.id) if element.id and not re.search(r"\d", element.id) else name
+        name = element.id if element.id and not re.search(r"\d", element.id) else name
+        name = name if element.id or element.text or element.labels else f"nameless {min(ordinal, MAX_NAMELESS)}"
     leads_to = place_of(markup.link) if markup.link.startswith("http") and not markup.link.endswith("#") else ""
     if element.role in CHECKABLE and row_shape:  # Its name is its row's data.
         key = f"{place}|{row_shape}|{without_numbers(element.id)}"
@@ -139,7 +143,8 @@ async def read_controls(screen: Screen) -> list[Control]:
     shared = [mark.path for mark in screen.landmarks if mark.kind in ("header", "navigation", "footer")]
     # What is in a page's header is the same on every page.
     places = ["" if any(e.path[: len(path)] == path for path in shared) else place for e in elements]
-    return [_control(*parts) for parts in zip(elements, markups, shapes, places, strict=True)]
+    ordinals = [sum(e.role == one.role and not e.text for e in elements[:at]) for at, one in enumerate(elements)]
+    return [_control(*parts) for parts in zip(elements, markups, shapes, places, ordinals, strict=True)]
 
 
 def heading_of(screen: Screen) -> str:

@@ -90,7 +90,7 @@ class Episode:
         self.controls: list[Control] = []
         self.history: list[Outcome] = []
         self.is_over = False
-        self._safety = safety
+        self.safety = safety
         self._always = always
         self._unique = unique
         self._notices: list[Notice] = []
@@ -111,7 +111,7 @@ class Episode:
                 screen = await self.session.wait_until_stable(SPLASH_SECONDS)
         self._package = screen.foreground.partition("/")[0]
         await self._take(screen)
-        self._safety.held_back.clear()
+        self.safety.held_back.clear()
         self._notices.clear()
         return await self._problems_on_screen()
 
@@ -125,10 +125,10 @@ class Episode:
         return next(iter(alike), None)
 
     def reason_to_skip(self, interaction: Interaction, control: Control) -> str:
-        reason = self._safety.reason_to_skip(control, self.screen)
+        reason = self.safety.reason_to_skip(control, self.screen)
         if interaction.kind == "enter":
-            return reason or self._safety.reason_to_skip_enter(control, self.screen)
-        return reason or (self._safety.risk_in(interaction.value) if interaction.kind == "select" else "")
+            return reason or self.safety.reason_to_skip_enter(control, self.screen)
+        return reason or (self.safety.risk_in(interaction.value) if interaction.kind == "select" else "")
 
     async def perform(self, interaction: Interaction) -> Outcome:
         outcome = Outcome(interaction)
@@ -177,8 +177,8 @@ class Episode:
         outcome.writes = any(method not in READ_METHODS for method, _ in requests)
         has_changed = _state(before) != _state(screen) or bool(self.session.toasts)
         outcome.has_effect = bool(outcome.commands) and (has_changed or bool(requests) or bool(found))
-        if self._safety.held_back:  # The app was lied to, so nothing that follows is its fault.
-            outcome.held_back = self._safety.held_back[0]
+        if self.safety.held_back:  # The app was lied to, so nothing that follows is its fault.
+            outcome.held_back = self.safety.held_back[0]
             outcome.problems = []
             self.is_over = True
         self.is_over |= any(problem.ends_the_episode for problem in outcome.problems)
@@ -191,7 +191,7 @@ class Episode:
         if screen.away or screen.interruption:
             return False
         if self.session.info.platform == "web":
-            return origin_of(screen.foreground) in self._safety.origins
+            return origin_of(screen.foreground) in self.safety.origins
         is_foreign = isinstance(screen.source, HierarchySource) and screen.source.foreign
         return not is_foreign and screen.foreground.partition("/")[0] in (self._package, "")
 
@@ -209,7 +209,7 @@ class Episode:
             is_file = bool(control and re.search(r"\.(?!html?$|php$|aspx?$)\w{2,4}$", place_of(control.markup.link)))
             if blank_error(self.session, screen) and self.is_in_app and not is_file:
                 return [Problem("blank_screen", f"{place_of(screen.foreground) or 'The screen'} went blank")]
-        is_own_page = origin_of(self.screen.foreground) in self._safety.origins or not self.screen.elements
+        is_own_page = origin_of(self.screen.foreground) in self.safety.origins or not self.screen.elements
         if control and not (control.is_input or control.markup.submits) and (problem := dead_link(self.screen)):
             return [problem] if is_own_page or self.screen.foreground.startswith("chrome-error:") else []
         return await self._problems_on_screen()

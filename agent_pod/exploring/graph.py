@@ -1,7 +1,7 @@
 """The graph of an app's screens, and all that is known of each control."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from agent_pod.exploring.controls import Control, heading_of, place_of, without_numbers
@@ -59,7 +59,14 @@ class KnownControl:
     ends_episodes: bool = False
     writes: bool = False
     leads_to: Node | None = None  # Where it last led, if that was another screen.
+    works: bool = False  # It has once had an effect that brought no problem, and stayed in the app.
     options: tuple[str, ...] = ()
+    skipped_options: dict[str, str] = field(default_factory=dict)  # Each with its reason.
+
+    def note_options(self, options: Sequence[str], episode: Episode) -> None:
+        reasons = {option: episode.safety.risk_in(option) for option in options if option.strip()}
+        self.options = tuple(option for option, reason in reasons.items() if not reason)
+        self.skipped_options = {option: reason for option, reason in reasons.items() if reason}
 
     @property
     def is_tried(self) -> bool:
@@ -140,7 +147,7 @@ class ScreenGraph:
                 known.skipped = episode.reason_to_skip(Interaction.on(control, "tap"), control)
                 if control.takes_text:
                     known.skipped_enter = episode.reason_to_skip(Interaction.on(control, "enter"), control)
-                known.options = tuple(control.markup.options)
+                known.note_options(control.markup.options, episode)
                 new.append(known)
             elif len(route) < len(known.route) and route not in known.bad_routes:
                 known.route = route
@@ -171,6 +178,7 @@ class ScreenGraph:
         known.idle_tries = 0 if has_effect else known.idle_tries + 1
         known.has_problem |= bool(outcome.problems)
         known.ends_episodes |= target is None or any(problem.ends_the_episode for problem in outcome.problems)
+        known.works |= has_effect and target is not None and not outcome.problems
         known.writes |= outcome.writes
         if not outcome.interaction.sets_a_value:
             known.leads_to = target if target is not source else None
@@ -204,6 +212,8 @@ class ScreenGraph:
             for known in self.controls.values():
                 if known.skipped or known.skipped_enter:
                     yield known, known.skipped or f"Enter was not pressed in it: {known.skipped_enter}"
+                for option, reason in known.skipped_options.items():
+                    yield known, f'its option "{option}" was not chosen: {reason}'
 
         return _notes(reasons())
 

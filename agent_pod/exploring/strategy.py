@@ -63,7 +63,8 @@ class Strategy:
         control = known.control
         if not known.is_usable:
             return 0
-        if not known.is_tried or (control.takes_text and known.submits and not known.tries["enter"]):
+        is_enter_new = control.takes_text and known.submits and not (known.tries["enter"] or control.markup.form)
+        if not known.is_tried or is_enter_new:
             link = control.markup.link
             is_known_page = (
                 link and not urlsplit(link).query and any(n.place == place_of(link) for n in self._graph.nodes)
@@ -119,7 +120,9 @@ class Strategy:
         if leaves or known.leads_to or known.idle_tries or control.is_input or control.markup.submits:
             return False
         limit = MAX_REPEATS if control.element.role == "button" and control.element.expanded is None else 2
-        return known.tries.total() == in_a_row < limit and not self._is_like_tried_rows(known)
+        rows = (row for row in known.node.controls.values() if row.control.family == control.family and row.is_tried)
+        is_first_link = not control.markup.link or all(row is known for row in rows)
+        return known.tries.total() == in_a_row < limit and is_first_link and not self._is_like_tried_rows(known)
 
     def _interaction(self, control: Control, known: KnownControl) -> Interaction:
         if control.takes_text and known.submits:
@@ -157,6 +160,8 @@ class Strategy:
         in_form = [one for one in inputs if one.markup.form == form] if form else inputs
         if control.takes_text and not form:
             in_form = [one for one in inputs if one.key == control.key]
+        if not (choice.known.is_tried or control.takes_text) and self._fillings[node.number, form]:
+            return self._filling("all", in_form, inputs, control)  # Another button of a form that was submitted before.
         counted = node.number, control.markup.form or control.key
         done = self._fillings[counted]
         self._fillings[counted] += 1

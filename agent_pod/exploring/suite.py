@@ -109,7 +109,7 @@ class SuiteWriter:
         control = known.control
         if control.key in self._covered or not known.is_usable or OWN_WORDS.search(control.name):
             return False
-        if known.is_tried and (not known.effective_kinds or known.ends_episodes):
+        if known.is_tried and not known.works:
             return False
         rows = [row for row in node.controls.values() if row.control.family == control.family and row is not known]
         alike = [row for row in rows if row.control.key in self._covered and row.leads_to is known.leads_to]
@@ -141,6 +141,8 @@ class SuiteWriter:
             self._covered.add(control.key)
             for interaction in self._uses(control, episode):
                 if not await self._add(draft, episode, interaction):
+                    if len(draft.actions) > draft.approach:  # It may work in a journey that begins with it.
+                        self._covered.discard(control.key)
                     return draft
             if reached := self._graph.find(episode, control):
                 self._reached.add(reached)
@@ -178,9 +180,8 @@ class SuiteWriter:
             return [typing, Interaction.on(control, "enter")] if uses_enter else [typing]
         if element.role in CHECKABLE and element.checked is not None:
             return [] if element.role == "radio" and element.checked else [Interaction.on(control, "tick")]
-        options = [one for one in known.options if one != element.value and re.search(r"\w", one)]
-        if safe := [one for one in options if not self._trials.safety.risk_in(one)]:
-            return [Interaction.on(control, "select", safe[0])]
+        if options := [one for one in known.options if one != element.value and re.search(r"\w", one)]:
+            return [Interaction.on(control, "select", options[0])]
         return [] if known.options else [Interaction.on(control, "tap")]
 
     async def _add(self, draft: _Draft, episode: Episode, interaction: Interaction) -> bool:

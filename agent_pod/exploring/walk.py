@@ -15,6 +15,7 @@ from protocol.errors import Undecided
 from protocol.steps import PlainCheck
 
 MAX_EPISODE_ACTIONS = 30  # A longer one would take long to shrink.
+MAX_STALLS = 3  # If this many controls in a row cannot be used, something is in the way.
 MAX_BUGS = 50
 MAX_SCROLLS = 4
 MIN_STALE_ACTIONS = 60  # The walk ends once nothing is new for this many actions,
@@ -65,7 +66,7 @@ class Walk:
         self._deadline = monotonic() + seconds
         self._max_actions = max_actions
         idle_episodes = 0
-        while not self._graph.nodes or (not self._is_done() and idle_episodes < 3 and self._graph.controls):
+        while not self._graph.nodes or (not self._is_done() and idle_episodes < 5 and self._graph.controls):
             earlier = self.actions
             await self._trials.from_start(self._episode)
             idle_episodes = idle_episodes + 1 if self.actions == earlier else 0
@@ -92,11 +93,12 @@ class Walk:
             self._goal = None
             await self._follow_from_start(episode, goal)
         limit = len(episode.history) + MAX_EPISODE_ACTIONS
-        attempts = 0
-        while not (episode.is_over or self._is_done()) and len(episode.history) < limit and attempts < 2 * limit:
-            attempts += 1
+        stalls = 0
+        while not (episode.is_over or self._is_done()) and len(episode.history) < limit and stalls < MAX_STALLS:
+            earlier = self.actions
             if not await self._step(episode):
                 return
+            stalls = stalls + 1 if self.actions == earlier else 0
 
     async def _follow(self, episode: Episode, route: Route, goal: KnownControl) -> bool:
         """Take these steps, and use the goal if it then shows."""
@@ -175,7 +177,9 @@ class Walk:
 
     async def _use(self, episode: Episode, node: Node, choice: Choice) -> None:
         for setting in self._strategy.preparation(choice, episode, node):
-            if setting.kind == "tap":  # Its options are not known yet.
+            control = episode.control_for(setting)
+            is_set = control and setting.kind == "tick" and str(control.element.checked) == setting.value
+            if control is None or is_set or setting.kind == "tap":  # A tap would open options that are not known yet.
                 continue
             await self._perform(episode, setting)
             if episode.is_over or self._is_done() or self._node is not node:
@@ -203,9 +207,8 @@ class Walk:
         control = episode.control_for(interaction)
         known = self._graph.controls[control.key] if control else None
         outcome = await episode.perform(interaction)
-        if known and not outcome.commands and interaction.kind == "select":
+        if known and outcome.failure and interaction.kind == "select":
             known.options = tuple(option for option in known.options if option != interaction.value)
-            return outcome
         way = known.route if known else self._route
         if outcome.commands:
             self.actions += 1
@@ -218,7 +221,7 @@ class Walk:
             self._graph.note_outcome(outcome, source, self._node)
             self._note_way_back(source, interaction)
         if known and control and control.element.role == "select" and not known.options:
-            known.options = tuple(c.element.text for c in episode.controls if c.element.role == "option")
+            known.note_options([c.element.text for c in episode.controls if c.element.role == "option"], episode)
         await self._note_problems(outcome.problems, episode, way)
         return outcome
 

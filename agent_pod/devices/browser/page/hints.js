@@ -79,7 +79,7 @@ function controlMarkup(node) {
     input_type: control?.inputMode || control?.type || "",
     max_length: control?.maxLength >= 0 ? control.maxLength : null,
     options: [...(control?.options ?? [])].filter((option) => !option.disabled && !option.hidden).slice(0, MAX_OPTIONS_IN_HINT).map((option) => option.label),
-    form: form ? refOf(form) : "",
+    form: form ? `form ${[...form.getRootNode().querySelectorAll("form")].indexOf(form)}` : "",
     submits: Boolean(control) && presses === control,
     form_words: form ? collapseSpaces(`${presses?.getAttribute("formaction") ?? form.getAttribute("action") ?? ""} ${presses?.textContent || presses?.value || ""}`) : "",
   };
