@@ -71,7 +71,10 @@ def _focus_checks(screen: Screen) -> Iterator[PlainCheck]:
 async def telling_checks(session: DeviceSession, before: Screen, screen: Screen) -> list[PlainCheck]:
     """Return the checks that would fail if the last action had done nothing, the most telling first."""
     offered = map(parse, await checks_after(session, before, screen, session.toasts))
-    found = [*offered, *_control_checks(before, screen), *_page_checks(before, screen)]
+    is_same_page = urlsplit(before.foreground).path == urlsplit(screen.foreground).path
+    of_controls = list(_control_checks(before, screen))
+    of_page = list(_page_checks(before, screen))
+    found = [*offered, *of_controls, *of_page] if is_same_page else [*offered, *of_page, *of_controls]
     checks = [
         check
         for check in (*found, *_focus_checks(screen))

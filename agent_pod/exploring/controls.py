@@ -144,7 +144,8 @@ async def read_controls(screen: Screen) -> list[Control]:
     # What is in a page's header is the same on every page.
     places = ["" if any(e.path[: len(path)] == path for path in shared) else place for e in elements]
     ordinals = [sum(e.role == one.role and not e.text for e in elements[:at]) for at, one in enumerate(elements)]
-    return [_control(*parts) for parts in zip(elements, markups, shapes, places, ordinals, strict=True)]
+    controls = (_control(*parts) for parts in zip(elements, markups, shapes, places, ordinals, strict=True))
+    return [one for one in controls if one.markup.options or not one.markup.input_type.startswith("select")]
 
 
 def heading_of(screen: Screen) -> str:

@@ -50,6 +50,7 @@ class KnownControl:
     pursuits: int = 0  # How often the walk has set out for it.
     skipped: str = ""
     skipped_enter: str = ""
+    is_held_back: bool = False  # It was skipped for a request that it made.
     failure: str = ""
     failures: int = 0
     tries: Counter[str] = field(default_factory=Counter)  # By the kind of interaction.
@@ -152,6 +153,8 @@ class ScreenGraph:
             elif len(route) < len(known.route) and route not in known.bad_routes:
                 known.route = route
                 known.node = node
+            if control.is_input and not known.is_held_back:  # That may depend on the record that it shows.
+                known.skipped = episode.reason_to_skip(Interaction.on(control, "tap"), control)
             if len(episode.history) < len(known.trace):
                 known.trace = _trace(episode)
             node.controls.setdefault(control.key, known)
@@ -166,6 +169,7 @@ class ScreenGraph:
             known.skipped_enter = outcome.held_back
         elif outcome.held_back:
             known.skipped = outcome.held_back
+            known.is_held_back = True
         if outcome.failure:
             known.failure = outcome.failure
             known.failures += not known.effective_kinds

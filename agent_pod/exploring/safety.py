@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from agent_pod.exploring.controls import Control
 from agent_pod.exploring.requests import READ_METHODS
+from agent_pod.exploring.values import OWN_WORDS
 from agent_pod.steps.containers import dialogs_in, members_of
 from agent_pod.steps.dialogs import DISMISSES
 from agent_pod.steps.relative_position import distance
@@ -72,6 +73,16 @@ def _is_graphql_query(body: str) -> bool:
     return False
 
 
+def _grants_access(control: Control) -> bool:
+    """Whether it holds a stored user name, or a right that is switched on. The account may be the explorer's own."""
+    element = control.element
+    if control.takes_text:
+        is_stored = element.value and not OWN_WORDS.search(element.value)
+        return bool(is_stored and re.match(r"(?i)user ?name|login\b", control.name))
+    is_right = re.match(r"(?i)(is )?(active|staff|super ?user|admin(istrator)?)\b", control.name)
+    return bool(element.checked and element.role != "radio" and is_right)
+
+
 def _path_words(url: str) -> str:
     parts = urlsplit(url)
     return unquote(f"{parts.path} {parts.query} {parts.fragment}")
@@ -103,6 +114,8 @@ class SafetyRules:
         markup = control.markup
         if element.hint == "takes a file":
             return "it takes a file"
+        if "signing-out" not in self._options.allow and _grants_access(control):
+            return "changing it could lock an account out"
         if control.takes_text:
             return self._avoided(control)
         if markup.link and not markup.link.startswith("javascript:") and origin_of(markup.link) not in self.origins:

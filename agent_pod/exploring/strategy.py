@@ -140,7 +140,9 @@ class Strategy:
             and not (element.role == "radio" and element.checked)
         ):
             return Interaction.on(control, "tick", str(not element.checked))
-        options = [option for option in self._graph.controls[control.key].options if option != element.value]
+        known = self._graph.controls[control.key].options
+        offered = [option for option in known if option in (control.markup.options or known)]
+        options = [option for option in offered if option != element.value] or offered
         if not options:
             return Interaction.on(control, "tap")
         option = min(options, key=lambda option: (self._values[control.key, option], self._random.random()))

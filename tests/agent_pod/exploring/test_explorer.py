@@ -207,3 +207,17 @@ async def test_a_model_gets_past_a_hard_form_and_names_the_journeys_and_may_be_d
         found = (await finish(runner, exploring(memory_host.add(Gate), suite=True, max_actions=15))).exploration
     assert len(found.bugs) == is_up
     assert {journey.name.startswith("Enter with a code") for journey in found.journeys} == {is_up}
+
+
+async def test_an_account_is_not_locked_out(explore):
+    saved = []
+
+    class Profile(App):
+        def render(self):
+            self.values = {"Username": "root", "Active": True} | self.values
+            yield from (Field("Username"), Checkbox("Active"), Field("Town"))
+            yield Button("Save", lambda: saved.append(dict(self.values)))
+
+    await explore(Profile, max_actions=12)
+    assert {(one["Username"], one["Active"]) for one in saved} == {("root", True)}
+    assert any(one.get("Town") for one in saved)
