@@ -13,11 +13,8 @@ from formats.grammar import parse
 from formats.variables import escape, fill_all
 from protocol.comparisons import DownloadCheck, PageCheck, ValueCheck
 from protocol.errors import Undecided
-from protocol.screen import Element, Screen
+from protocol.screen import Screen
 from protocol.steps import ContainsCheck, PlainCheck, StateCheck, ToastCheck
-
-MAX_CHANGED_CONTROLS = 3
-_STATES = ("checked", "selected", "expanded")
 
 
 def holds_now(session: DeviceSession, check: PlainCheck, screen: Screen) -> bool:
@@ -27,26 +24,15 @@ def holds_now(session: DeviceSession, check: PlainCheck, screen: Screen) -> bool
         return False
 
 
-def _state_of(element: Element) -> tuple[object, ...]:
-    return element.value, element.checked, element.selected, element.expanded
-
-
-def _control_checks(before: Screen, screen: Screen) -> Iterator[PlainCheck]:
-    """Yield a check for each control whose value or state has changed."""
-    pairs = ((find_again(element, before), element) for element in screen.visible if element.clickable)
-    changed = [(old, new) for old, new in pairs if old and _state_of(old) != _state_of(new)]
-    for old, new in changed[:MAX_CHANGED_CONTROLS]:
-        if (target := proven_target(new, screen)) is None:
-            continue
-        for state in _STATES:
-            if getattr(old, state) != getattr(new, state):
-                yield StateCheck.model_validate({"target": target, "state": state, "negated": not getattr(new, state)})
-        if old.value == new.value:
-            continue
-        if new.value and not new.password and len(new.value) <= 2 * MAX_NAME_LENGTH:
-            yield ContainsCheck(target=target, text=escape(new.value))
-        else:
-            yield ValueCheck(target=target, text="", negated=bool(new.value))
+def _typing_checks(before: Screen, screen: Screen) -> Iterator[PlainCheck]:
+    """Yield a check for the field that was typed into, which the recorder leaves to the step's own reading back."""
+    for field in (element for element in screen.visible if element.role == "field" and element.focused):
+        old = find_again(field, before)
+        if field.value and old and old.value != field.value and (target := proven_target(field, screen)):
+            if field.password or len(field.value) > 2 * MAX_NAME_LENGTH:
+                yield ValueCheck(target=target, text="", negated=True)
+            else:
+                yield ContainsCheck(target=target, text=escape(field.value))
 
 
 def _page_checks(before: Screen, screen: Screen) -> Iterator[PlainCheck]:
@@ -71,13 +57,12 @@ def _focus_checks(screen: Screen) -> Iterator[PlainCheck]:
 async def telling_checks(session: DeviceSession, before: Screen, screen: Screen) -> list[PlainCheck]:
     """Return the checks that would fail if the last action had done nothing, the most telling first."""
     offered = map(parse, await checks_after(session, before, screen, session.toasts))
-    is_same_page = urlsplit(before.foreground).path == urlsplit(screen.foreground).path
-    of_controls = list(_control_checks(before, screen))
-    of_page = list(_page_checks(before, screen))
-    found = [*offered, *of_controls, *of_page] if is_same_page else [*offered, *of_page, *of_controls]
+    found = [*_typing_checks(before, screen), *offered, *_page_checks(before, screen)]
+    if before.foreground != screen.foreground:  # A menu closes, and a field empties, on any new page.
+        found.sort(key=lambda check: isinstance(check, StateCheck | ValueCheck) or getattr(check, "negated", False))
     checks = [
         check
-        for check in (*found, *_focus_checks(screen))
+        for check in dict.fromkeys((*found, *_focus_checks(screen)))
         if isinstance(check, PlainCheck)
         and parse(str(check)) == check
         and session.secrets.mask(str(check)) == str(check)

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -73,8 +72,17 @@ class Control:
         return self.takes_text or self.element.role in (*CHECKABLE, "select")
 
 
+def dialog_of(screen: Screen) -> Element | None:
+    """The dialog in front. A tooltip or a validation bubble that covers one control is none."""
+    controls = [element for element in screen.visible if element.clickable and element.enabled]
+    covered = sum(element.point is None for element in controls)
+    is_declared = any(mark.kind == "dialog" for mark in screen.landmarks)
+    is_likely = is_declared or screen.source is None or covered * 3 >= len(controls)
+    return next(iter(dialogs_in(screen)), None) if is_likely else None
+
+
 def _usable_elements(screen: Screen) -> list[Element]:
-    dialog = next(iter(dialogs_in(screen)), None)
+    dialog = dialog_of(screen)
     in_dialog = {member.index for member in members_of(dialog, screen)} if dialog else set()
 
     def can_be_reached(element: Element) -> bool:
@@ -138,7 +146,7 @@ async def read_controls(screen: Screen) -> list[Control]:
             return []  # Without its markup, nothing can be known to be safe.
     shapes = _row_shapes(elements, screen)
     place = place_of(screen.foreground)
-    if dialogs_in(screen):  # One dialog's OK is not another's.
+    if dialog_of(screen):  # One dialog's OK is not another's.
         place += f"|{without_numbers(heading_of(screen))}"
     shared = [mark.path for mark in screen.landmarks if mark.kind in ("header", "navigation", "footer")]
     # What is in a page's header is the same on every page.
@@ -150,9 +158,8 @@ async def read_controls(screen: Screen) -> list[Control]:
 
 def heading_of(screen: Screen) -> str:
     """The words that head the dialog in front, or else the screen."""
-    with suppress(StopIteration):
-        members = members_of(next(iter(dialogs_in(screen))), screen)
-        return one_line(next(element.text for element in members if element.text), 60)
+    if dialog := dialog_of(screen):
+        return one_line(next((element.text for element in members_of(dialog, screen) if element.text), ""), 60)
     headings = [e for e in screen.elements if e.role == "heading" and e.text and e.bounds.right > 0 and not e.chrome]
     if not headings and screen.page is None:  # A phone's title is seldom marked as one.
         headings = [element for element in screen.visible if element.role == "text" and element.text]

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from agent_pod.exploring.controls import Control, heading_of, place_of, without_numbers
+from agent_pod.exploring.controls import Control, dialog_of, heading_of, place_of, without_numbers
 from agent_pod.exploring.episode import Episode, Interaction, Outcome
 from agent_pod.exploring.values import OWN_WORDS
-from agent_pod.steps.containers import dialogs_in
 from protocol.exploration import ControlNote, ExploredScreen, Transition
 from protocol.picture import Picture
 
@@ -117,13 +116,13 @@ class ScreenGraph:
         parts = {control.family.removeprefix(place) for control in episode.controls}
         parts = parts or {without_numbers(heading_of(screen))}
         parts |= {f"selected {e.text}" for e in screen.elements if e.role == "tab" and e.selected}
-        return place, bool(dialogs_in(screen)), frozenset(parts)
+        return place, dialog_of(screen) is not None, frozenset(parts)
 
     def add(self, episode: Episode, opened_by: Control | None, route: Route) -> Node:
         place, is_dialog, parts = self._describe(episode)
         screen = episode.screen
         title = screen.page.title if screen.page and not is_dialog else ""
-        names = (heading_of(screen), opened_by.name if opened_by else "", title, place)
+        names = (heading_of(screen), opened_by.name if opened_by and not opened_by.is_input else "", title, place)
         taken = {node.name for node in self.nodes}
         name = next(
             (name for name in names if name and name not in taken and not OWN_WORDS.search(name)),

@@ -162,7 +162,7 @@ class SuiteWriter:
         def order(pair: tuple[Control, KnownControl]) -> tuple[bool, ...]:
             control, known = pair
             leaves = bool(known.leads_to and not known.leads_to.is_dialog)
-            return known.has_problem, leaves and not control.submits, leaves, not control.is_input
+            return known.has_problem, not control.is_input, leaves and not control.submits, leaves
 
         return min(wanted, key=order)[0] if wanted else None
 
@@ -182,7 +182,10 @@ class SuiteWriter:
             return [] if element.role == "radio" and element.checked else [Interaction.on(control, "tick")]
         if options := [one for one in known.options if one != element.value and re.search(r"\w", one)]:
             return [Interaction.on(control, "select", options[0])]
-        return [] if known.options else [Interaction.on(control, "tap")]
+        form = [one for one in episode.controls if control.submits and one.markup.form == control.markup.form]
+        needed = [one for one in form if one.takes_text and one.element.required and not one.element.value]
+        typing_first = [Interaction.on(one, "type", value_for(one, "fitting")) for one in needed]
+        return [] if known.options else [*typing_first, Interaction.on(control, "tap")]
 
     async def _add(self, draft: _Draft, episode: Episode, interaction: Interaction) -> bool:
         """Act, and add the step with its checks. Return False if the journey cannot go on."""
