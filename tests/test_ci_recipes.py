@@ -1,4 +1,4 @@
-"""The reusable action, and the workflows that users copy. actionlint checks them where it is installed."""
+"""The reusable action, and the workflows that users copy."""
 
 import os
 import shutil
@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from tapproof.commands.init import workflow_text
+from tests.fleet.provisioners.kubernetes.cluster import program
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
@@ -33,7 +34,7 @@ def test_the_action_passes_its_inputs_as_arguments_and_never_as_code(tmp_path):
     )
 
 
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
+@pytest.mark.infrastructure
 def test_actionlint_accepts_the_action_and_every_workflow(tmp_path):
     workflows = tmp_path / ".github/workflows"
     workflows.mkdir(parents=True)
@@ -43,5 +44,5 @@ def test_actionlint_accepts_the_action_and_every_workflow(tmp_path):
         (workflows / example.name).write_text(example.read_text().replace("OWNER/tapproof@TAG", "./"))
     for android in (False, True):
         (workflows / f"init-{android}.yml").write_text(workflow_text(android))
-    done = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True, check=False)
+    done = subprocess.run([program("actionlint")], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout + done.stderr) == (0, "")

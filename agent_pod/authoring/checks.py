@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from urllib.parse import urlsplit
 
@@ -26,6 +27,26 @@ _ROLES = ("heading", "text", "button", "link", "tab")
 _STATES = ("checked", "selected", "expanded", "enabled", "invalid")
 # A time, a date or a generated id will be another on the next run.
 _CHANGES_BY_ITSELF = re.compile(r"\d:\d\d|\d[-/.]\d+[-/.]\d|\b(19|20)\d\d\b|\d{5}|#\d|\b\d+ ?\w+ ago\b|[0-9a-f]{8}")
+
+
+def _has_dialog(screen: Screen) -> bool:
+    return bool(dialogs_in(screen)) or any(element.role == "option" for element in screen.visible)
+
+
+class Background:
+    """Remembers what lies behind a dialog or a picker. A device may list none of it while that is open."""
+
+    def __init__(self) -> None:
+        self._screen: Screen | None = None
+
+    def added_to(self, screen: Screen) -> Screen:
+        """Return the screen that is about to be acted on, with what its dialog hides as covered elements."""
+        if not _has_dialog(screen):
+            self._screen = screen
+            return screen
+        listed = {element.text for element in screen.elements}
+        hidden = [e for e in self._screen.visible if e.text not in listed] if self._screen else []
+        return replace(screen, elements=(*screen.elements, *(replace(e, sight="covered", point=None) for e in hidden)))
 
 
 def _lines(element: Element) -> list[str]:
@@ -67,9 +88,11 @@ def new_texts(before: Screen, screen: Screen, toasts: Sequence[str]) -> dict[str
     earlier = {*(name for element in before.visible for name in element_names(element))}
     earlier |= {line for toast in toasts for line in toast.splitlines()}
     texts = {text: element for text, element in checkable_texts(screen).items() if text not in earlier}
-    # What a closing menu or dialog uncovers says little, unless nothing else has come.
+    # What was only uncovered says little. After a dialog, it says nothing.
     uncovered = {name for e in before.elements if e.sight == "covered" for name in element_names(e)}
-    chosen = [text for text in texts if text not in uncovered] or list(texts)
+    chosen = [text for text in texts if text not in uncovered]
+    if not (chosen or _has_dialog(before)):
+        chosen = list(texts)
     return {text: texts[text] for text in chosen[:MAX_TEXT_CHECKS]}
 
 
@@ -122,9 +145,8 @@ def _changed_controls(before: Screen, screen: Screen) -> Iterator[PlainCheck]:
             states = [state for state in states if getattr(new, state)]
         value = new.value or ""
         is_steady = len(value) <= MAX_NAME_LENGTH and not _CHANGES_BY_ITSELF.search(value)
-        has_new_value = (
-            new.value not in (None, old.value) and is_steady and not (value and (new.password or new.focused))
-        )
+        is_typed = bool(value) and new.role == "field" and (new.password or new.focused)
+        has_new_value = new.value not in (None, old.value) and is_steady and not is_typed
         if (states or has_new_value) and (target := proven_target(new, screen)):
             for state in states:
                 yield StateCheck.model_validate({"target": target, "state": state, "negated": not getattr(new, state)})

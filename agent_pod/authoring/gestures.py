@@ -41,7 +41,7 @@ class Gesture:
         """Word it again, now that the screen shows what it did."""
 
     def words(self) -> str:
-        return str(self.command)
+        return "Go back" if self.command == steps.PressKeyStep(key="back") else str(self.command)
 
 
 class CheckboxTap(Gesture):
@@ -112,6 +112,7 @@ class Typing(Gesture):
     text: str = field(default="", repr=False)  # What the step types.
     is_exact: bool = True  # The field was empty, and nothing but typing has changed it.
     secret_name: str | None = None
+    had_focus: bool = False  # The app gave it the focus.
 
     def press(self, action: actions.Action) -> None:
         if isinstance(action, actions.TypeText):
@@ -132,6 +133,11 @@ class Typing(Gesture):
             self.text = now.value or ""
 
     def type_step(self) -> steps.TypeStep:
+        assert self.element and self.target
+        is_nameless = not self.target.text and not self.target.id
+        is_added = bool(self.keys) and self.text == (self.element.value or "") + self.keys
+        if self.had_focus and is_nameless and is_added and not self.element.password:
+            return steps.TypeStep(text=escape(self.keys))  # As in a row that is edited in place.
         return steps.TypeStep(
             text=f"${{{self.secret_name}}}" if self.secret_name else escape(self.text), target=self.target
         )

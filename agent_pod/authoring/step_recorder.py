@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import count
 from time import monotonic
 
-from agent_pod.authoring.checks import new_texts, offered_checks, visible_checks
+from agent_pod.authoring.checks import Background, new_texts, offered_checks, visible_checks
 from agent_pod.authoring.device import WatchedDevice, reading_session
 from agent_pod.authoring.gestures import Gesture, NotRecorded, Scrolling, Typing, gesture_of, start_typing
 from agent_pod.authoring.targets import find_again, touched_element
@@ -48,6 +48,7 @@ class StepRecorder:
         self._watching: asyncio.Task[None] | None = None
         self._actions = 0
         self._focus_deadline = 0.0
+        self._background = Background()
         self._earlier_notices = device.unread_notices
 
     @property
@@ -151,6 +152,8 @@ class StepRecorder:
             self._resume_password(typing)
             if last and _absorb_focusing(last, typing):
                 self._gestures.pop()
+            else:
+                typing.had_focus = True
             self._append(typing)
             self._type(typing, action)
             return
@@ -227,6 +230,7 @@ class StepRecorder:
         session = reading_session(self._device)
         began = monotonic()
         effects = ActionEffects(before, action, began)
+        before = self._background.added_to(before)
         checked: list[str] = []
         visible: list[steps.VisibleCheck] = []
         with suppress(TapproofError):  # The next action meets it too.

@@ -60,7 +60,7 @@ def control_of(element: Element, screen: Screen) -> Element:
 def _by_label_beside(element: Element, screen: Screen) -> Iterator[Target]:
     """A field with no name of its own is called by the words beside it."""
     if element.role in VALUE_ROLES and not element.text:
-        texts = [e for e in screen.visible if e.role == "text" and 0 < len(e.text) <= MAX_NAME_LENGTH]
+        texts = [e for e in screen.visible if e.role in ("text", "image") and 0 < len(e.text) <= MAX_NAME_LENGTH]
         for label in sorted(texts, key=lambda text: distance(text, element))[:MAX_LABELS]:
             yield Target(text=escape(label.text), role=element.role)
 
@@ -73,9 +73,17 @@ def _by_role(element: Element, screen: Screen) -> Iterator[Target]:
         yield from (target for target in unique_targets(nameless, replace(screen, elements=others)) if target.anchor)
 
 
+def _without_label_marks(element: Element) -> Iterator[Target]:
+    """People leave out the colon after a label, and the star of a required field."""
+    name = element.text.rstrip(":* ")
+    if element.role in VALUE_ROLES and name and name != element.text:
+        yield Target(text=escape(name))
+
+
 def proven_targets(element: Element, screen: Screen, roles: Sequence[Role] = ()) -> Iterator[Target]:
     """Yield the targets that a step for `roles` resolves to this element and no other, the most readable first."""
-    for target in chain(_by_label_beside(element, screen), _by_role(element, screen), unique_targets(element, screen)):
+    plainer = chain(_by_label_beside(element, screen), _by_role(element, screen), _without_label_marks(element))
+    for target in chain(plainer, unique_targets(element, screen)):
         found = locate(fill_all(target, {}), screen, roles)
         if len(found) == 1 and len(distinct([element, *found])) == 1 and parse_target(str(target)) == target:
             yield target

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent_pod.authoring.checks import checks_after
+from agent_pod.authoring.checks import Background, checks_after
 from agent_pod.authoring.device import reading_session
 from agent_pod.authoring.inspector import Correction, corrections
 from agent_pod.authoring.step_recorder import StepRecorder
@@ -54,6 +54,7 @@ class Progress:
     failure: Failure | None = None
     checks: list[str] = field(default_factory=list)  # On offer for the last action.
     warning: str = ""
+    background: Background = field(default_factory=Background)
     toasts: tuple[str, ...] = ()  # Of the last step that ran.
     passed: JourneyDraft | None = None  # It has passed from a clean start, with no help.
 
@@ -313,7 +314,8 @@ class StudioEditor:
         self.notify()
         step = steps_of(job)[index]
         device = self.stepper.device
-        before = None if more else await device.peek()
+        before = device.last_screen if more else await device.peek()
+        before = before and progress.background.added_to(before)
         actions_before = device.action_count
         try:
             outcome = await self.stepper.run(job, step, more)
@@ -327,7 +329,7 @@ class StudioEditor:
             progress.failure = Failure(step_id, draft.steps[index].text, outcome.failure, self._corrections(step))
         elif device.action_count == actions_before:
             progress.checks = [check for check in offered if check != step.text]
-        elif before and device.last_screen:
+        elif before and device.last_screen and not more:
             checks = await checks_after(reading_session(device), before, device.last_screen, outcome.toasts)
             progress.checks = [check for check in checks if self.mask(check) == check]
         return outcome.failure is None

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 
 from playwright.async_api import async_playwright, expect
 
+from agent_pod.devices.browser.discovery import find_browser
 from tests.tapproof.command import TAPPROOF, environment
 
 PATIENCE_MS = 60_000
@@ -104,7 +105,7 @@ async def open_studio(folder, *arguments, **env):
             found[0] async for line in process.stdout if (found := re.search(rb"http\S+#token=\S+", line))
         )
         async with async_playwright() as playwright:
-            browser = await playwright.chromium.launch(executable_path=os.environ["BROWSER_PATH"])
+            browser = await playwright.chromium.launch(executable_path=find_browser(os.environ))
             page = await browser.new_page(viewport={"width": 1280, "height": 860})
             page.set_default_timeout(PATIENCE_MS)
             errors = []

@@ -1,5 +1,7 @@
 """What the recorder makes of patterns that web apps and their kits use, in a real browser."""
 
+from protocol.actions import DoubleTap, PressKey, TypeText
+
 TODOS = """<h1>Todos</h1>
 <style>input { appearance: none; width: 30px; height: 30px } input::after { content: "✔" }</style>
 <ul><li><input type="checkbox"> <span>Milk</span></li>
@@ -8,6 +10,10 @@ TODOS = """<h1>Todos</h1>
 <a href="#/active" onclick="document.querySelector('li').hidden = true">Active</a>
 <dialog id="ask" style="margin:0;width:100%;height:220px"><p>Are you sure?</p>
 <button onclick="tea.remove(); count.textContent = '1 item left'; ask.close()">Confirm</button></dialog>"""
+NOTES = """<h1>Notes</h1><label>Order: <select><option>Old</option><option>New</option></select></label>
+<p>First</p><div><p>Second</p><button onclick="confirm('Sure?') && this.parentNode.remove()">Delete</button></div>
+<div><button ondblclick="this.outerHTML = '<input value=Draft>'; document.querySelector('input').focus()">
+Draft</button></div>"""
 
 
 async def test_a_list_is_recorded_by_its_words_with_checks_for_what_left_it(edit_page):
@@ -22,4 +28,24 @@ async def test_a_list_is_recorded_by_its_words_with_checks_for_what_left_it(edit
     await person.tap("Active")
     await person.offered('Verify "Milk" is not visible')
     assert person.steps[0] == 'Tick the checkbox next to "Milk"'
+    assert await person.run_all() is None
+
+
+async def test_what_the_browsers_own_dialogs_hid_is_not_offered_as_new(edit_page):
+    person = await edit_page(NOTES)
+    await person.tap("Order:")
+    await person.tap("New")
+    assert await person.offered() == ['Verify "Order" equals "New"']
+    await person.tap("Delete")
+    await person.tap("OK")
+    assert (await person.offered())[0] == 'Verify "Second" is not visible'
+    await person.act(DoubleTap(await person.point_of("Draft")), TypeText(" two"), PressKey("enter"))
+    assert person.steps == [
+        'Select "New" in "Order"',
+        'Tap "Delete"',
+        'Tap "OK"',
+        'Double tap "Draft"',
+        'Type " two"',
+        "Press Enter",
+    ]
     assert await person.run_all() is None

@@ -1,7 +1,6 @@
 """The manifests of deploy/, which the `cluster` fixture applies with warnings as errors."""
 
 import json
-import subprocess
 from ipaddress import ip_address, ip_network
 
 import pytest
@@ -10,7 +9,7 @@ from fleet.provisioners.kubernetes.manifest import PORT
 from fleet.provisioners.kubernetes.settings import KubernetesSettings
 from protocol.errors import DeviceError
 from tests.fleet.provisioners.contract import order
-from tests.fleet.provisioners.kubernetes.cluster import DEVICES, GATEWAY, ROOT, program
+from tests.fleet.provisioners.kubernetes.cluster import DEVICES, GATEWAY
 from tests.fleet.provisioners.kubernetes.kubelet import eventually
 
 pytestmark = pytest.mark.infrastructure
@@ -108,8 +107,3 @@ def test_the_policy_lets_only_the_gateway_in_and_no_device_out_to_a_private_addr
     (block,) = [peer["ipBlock"] for rule in policy["egress"] for peer in rule["to"] if "ipBlock" in peer]
     for address in ("10.244.0.7", "172.20.0.1", "192.168.1.1", "100.64.0.9", "169.254.169.254"):
         assert any(ip_address(address) in ip_network(closed) for closed in block["except"]), address
-
-
-def test_the_example_workflow_is_sound():
-    done = subprocess.run([program("actionlint"), ROOT / "examples/github-actions.yml"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
