@@ -102,3 +102,12 @@ async def test_an_option_is_used_or_refused_wherever_it_is(http, counter, in_req
     body = {"message": message({"text": ONCE} | in_part, {"data": {"url": counter}}, **in_message)} | in_request
     for path, sent in (("/message:send", body), ("/", call("SendMessage", **body))):
         assert words in json.dumps((await http.post(path, json=sent, headers=VERSION)).json()["error"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", ["/", "/message:stream"])
+async def test_a_quiet_stream_is_pinged_within_the_official_clients_timeout(http, counter, path):
+    body = {"message": message({"text": "Wait 4 seconds"}, {"data": {"url": counter}})}
+    sent = call("SendStreamingMessage", **body) if path == "/" else body
+    async with http.stream("POST", path, json=sent, headers=VERSION) as response:
+        assert await anext((line async for line in response.aiter_lines() if line.startswith(": ping")), None)

@@ -4,7 +4,14 @@ import io
 import zipfile
 
 from formats.lock import read_lock
+from skills.llm.settings import ModelSettings
+from tapproof.suite.jobs import JobPlanner, RunFlags
+from tapproof.suite.loading import load_journey
+from tests.fakes.memory.apps import Counter
+from tests.fakes.models.endpoint import serve_model
+from tests.fakes.models.honest import honest
 from tests.gateway.api_client import URL, one_database, read, refused, run, with_pods
+from tests.support.runs import finish
 
 pytestmark = one_database
 SIGN_IN = "Sign in with hunter2"
@@ -84,3 +91,21 @@ async def test_a_misspelt_step_is_named_with_its_line_and_its_nearest_plain_step
         error = (await gateway.http.post("/api/sessions", json={"url": URL, field: test})).json()["error"]
         assert error["message"].startswith(f"{place}`{typo}`") and error["field"] == field
         assert 'Did you mean `Verify "x" is visible`?' in error["message"]
+
+
+async def test_a_models_run_is_saved_with_its_lock_and_then_passes_with_no_model(
+    start_gateway, start_memory_pod, memory_host, make_memory_runner, tmp_path
+):
+    gateway = await start_gateway()
+    with serve_model(honest) as model:
+        await gateway.add_pod(await start_memory_pod(models=ModelSettings.from_env(model.environ)), has_model=True)
+        task = 'activate "More"; expect the page shows "Count 1"'
+        id = await run(gateway, journey=None, task=task, url=memory_host.add(Counter))
+    zipfile.ZipFile(io.BytesIO((await gateway.http.get(f"/api/sessions/{id}/journey.zip")).content)).extractall(
+        tmp_path
+    )
+    path = tmp_path / f"{id}.journey.yaml"
+    assert "no check" not in path.read_text()
+    (job,) = JobPlanner(RunFlags(), {}).jobs(load_journey(path).file, path)
+    result = await finish(make_memory_runner(), job.spec)
+    assert (result.status, result.steps[-1].resolved_by) == ("passed", "recording")

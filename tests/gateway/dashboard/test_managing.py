@@ -159,6 +159,26 @@ async def test_an_invited_member_signs_in_and_sees_only_what_members_may_do(stag
     await expect(admin.locator("tr", has_text="member@example.com")).to_have_count(0)
 
 
+async def test_a_link_says_whose_it_is_and_giving_up_ones_role_asks_first(stage, browse):
+    page = await browse(stage, 400, 409)
+    await page.goto("/settings/members")
+    await field(page, "Email").fill("erin@example.com")
+    await field(page, "Role").select_option("Admin")
+    await button(page, "Invite").click()
+    await expect(page.locator("#once")).to_contain_text("Invites, as an admin, erin@example.com. It works once, until")
+    await expect(field(page, "Email")).to_be_empty()
+    await field(page, "Email").fill(EMAIL)
+    await button(page, "Invite").click()
+    await expect(
+        page.locator("#invite").locator(".field-error, .form-status").filter(has_text="already")
+    ).to_be_visible()
+    await expect(page.locator("#once-about")).to_contain_text("erin@example.com")
+    await page.get_by_label(f"Manage {EMAIL}").click()
+    await button(page, "Make a member").click()
+    await expect(page.locator("#confirm")).to_contain_text("Give up your own admin role?")
+    await button(page, "Go back").click()
+
+
 @pytest.mark.parametrize(
     "onward", ["//other.example", "/\\other.example", "/\t/other.example", "https://other.example"]
 )

@@ -148,3 +148,16 @@ async def test_the_example_journey_tests_the_dashboard_and_what_it_ran_is_saved(
     name, journey = await download(page, link(page, "Save as a journey"))
     assert name.endswith(".journey.yaml")
     assert b"Verify Email is visible" in journey
+
+
+async def test_a_demo_session_whose_shop_is_gone_is_restarted_on_a_new_one(installed, browse):
+    page = await browse(installed)
+    await page.goto("/sessions/new")
+    await field(page, "Address").fill("http://127.0.0.1:9/")  # As after a restart, nothing listens there.
+    await field(page, "Task").fill('Verify "Juniper" is visible')
+    await page.get_by_text("Name, build, device and variables").click()
+    await field(page, "Name").fill("Checkout, on the working shop")
+    await button(page, "Start the session").click()
+    await headed(page, "Error")
+    await button(page, "Restart").click()
+    await headed(page, "Passed Checkout, on the working shop")

@@ -122,7 +122,7 @@ async def test_a_session_is_ended_restarted_and_deleted_by_keyboard(stage, brows
     await page.keyboard.press("Tab")
     await page.keyboard.press("Enter")  # The link that skips the bar.
     await expect(page.locator("#now")).to_contain_text("Tap Hold")
-    for _ in range(3):
+    for _ in range(5):
         await page.keyboard.press("Tab")
     await expect(button(page, "End")).to_be_focused()
     for key in ("Enter", "Escape"):
@@ -160,7 +160,7 @@ async def test_a_note_goes_back_with_the_device_and_a_helped_task_says_why_it_is
     assert [run.notes for pod in stage.pods for run in pod.runs if run.notes] == [["Signed in"]]
     await link(page, "Save as a journey").click()
     await expect(page.locator("#toast")).to_contain_text("A person helped")
-    await button(page, "Have the model explain this run").click()
+    await button(page, "Write the analysis again").click()
     await expect(page.locator(".analysis")).to_contain_text("Written by a model")
 
 
