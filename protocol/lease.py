@@ -74,7 +74,7 @@ class DeviceLease(Protocol):
         """
 
     async def read_log(self) -> str:
-        """Return the app's console or logcat so far, with secrets masked."""
+        """Return a page's console and requests, or an app's logcat, with secrets masked."""
 
     async def close(self) -> None:
         """Restores the device's settings, and leaves nothing of the app's state to the next holder."""

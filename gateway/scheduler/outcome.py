@@ -1,7 +1,6 @@
 """Decides what follows an attempt: a verdict, or a retry."""
 
 import logging
-import re
 from dataclasses import dataclass
 
 from sqlalchemy import func, select
@@ -11,10 +10,11 @@ from gateway.context import GatewayContext
 from gateway.db.columns import now
 from gateway.db.database import Transaction
 from gateway.db.tables.devices import DeviceRow
-from gateway.db.tables.sessions import AttemptRow, EventRow, Level, SessionRow
+from gateway.db.tables.sessions import AttemptRow, EventRow, SessionRow
 from gateway.ids import DEVICE, SESSION
+from gateway.scheduler.app_log import app_log_entries
 from gateway.scheduler.reservations import count_lost_session, release_device, reserve_device
-from gateway.sessions.event_log import MAX_LOG_LINES, SessionLogEntry, record_phase, write_log
+from gateway.sessions.event_log import record_phase, write_log
 from gateway.sessions.submission import conversation_key
 from gateway.sessions.verdict import empty_result, release_lock, set_verdict
 from protocol.errors import Busy, Cause, TapproofError
@@ -23,12 +23,6 @@ from protocol.result import Finding, RunResult
 from protocol.spec import RunSpec
 
 DEVICE_FAULTS: tuple[Cause, ...] = ("device_lost", "device_unavailable")
-MAX_APP_LINES = MAX_LOG_LINES * 3 // 4
-# Logcat's priority letter, or the browser console's type.
-_LEVELS: tuple[tuple[Level, re.Pattern[str]], ...] = (
-    ("error", re.compile(r"^\W*(error|exception)\b|^[\d :.-]+ [EF] ", re.IGNORECASE)),
-    ("warning", re.compile(r"^\W*warn(ing)?\b|^[\d :.-]+ W ", re.IGNORECASE)),
-)
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,7 @@ class AttemptOutcome:
     async def apply(self, ending: AttemptEnding, app_log: str = "", files_lost: int = 0) -> None:
         row = self.row
         self.attempt.ended_at = now()
-        await write_log(self.tx, row, [_app_line(text) for text in app_log.splitlines()[-MAX_APP_LINES:]])
+        await write_log(self.tx, row, app_log_entries(app_log, now()))
         match ending:
             case RunResult():
                 result = ending.model_copy(update={"id": SESSION(row.id)})
@@ -172,7 +166,3 @@ def _failure(result: RunResult) -> dict[str, str] | None:
 def _with_device_findings(result: RunResult, remarks: list[str]) -> RunResult:
     findings = (*result.findings, *(Finding(kind="device", text=remark) for remark in remarks))
     return result.model_copy(update={"findings": findings})
-
-
-def _app_line(text: str) -> SessionLogEntry:
-    return SessionLogEntry(now(), next((level for level, marks in _LEVELS if marks.search(text)), "debug"), "app", text)

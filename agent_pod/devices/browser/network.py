@@ -316,10 +316,9 @@ class NetworkMonitor:
         self._add_line(entry["level"], entry["text"], counts=not about_a_mock)
 
     def _add_line(self, level: str, text: str, counts: bool = True) -> None:
-        self.log.append(valid(f"{level}: {text}"))
+        now = datetime.now(UTC)
+        self.log.append(valid(f"{now.isoformat(timespec='milliseconds')} {level}: {text}"))
         severity = _SEVERITIES.get(level, "info")
-        self._entries.append(
-            BrowserLogEntry(kind="console", time=datetime.now(UTC), text=valid(text), severity=severity)
-        )
+        self._entries.append(BrowserLogEntry(kind="console", time=now, text=valid(text), severity=severity))
         if counts and level in ("error", "assert"):
             self._console_errors.append(valid(text))
