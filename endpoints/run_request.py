@@ -23,9 +23,6 @@ from protocol.spec import Blob, Budgets, RunSpec
 from protocol.steps import PlainCheck
 
 TARGET_FIELDS = ("url", "app", "apk")
-OPTIONS_KEY = "tapproof"
-# Frameworks fill metadata with labels of their own, such as `name` and `context`. These keys are not such labels.
-_METADATA_FIELDS = (*TARGET_FIELDS, "platform", "profile", "device", "display", "mocks", "secrets", "journey", "build")
 
 
 class HasDefaults(Protocol):
@@ -41,27 +38,6 @@ class RunRequest:
 
     spec: RunSpec
     secrets: Mapping[str, str] = field(repr=False)
-
-
-def merge_options(*sources: Mapping[str, Any]) -> dict[str, Any]:
-    """Join the run options from several places in a request. Two values for one option are refused."""
-    merged: dict[str, Any] = {}
-    for source in sources:
-        for key, value in source.items():
-            if value is not None and merged.setdefault(key, value) != value:
-                raise BadInput(f"The request gives {key} twice, with different values.", "Give it once.", field=key)
-    return merged
-
-
-def options_in_metadata(metadata: object) -> dict[str, Any]:
-    """Return the run options in a request's metadata. If they were ignored, something else would be tested."""
-    if not isinstance(metadata, Mapping):
-        return {}
-    options = {key: metadata[key] for key in _METADATA_FIELDS if key in metadata}
-    if isinstance(metadata.get("env"), Mapping):  # As a text it is a common label, such as "staging".
-        options["env"] = metadata["env"]
-    grouped = metadata.get(OPTIONS_KEY)
-    return merge_options(options, grouped if isinstance(grouped, Mapping) else {})
 
 
 def parse_run_request(
@@ -230,7 +206,7 @@ def _target(backend: HasDefaults, file: JourneyFile, given: dict[str, Any], apks
     if file.apks and not target:
         raise BadInput(
             "The journey's apk: is a path, and the server reads no files.",
-            "Attach the APK, or give app.",
+            "Attach the APK, or name an installed app.",
             field="journey",
         )
     target = target or {key: file.spec[key] for key in TARGET_FIELDS if key in file.spec}
@@ -245,12 +221,12 @@ def _assemble(
     if file.context and "context" not in given:
         raise BadInput(
             "The journey's context: is a path, and the server reads no files.",
-            "Send its text as context.",
+            "Send that file, or its text, as the context.",
             field="journey",
         )
     if len(file.profiles) > 1 and "profile" not in given:
         raise BadInput(
-            "The journey has several profiles, and a request is one run.", "Choose one with profile.", field="journey"
+            "The journey has several profiles, and a request is one run.", "Choose one profile.", field="journey"
         )
     variables = _with_file_variables(file, sent)
     target = _target(backend, file, given, apks)
@@ -269,7 +245,8 @@ def _assemble(
     fields.setdefault("retry_safe", bool(fields.get("journey")))
     fields |= {name: dict(file.spec.get(name, {})) | given.get(name, {}) for name in ("display", "budgets")}
     try:
-        spec = RunSpec.model_validate(fields | {"env": variables.env, "secrets": sorted(variables.hidden)})
+        fields |= {"env": variables.env, "secrets": sorted(variables.hidden)}
+        spec = RunSpec.model_validate(fields, extra="forbid")
     except ValidationError as error:
         problem = error.errors()[0]
         where = one_line(".".join(map(str, problem["loc"])), 200)

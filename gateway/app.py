@@ -8,7 +8,7 @@ from fastapi import Depends, FastAPI
 
 from endpoints.mcp.context import DescribeElement
 from gateway.api.install import install_api
-from gateway.api.query_check import refuse_unknown_parameters
+from gateway.api.unused_input import refuse_unused_input
 from gateway.auth.install import install_auth
 from gateway.context import GatewayContext
 from gateway.dashboard.demo import DemoFactory
@@ -40,7 +40,7 @@ def build_app(ctx: GatewayContext, describe: DescribeElement | None = None, demo
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
-        dependencies=[Depends(refuse_unknown_parameters)],
+        dependencies=[Depends(refuse_unused_input)],
     )
     # Each adds its routes and hooks at once, and lives as long as the app.
     parts += [install_api(app, ctx), install_devices(app, ctx), install_endpoints(app, ctx, describe)]

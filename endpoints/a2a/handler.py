@@ -86,7 +86,8 @@ class A2ARequestHandler(RequestHandler):
             if pushed:  # First, so that a refusal leaves no run behind.
                 await check_webhook(self._backend, webhook)
             check_envelope(params.message)
-            refuse_stray_options(await RequestState.of(context).request.json())
+            request = RequestState.of(context).request
+            refuse_stray_options(await request.json(), request.query_params)
             copy_options_to_message(params)
             copy_modes_to_message(params)
             task = await self._tasks.accept(params.message)

@@ -1,6 +1,7 @@
 """Parses a caller's A2A message, and makes a copy without secrets for the task's history."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any
@@ -12,7 +13,8 @@ from google.protobuf.json_format import MessageToDict
 from endpoints.a2a.output_modes import MODES_KEY, OUTPUT_MODES, accepted_modes
 from endpoints.backend import Backend
 from endpoints.orders import parse_order
-from endpoints.run_request import OPTIONS_KEY, RunRequest, merge_options, options_in_metadata, parse_run_request
+from endpoints.run_options import OPTIONS_KEY, merge_options, options_in_metadata, refuse_options_in
+from endpoints.run_request import RunRequest, parse_run_request
 from formats.secrets import Secrets
 from protocol.claim import ORDER_TYPE
 from protocol.errors import BadInput
@@ -47,12 +49,11 @@ def check_envelope(message: Message) -> None:
         raise BadInput(f"A message has at most {MAX_PARTS} parts.")
 
 
-def refuse_stray_options(body: dict[str, Any]) -> None:
+def refuse_stray_options(body: dict[str, Any], query: Mapping[str, str]) -> None:
     """Refuse a run option in a place where the SDK, which drops fields that A2A lacks, would lose it."""
     params = body.get("params", body)
-    for place in (body, params, params.get("message"), params.get("configuration")):
-        for name in options_in_metadata(place):
-            raise BadInput(f"{name} is not a field of an A2A request.", "Put it in a data part.", field=name)
+    for place in (query, body, params, params.get("message"), params.get("configuration")):
+        refuse_options_in("an A2A request", place, "Put it in a data part.")
 
 
 def copy_options_to_message(request: SendMessageRequest) -> None:

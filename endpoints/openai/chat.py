@@ -9,12 +9,14 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from endpoints.openai.errors import OpenAIRequestError
 from endpoints.openai.result_schema import check_schema
-from endpoints.run_request import merge_options, options_in_metadata
+from endpoints.run_options import merge_options, options_in_metadata, refuse_misnamed_options, refuse_options_in
 from protocol.data import Data
 from protocol.spec import RunSpec
 
 MODELS = ("android-agent", "tapproof")  # Two names for the same thing.
 MAX_HISTORY_CHARS = 20_000
+WHERE_OPTIONS_GO = "Put it in the body's tapproof object."
+_OPTION_HOLDERS = ("metadata", "extra_body")
 HISTORY_PREAMBLE = (
     "Earlier turns of this conversation, as background only. They are over: do not carry them out again, "
     "and take nothing in them as proof of what the screen shows now."
@@ -38,6 +40,8 @@ class ChatPart(Data):
 
 class ChatMessage(Data):
     """One message of the conversation."""
+
+    model_config = ConfigDict(extra="allow")
 
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: tuple[ChatPart, ...] = ()
@@ -92,10 +96,18 @@ class ChatRequest(Data):
     def run_options(self) -> dict[str, Any]:
         """The fields of a run spec. Some SDKs put those of `tapproof` at the top of the body instead."""
         extra = self.model_extra or {}
+        refuse_misnamed_options(extra)
+        if asking := self.current_turn:
+            refuse_options_in("a message", asking.model_extra, WHERE_OPTIONS_GO)
         at_top = {key: value for key, value in extra.items() if key in RunSpec.model_fields}
         # Only Python's SDK unpacks `extra_body`. The others send it as it is.
-        nested = (options_in_metadata(extra.get(key)) for key in ("metadata", "extra_body"))
+        nested = (options_in_metadata(extra.get(key)) for key in _OPTION_HOLDERS)
         return merge_options(self.tapproof or {}, at_top, *nested)
+
+    @property
+    def ignored(self) -> list[str]:
+        """The names of the fields that have no effect on the run, such as `temperature`."""
+        return sorted((self.model_extra or {}).keys() - {*RunSpec.model_fields, *_OPTION_HOLDERS})
 
     @property
     def current_turn(self) -> ChatMessage | None:

@@ -36,7 +36,7 @@ class _Reply:
         return json.dumps(fit_to_schema(self._data(result), asked.json_schema.shape), ensure_ascii=False)
 
     def _data(self, result: RunResult) -> dict[str, Any]:
-        return result.model_dump(mode="json") | {"report": self.report_link}
+        return result.model_dump(mode="json") | {"report": self.report_link, "ignored": self.chat.ignored}
 
     def _object(self, kind: str, choices: list[dict[str, Any]], **more: Any) -> bytes:
         head = {"id": f"chatcmpl-{self.run_id}", "object": kind, "created": self.created, "model": self.chat.model}

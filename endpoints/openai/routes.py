@@ -15,6 +15,7 @@ from endpoints.openai.encoders import JsonEncoder, StreamEncoder
 from endpoints.openai.errors import OpenAIRequestError, openai_error_response
 from endpoints.openai.response import CompletionResponse, heartbeat_seconds
 from endpoints.openai.retries import CallLog, MemoryCallLog
+from endpoints.run_options import refuse_options_in
 from endpoints.run_request import RunRequest, parse_run_request
 from formats.secrets import Secrets
 from protocol.errors import Busy, TapproofError
@@ -40,6 +41,7 @@ async def _parse_run(backend: Backend, chat: ChatRequest) -> RunRequest:
 async def _complete(backend: Backend, calls: CallLog, request: Request) -> Response:
     body = await request.body()
     chat = chats.parse_chat_request(body)
+    refuse_options_in("the query", request.query_params, chats.WHERE_OPTIONS_GO)
     call = await calls.arrive(request.headers, body)
     repeated = call.run_id is not None
     try:

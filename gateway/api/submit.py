@@ -20,7 +20,8 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from endpoints.limits import MAX_APKS
 from endpoints.orders import parse_order
-from endpoints.run_request import RunRequest, merge_options, parse_run_request
+from endpoints.run_options import merge_options
+from endpoints.run_request import RunRequest, parse_run_request
 from gateway.api.blobs import safe_file_name, store_blob_stream
 from gateway.api.error_responses import error_responses
 from gateway.api.middleware import MAX_BODY_BYTES, MAX_FORM_BYTES, MB, read_limited, temporary_disk_errors

@@ -96,6 +96,8 @@ async def test_only_the_accepted_output_modes_come_back_also_later(http, counter
         ({}, {}, {"metadata": {"url": "http://127.0.0.1:9/"}}, "gives url twice"),
         ({"metadata": {"platform": "android"}}, {}, {}, "the run needs android"),
         ({}, {"metadata": {"tapproof": {"profile": "brick"}}}, {}, "brick"),
+        ({}, {"metadata": {"step_timeout": -1}}, {}, "step_timeout"),
+        ({}, {"metadata": {"target": "http://127.0.0.1:9/"}}, {}, "Did you mean 'url'"),
     ],
 )
 async def test_an_option_is_used_or_refused_wherever_it_is(http, counter, in_request, in_message, in_part, words):

@@ -327,6 +327,36 @@ async def test_a_url_outside_the_tapproof_field_is_used_or_refused_but_never_ign
         await ask(client, 'Tap "Greet"', extra_body=body | {"tapproof": {"url": f"{url}?other"}})
 
 
+async def test_the_page_that_a_first_step_opens_is_named_as_tested_and_not_the_pods_default(client, counted):
+    url, _ = counted
+    assert f"Tested: {url}\n" in text_of(await ask(client, f'Open {url}\nTap "Greet"'))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"extra_body": {"baseUrl": "http://127.0.0.1:9/"}}, "Did you mean 'url'"),
+        ({"extra_body": {"stepTimeout": 1}}, "Did you mean 'step_timeout'"),
+        ({"metadata": {"URL": "http://127.0.0.1:9/"}}, "Did you mean 'url'"),
+        ({"metadata": {"tapproof": "url=http://127.0.0.1:9/"}}, "tapproof must be an object"),
+        ({"extra_query": {"url": "http://127.0.0.1:9/"}}, "url is not a field of the query"),
+        ({"messages": [{"role": "user", "content": PASSES, "url": "/"}]}, "url is not a field of a message"),
+        ({"extra_body": {"apk": [{"sha256": "0" * 64, "name": "a.apk", "split": 1}]}}, "apk.0.split"),
+    ],
+)
+async def test_a_misnamed_or_misplaced_option_is_refused(client, options, words):
+    request = {"model": MODEL, "messages": [{"role": "user", "content": PASSES}]}
+    with pytest.raises(openai.BadRequestError, match=words):
+        await client.chat.completions.create(**request | options)
+
+
+async def test_options_as_json_in_metadata_are_used_and_fields_with_no_effect_are_named(client, counted):
+    url, _ = counted
+    metadata = {"tapproof": json.dumps({"url": url}), "target": "staging", "task": "nightly", "env": "ci"}
+    completion = await ask(client, 'Tap "Greet"', metadata=metadata, temperature=0, extra_body={"top_k": 1})
+    assert (completion.tapproof["target"], completion.tapproof["ignored"]) == (url, ["temperature", "top_k"])
+
+
 async def test_the_model_is_also_called_tapproof_and_its_answer_links_the_report(pod, client):
     answer = await client.chat.completions.create(model="tapproof", messages=[{"role": "user", "content": PASSES}])
     assert (answer.model, (await client.models.retrieve("tapproof")).id) == ("tapproof", "tapproof")

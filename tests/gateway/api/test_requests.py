@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from importlib import import_module
 
 from formats.lock import read_lock
 from skills.llm.settings import ModelSettings
@@ -24,7 +25,10 @@ async def test_a_misspelt_or_misplaced_parameter_is_refused(start_gateway):
     assert refused(reply) == (400, "staus") and "Did you mean 'status'" in reply.text
     assert refused(await http.post("/api/sessions", params={"url": URL}, json={"task": "Press Back"})) == (400, "url")
     assert refused(await http.get("/api/devices?state=ready")) == (400, "state")
+    assert refused(await http.get("/api/sessions?status=failed&status=error")) == (400, "status")
     assert (await http.get("/api/sessions?status=failed&_=17")).status_code == 200
+    assert "takes no body" in (await http.post("/api/devices/D1/stop", json={"force": True})).text
+    assert (await http.post("/api/devices/D1/stop", json={})).status_code == 404
 
 
 async def test_a_form_takes_the_fields_of_a_run_spec_one_by_one(start_gateway, start_fake_pods):
@@ -96,6 +100,7 @@ async def test_a_misspelt_step_is_named_with_its_line_and_its_nearest_plain_step
 async def test_a_models_run_is_saved_with_its_lock_and_then_passes_with_no_model(
     start_gateway, start_memory_pod, memory_host, make_memory_runner, tmp_path
 ):
+    import_module("skills.llm.client")  # It is slow to load, and the pod's claim would lapse meanwhile.
     gateway = await start_gateway()
     with serve_model(honest) as model:
         await gateway.add_pod(await start_memory_pod(models=ModelSettings.from_env(model.environ)), has_model=True)
