@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -29,18 +30,25 @@ class JourneyRun:
     status: str
 
 
-def journey_id(row: SessionRow, request: Request) -> str:
-    """Identify a journey across edits and builds. A task also needs its text, since its name may be only a line."""
-    # An address or an APK may be named after its build.
-    target = row.target.replace(row.build, "") if row.build else row.target
+def _journey_id(row: SessionRow, request: Request, target: str) -> str:
+    """Identify a journey across edits. A task also needs its text, since its name may be only a line."""
     same: list[object] = [row.name, row.platform, row.profile, target if row.source in (None, SOURCE) else row.source]
     if row.source is None or row.name.lower() == SOURCE:
         same += [request.task, request.steps]
     return hashlib.sha256(json.dumps(same).encode()).hexdigest()[:JOURNEY_ID_LENGTH]
 
 
-async def assign_journey(_: Transaction, row: SessionRow, request: Request) -> None:
-    row.journey = journey_id(row, request)
+def _without_build(target: str, build: str | None) -> str:
+    """Take the build's name out of an address or an APK's name, but not out of a longer number: 1 is in 127.0.0.1."""
+    return re.sub(rf"(?<!\d)(?<!\d\.){re.escape(build)}(?!\.?\d)", "", target) if build else target
+
+
+async def assign_journey(tx: Transaction, row: SessionRow, request: Request) -> None:
+    """Give the session its journey. A target that a journey already has is not named after this build."""
+    exact = _journey_id(row, request, row.target)
+    across_builds = _journey_id(row, request, _without_build(row.target, row.build))
+    known = select(SessionRow.id).filter_by(journey=exact).limit(1)
+    row.journey = exact if exact == across_builds or await tx.scalar(known) else across_builds
 
 
 async def first_of_builds(tx: Transaction, sessions: Iterable[int]) -> dict[str, int]:
@@ -76,7 +84,7 @@ def last_pass_and_first_failure(runs: Sequence[JourneyRun]) -> tuple[JourneyRun 
 
 async def add_run(tx: Transaction, row: SessionRow, _: RunResult) -> None:
     if row.journey is None:  # An earlier release accepted it.
-        row.journey = journey_id(row, (await tx.get_one(SessionBodyRow, row.id)).request)
+        await assign_journey(tx, row, (await tx.get_one(SessionBodyRow, row.id)).request)
     await refresh_journey(tx, row)
 
 

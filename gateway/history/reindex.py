@@ -5,7 +5,7 @@ from sqlalchemy import select
 from gateway.context import GatewayContext
 from gateway.db.tables.deployment import DeploymentRow
 from gateway.db.tables.sessions import SessionBodyRow, SessionRow
-from gateway.history.journeys import journey_id, refresh_journey
+from gateway.history.journeys import assign_journey, refresh_journey
 from gateway.history.word_index import index_session
 
 BATCH_SIZE = 50
@@ -20,7 +20,7 @@ async def reindex_old_sessions(ctx: GatewayContext) -> None:
             old = old.where(SessionRow.id <= deployment.reindex_up_to).order_by(SessionRow.id.desc())
             batch = (await tx.execute(old.limit(BATCH_SIZE).with_for_update(of=SessionRow))).all()
             for row, request in batch:
-                row.journey = journey_id(row, request)
+                await assign_journey(tx, row, request)
                 await index_session(tx, row, request)
             for row in {row.journey: row for row, _ in batch}.values():
                 await refresh_journey(tx, row)

@@ -48,6 +48,13 @@ async def test_a_journey_fails_since_its_first_failing_build_whatever_is_run_aga
     assert (await gateway.http.get("/api/journeys/none")).status_code == 404
 
 
+async def test_a_build_number_that_is_in_the_address_by_chance_does_not_split_a_journey(start_gateway, start_fake_pods):
+    gateway, _ = await with_pods(start_gateway, start_fake_pods)
+    for build in ("1", "2", "3", "9"):
+        await run(gateway, name="Pay", build=build, url="http://127.0.0.1:9/page/3")
+    assert len({one["journey"] for one in (await read(gateway, "sessions"))["sessions"]}) == 1
+
+
 async def test_two_builds_are_compared_and_failures_are_grouped(start_gateway, start_fake_pods):
     gateway, _ = await with_pods(start_gateway, start_fake_pods)
     await run_on(gateway, "v1", Broke="pass", Mended="fail", Still="fail", Fine="pass", Gone="pass")
