@@ -53,6 +53,8 @@ def verdict_text(result: RunResult, report_link: str | None = None) -> str:
 def progress_text(event: Event) -> str | None:
     """Describe an event in one line, or return None if it needs none. A step is reported once, when it ends."""
     match what := event.what:
+        case PhaseChanged(phase="initializing") if what.detail:  # A review is in this phase too, with no device.
+            return one_line(what.detail)
         case PhaseChanged():
             return one_line(f"{_PHASES.get(what.phase, '')} {what.detail}") or None
         case Planned():
@@ -62,7 +64,7 @@ def progress_text(event: Event) -> str | None:
         case StepFinished():
             return _step(what.step, what.result)
         case Found():
-            return one_line(f"Found {what.finding.label}: {what.finding.text}", 300)
+            return one_line(f"Finding ({what.finding.label.replace('_', ' ')}): {what.finding.text}", 300)
         case StepStarted() | Finished():
             return None
     assert_never(what)

@@ -72,7 +72,8 @@ def print_json(data: object) -> None:
 def _step_lines(step: StepResult) -> list[tuple[int, Text]]:
     if step.status == "skipped" and not step.message:
         return []
-    how = [step.resolved_by if step.resolved_by != "plain" else None, step.proof, "healed" if step.healed else None]
+    proof = "checked by code" if step.proof == "proved" and step.status != "passed" else step.proof
+    how = [step.resolved_by if step.resolved_by != "plain" else None, proof, "healed" if step.healed else None]
     facts = "  " + ", ".join([*filter(None, how), format_duration(step.duration_ms)])
     lines = [(2, styled(STATUS_MARKS[step.status], " ", step.text, (facts, "dim")))]
     return lines + [(4, styled((f"{heal.before} → {heal.after}", "yellow"))) for heal in step.heals]

@@ -23,6 +23,11 @@ _NO_CONNECTION = "net::ERR_SOCKS_CONNECTION_FAILED"
 _FATAL = ("crash", "anr")
 
 
+def _without_proxy(text: str) -> str:
+    """Reword the browser's error about the pod's own proxy, of which the caller knows nothing."""
+    return text.replace(_NO_CONNECTION, "the host is unknown or does not answer")
+
+
 class SharedDevice:
     """Wraps a `Device` for one reservation. Concurrent calls run in order."""
 
@@ -82,9 +87,8 @@ class SharedDevice:
             except DeviceError as error:
                 if error.cause == "unreachable" and self._refusals:
                     raise self._refusals[-1] from None
-                if _NO_CONNECTION in error.message:  # The caller knows of no proxy.
-                    message = error.message.replace(_NO_CONNECTION, "the host is unknown or does not answer")
-                    raise DeviceError(message, error.remedy, cause=error.cause) from None
+                if _NO_CONNECTION in error.message:
+                    raise DeviceError(_without_proxy(error.message), error.remedy, cause=error.cause) from None
                 raise
 
     async def drain(self) -> DrainedLogs:
@@ -197,7 +201,9 @@ class SharedDevice:
 
     def _keep(self, notices: tuple[Notice, ...]) -> None:
         self._unread += [
-            notice for notice in notices if len(self._unread) < MAX_UNREAD_NOTICES or notice.kind in _FATAL
+            replace(notice, text=_without_proxy(notice.text))
+            for notice in notices
+            if len(self._unread) < MAX_UNREAD_NOTICES or notice.kind in _FATAL
         ]
 
     def _take_unread(self) -> tuple[Notice, ...]:

@@ -68,7 +68,16 @@ async def _send_once(session: DeviceSession, request: HttpRequest, timeout: floa
             return response.status_code, body
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, TimeoutError) as error:
         # The error's own words may quote a header.
-        raise HttpFailed(f"{request.method} {request.url.partition('?')[0]} failed: {type(error).__name__}.") from None
+        match error:
+            case TimeoutError():
+                why = "it took too long"
+            case httpx.ConnectError():
+                why = "no connection could be made"
+            case httpx.InvalidURL() | httpx.LocalProtocolError() | httpx.UnsupportedProtocol() | UnicodeError():
+                why = "its address or one of its headers cannot be sent"
+            case _:
+                why = "no complete answer came"
+        raise HttpFailed(f"{request.method} {request.url.partition('?')[0]} failed: {why}.") from None
 
 
 async def send_request(

@@ -25,6 +25,10 @@ class PodUnreachable(DeviceError):
     """The pod gave no usable answer: a timeout, a broken stream or a server error. A retry may work."""
 
 
+class KeyRefused(DeviceError):
+    """The pod has another API key."""
+
+
 class NotOnPod(BadInput):
     """The pod has no such run, file or lease."""
 
@@ -64,7 +68,7 @@ def _error_from(response: httpx.Response) -> TapproofError:
         if code not in get_args(Cause):
             return PodUnreachable(message)
         return (AppFault if code in _APP_FAULTS else DeviceError)(message, cause=cast(Cause, code))
-    return {401: DeviceError, 404: NotOnPod, 410: LeaseExpired}.get(status, BadInput)(message)
+    return {401: KeyRefused, 404: NotOnPod, 410: LeaseExpired}.get(status, BadInput)(message)
 
 
 class PodConnection:

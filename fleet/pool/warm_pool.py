@@ -25,7 +25,8 @@ def parse_warm_pool(text: str, kinds: Sequence[DeviceKind]) -> dict[DeviceKind, 
     pool: dict[DeviceKind, int] = {}
     for entry in filter(None, map(str.strip, text.split(","))):
         if not (found := _ENTRY.fullmatch(entry)) or int(found["count"]) > MAX_WARM_PODS:
-            remedy = f"Write a number up to {MAX_WARM_PODS:,}, or one for each kind, such as web=2,pixel-6=1."
+            example = ",".join(f"{kind}=2" for kind in kinds[:2]) or "web=2"
+            remedy = f"Write a number up to {MAX_WARM_PODS:,}, or one for each kind, such as {example}."
             raise BadInput(f"The warm pool cannot hold {one_line(entry, 40)!r}.", remedy)
         if kinds:
             if (kind := find_kind(found["name"], kinds) if found["name"] else kinds[0]) in pool:

@@ -45,7 +45,7 @@ def with_model(ctx: GatewayContext, workspace: WorkspaceSettings, change: ModelC
     if change.api_key is None and (workspace.model is None or _destination(model) != _destination(before)):
         model = model.model_copy(update={"api_key": ""})
     if not (model.url or model.provider):
-        raise BadInput("model needs a provider or a url.", "To go back to the environment's model, send null.")
+        raise BadInput("A model needs a provider or a URL.", "To have none here, remove the model.", field="model.url")
     changed = workspace.model_copy(update={"model": model})
     try:
         ctx.models(changed)
@@ -68,7 +68,7 @@ def with_webhook(workspace: WorkspaceSettings, change: WebhookChange | None) -> 
         with at_field("webhook.secret"):
             signing_key(change.secret)
         if not url:
-            raise BadInput("webhook.secret needs a webhook.url.")
+            raise BadInput("A signing secret needs a webhook URL.")
     secret = workspace.webhook_secret if change.secret is None else change.secret
     return workspace.model_copy(update={"webhook_url": url, "webhook_secret": (secret or new_secret()) if url else ""})
 

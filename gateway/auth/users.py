@@ -37,7 +37,7 @@ async def find_by_email(tx: Transaction, email: str) -> UserRow | None:
 
 async def add_user(tx: Transaction, email: str, name: str, *, admin: bool, password: str | None = None) -> UserRow:
     if await find_by_email(tx, email):
-        raise Conflict(f"{email} has an account already.", "An admin can make a link that resets its password.")
+        raise Conflict(f"{email} has an account or an invitation already.", "An admin can make a new link for it.")
     tx.add(user := UserRow(email=email, name=name or email, admin=admin, password=password))
     await tx.flush()
     return user

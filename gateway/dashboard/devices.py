@@ -22,6 +22,6 @@ def device_pages() -> APIRouter:
         for one in (await page.get_api(Devices, "devices")).devices:
             if one.id == id:
                 return await page.respond("device.html", device=one)
-        raise PageError(404, f"There is no device {id}. The pool gives up devices that it no longer needs.")
+        raise PageError(404, f"There is no device {id}. It was removed, or shut down because it was idle.")
 
     return router

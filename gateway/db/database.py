@@ -1,6 +1,7 @@
 """Opens SQLite or Postgres, and runs transactions."""
 
 import asyncio
+import logging
 import sqlite3
 import zlib
 from collections.abc import AsyncIterator, Iterator
@@ -101,7 +102,8 @@ class Database:
                 raise DatabaseDown(*disk_full_message("the Postgres database")) from error
             if self._folder and (getattr(why, "sqlite_errorname", None) == "SQLITE_FULL" or self.is_disk_full()):
                 raise DatabaseDown(*disk_full_message(self._folder)) from error
-            raise DatabaseDown(f"The database did not answer ({type(why).__name__}).", "Try again.") from error
+            logging.getLogger(__name__).warning("The database did not answer: %s", type(why).__name__)
+            raise DatabaseDown("The database did not answer.", "Try again.") from error
 
 
 def _postgres(address: URL) -> AsyncEngine:

@@ -1,5 +1,6 @@
 """Stores screenshots, logs and uploads, in a folder or an object store."""
 
+import logging
 from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -96,4 +97,5 @@ class FileStore:
             # The library has removed the partial file by now, so only its text may show that the disk was full.
             if self._folder and ("No space left" in str(error) or self.is_disk_full()):
                 raise StorageDown(*disk_full_message(self._folder)) from None
-            raise StorageDown(f"The file store failed ({type(error).__name__}).", "Check ARTIFACT_URL.") from None
+            logging.getLogger(__name__).warning("The file store failed: %s", type(error).__name__)
+            raise StorageDown("The file store failed.", "An admin should check ARTIFACT_URL.") from None

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from sqlalchemy import select
 
 from endpoints.target_policy import TargetPolicy, resolve_host
+from fleet.client.connection import KeyRefused
 from fleet.pool.warm_pool import find_kind
 from formats.text import one_line
 from gateway.context import GatewayContext
@@ -157,9 +158,12 @@ async def _contact_pod(ctx: GatewayContext, row: DeviceRow, url: str, key: str) 
     try:
         return await ctx.pod(row).about()
     except (TapproofError, ValueError) as error:
+        host = urlsplit(url).netloc
+        if isinstance(error, KeyRefused):
+            raise BadInput(f"The pod at {host} refuses this key.", "Copy the pod's API_KEY.", field="key") from None
         said = one_line(str(error), 200).replace(key, "***")
-        remedy = "Check both." + (" If its certificate is private, give that too." if url.startswith("https:") else "")
-        raise BadInput(f"No pod at {urlsplit(url).netloc} answers to that key. {said}", remedy) from None
+        remedy = " If its certificate is private, give that too." if url.startswith("https:") else ""
+        raise BadInput(f"There is no usable pod at {host}. {said}", f"Check the address.{remedy}") from None
 
 
 async def _check_not_an_alias(ctx: GatewayContext, url: str, key: str, own_id: int = 0) -> None:

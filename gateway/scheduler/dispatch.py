@@ -21,7 +21,7 @@ from gateway.sessions.verdict import empty_result, set_verdict
 
 BATCH_SIZE = 8  # Then the next replica has its turn, which spreads the work.
 NEVER = datetime.min.replace(tzinfo=UTC)
-EXPIRED = "The conversation's device was given up, and the app's state with it. Start again, naming a target."
+EXPIRED = "The conversation's device was given up, and the app's state with it. Start again, with an address or an app."
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,7 @@ class ModelJob:
         if self.skip_reason:
             raise ModelError(self.skip_reason)
         if self.models is None:
-            raise ModelError("No model is set.", "An admin can set one in the settings.")
+            raise ModelError("No model is set.", "An admin can set one under Settings.")
         client = ModelClient(self.models, Secrets(self.asked.secrets), self.meter)
         try:
             async with asyncio.timeout(MODEL_SECONDS):

@@ -83,7 +83,7 @@ async def regenerate_analysis(ctx: GatewayContext, caller: Caller, number: int) 
         if row.stage != "done":
             raise Conflict("The session has not ended yet.")
         if not ctx.models(await ctx.workspace(tx)):
-            raise Conflict("An analysis needs a model at the gateway.", "Set one in its settings.")
+            raise Conflict("An analysis needs a model at the gateway.", "An admin can set one under Settings.")
         if row.model_job is None:
             release_lock(tx, row, "report")
             tx.wake(session_topic(number))

@@ -92,7 +92,9 @@ async def _check(ctx: GatewayContext, caller: Caller, asked: RunRequest, mode: M
             raise BadInput(f"{field} is longer than {MAX_NAME_LENGTH} characters.", field=field)
     if mode == "review" and (spec.task is None or spec.conversation):
         raise BadInput(
-            "Review mode drafts a plan for a task in free words.", "A journey is its own plan: run it.", field="mode"
+            "Only a task in your own words has a plan to review.",
+            "Start plain steps or a journey without a review.",
+            field="mode",
         )
     if spec.platform == "web" and spec.profile:
         _check_browser_profile(spec.profile, ctx.settings.browser_profiles)
@@ -148,7 +150,9 @@ async def _insert(ctx: GatewayContext, tx: Transaction, row: SessionRow, asked: 
             error = BadInput(f"{found[0]}. {found[1]}", str(error), field="task" if is_task else "journey")
         raise BadInput(mask(str(error)), field=error.field)
     if row.mode == "review" and not ctx.models(await ctx.workspace(tx)):
-        raise BadInput("Review mode needs a model at the gateway.", "Set one in its settings.", field="mode")
+        raise BadInput(
+            "Review mode needs a model at the gateway.", "An admin can set one under Settings.", field="mode"
+        )
     waiting = select(SessionRow.id).where(SessionRow.stage == "waiting")
     if await tx.scalar(waiting.offset(ctx.settings.max_waiting - 1).limit(1)):
         raise Busy(f"{ctx.settings.max_waiting:,} sessions are waiting already.", FULL_RETRY_SECONDS)

@@ -124,7 +124,7 @@ class ModelConnection:
     def _unavailable_error(self, failure: ModelRequestError) -> ModelError:
         prefix = self.endpoint.prefix
         remedy = {
-            401: f"Check {prefix}_API_KEY.",
+            401: f"Check the key, in {prefix}_API_KEY or in a gateway's Settings.",
             402: "Check the account's credit, or lower VLM_MAX_OUTPUT_TOKENS.",
             403: f"Check {prefix}_API_KEY, and that it may use this model.",
             404: f"Check {prefix}_MODEL, and that {prefix}_URL ends as the provider says, often in /v1.",
@@ -134,7 +134,8 @@ class ModelConnection:
             remedy = "Raise VLM_TIMEOUT if the model is just slow."
         elif _is_too_long(failure):
             remedy = CONTEXT_REMEDY
-        return ModelError(f"The model {self.endpoint} failed: {one_line(str(failure), 300).rstrip('.')}.", remedy)
+        why = "it refuses the API key (HTTP 401)" if failure.status == 401 else one_line(str(failure), 300).rstrip(".")
+        return ModelError(f"The model {self.endpoint} failed: {why}.", remedy)
 
 
 def _is_too_long(failure: ModelRequestError) -> bool:

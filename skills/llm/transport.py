@@ -140,7 +140,8 @@ class ModelTransport:
             tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else (0, 0)
             return ModelReply(error.completion.choices[0].message.content or "", False, *tokens, cut_off=True)
         except openai.APIStatusError as error:
-            detail = f"HTTP {error.status_code}: {error.response.text}"
+            is_page = error.response.text.lstrip().lower().startswith(("<!doctype html", "<html"))
+            detail = f"HTTP {error.status_code}: {'the answer is a web page' if is_page else error.response.text}"
             raise ModelRequestError(detail, error.status_code, retry_after_seconds(error.response.headers)) from None
         except openai.APIConnectionError as error:
             raise ModelRequestError(f"no connection ({error.__cause__ or error})") from None

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 
 import pytest
 
@@ -154,6 +155,13 @@ steps:
     assert seeded == [{"note": 'a"&b', "age": 36, "zip": "0123"}]
     assert asked[-1].endswith("?to=a%22%26b")
     assert "048213" not in result.model_dump_json(exclude={"id", "started_at"})
+
+
+async def test_a_call_that_cannot_connect_says_so_in_plain_words(run):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        result = await run(f"steps:\n  - http: {{url: 'http://127.0.0.1:{deaf.getsockname()[1]}/'}}")
+    assert result.summary.endswith("failed: no connection could be made.")
 
 
 async def test_a_call_that_fails_is_an_error_and_a_post_is_sent_once(run, site):

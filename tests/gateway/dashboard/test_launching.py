@@ -164,3 +164,5 @@ async def test_a_plan_is_rejected_and_a_models_failure_is_shown(stage, browse):
         stage.model.behaviour = behaviour
     await button(page, "Yes, reject").click()
     await headed(page, "Stopped")
+    await expect(page.locator("#log")).to_contain_text("it refuses the API key")
+    await expect(page.locator("#log")).not_to_contain_text("Preparing the device")

@@ -46,6 +46,21 @@ async def test_a_device_is_added_says_why_it_is_unhealthy_and_takes_its_orders(s
         await expect(row).to_have_count(0)
 
 
+async def test_a_pod_that_cannot_be_added_is_explained_at_the_field_to_blame(stage, browse):
+    page = await browse(stage, 400)
+    await page.goto("/devices")
+    await button(page, "Add a device").click()
+    await choose(page, "Running pod")
+    await field(page, "Address").fill(stage.url + "/nothing")
+    await field(page, "Its API_KEY").fill(stage.gateway.http.headers["Authorization"].removeprefix("Bearer "))
+    await button(page, "Add").click()
+    await blamed(page, "Address", "There is no usable pod at")
+    async with serve_fake_pods(1) as (pod,):
+        await field(page, "Address").fill(pod.url)
+        await button(page, "Add").click()
+        await blamed(page, "Its API_KEY", "refuses this key")
+
+
 async def test_settings_are_tried_refused_at_their_field_and_saved_only_where_changed(stage, browse):
     page, http = await browse(stage, 400), stage.gateway.http
     await page.goto("/settings")

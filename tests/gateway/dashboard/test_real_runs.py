@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import socket
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -95,6 +96,8 @@ async def test_a_new_install_tests_the_demo_shop_and_its_failure_is_read_at_a_gl
     assert b"data:image/jpeg" in files["html"]
     assert b"Total: $36.00" in files["csv"]
     assert ElementTree.fromstring(files["xml"]).get("failures") == "1"
+    await page.goto("/history")
+    await expect(page.locator("#failing tbody td:first-child p")).to_contain_text(re.compile(r"S\d+ · Expected"))
 
 
 async def test_a_person_watches_takes_over_and_hands_back(installed, browse, site):
@@ -153,11 +156,26 @@ async def test_the_example_journey_tests_the_dashboard_and_what_it_ran_is_saved(
 async def test_a_demo_session_whose_shop_is_gone_is_restarted_on_a_new_one(installed, browse):
     page = await browse(installed)
     await page.goto("/sessions/new")
-    await field(page, "Address").fill("http://127.0.0.1:9/")  # As after a restart, nothing listens there.
+    with socket.create_server(("127.0.0.1", 0)) as closed:  # As after a restart, nothing listens there.
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}/"
+    await field(page, "Address").fill(address)
     await field(page, "Task").fill('Verify "Juniper" is visible')
     await page.get_by_text("Name, build, device and variables").click()
     await field(page, "Name").fill("Checkout, on the working shop")
     await button(page, "Start the session").click()
     await headed(page, "Error")
+    await expect(page.locator("#log")).to_contain_text("Finding (request failed)")
+    await expect(page.locator(".run-details .findings")).to_contain_text("the host is unknown or does not answer")
     await button(page, "Restart").click()
     await headed(page, "Passed Checkout, on the working shop")
+
+
+async def test_a_console_line_stands_in_the_log_where_it_was_written(installed, browse, site):
+    page = await browse(installed)
+    await page.goto("/sessions/new")
+    await field(page, "Address").fill(site.page("<p>Shop</p><script>console.warn('early')</script>"))
+    await field(page, "Task").fill('Verify "Shop" is visible\nWait 1 second')
+    await button(page, "Start the session").click()
+    await headed(page, "Passed")
+    lines = page.locator("#log li").filter(has_text=re.compile("early|Wait 1"))
+    await expect(lines).to_contain_text(["early", "Wait 1 second"])

@@ -111,7 +111,7 @@ async def test_a_pod_that_was_started_by_hand_joins_rests_and_leaves(start_gatew
 async def test_what_cannot_join_is_refused_at_its_field(start_gateway, start_fake_pods):
     gateway, (pod,) = await start_gateway(), await start_fake_pods()
     for body, field, words in [
-        ({"url": pod.url, "key": "wrong"}, "url", "answers to that key"),
+        ({"url": pod.url, "key": "wrong"}, "key", "refuses this key"),
         ({"url": pod.url, "key": pod.key, "platform": "ios"}, "platform", "is web"),
         ({"url": "file:///pod", "key": "k"}, "url", "not a pod's address"),
         ({"url": "http://127.0.0.1:99999", "key": "k"}, "url", "port"),

@@ -125,8 +125,9 @@ async def test_a_passing_fault_is_retried_with_the_same_request(fault):
 @pytest.mark.parametrize(
     ("fault", "remedy", "calls"),
     [
-        (error(401, f"Incorrect API key: {KEY}"), "VLM_API_KEY", 1),
+        (error(401, f"Incorrect API key: {KEY}"), "refuses the API key .* VLM_API_KEY", 1),
         (error(404, "No such model"), "VLM_MODEL", 1),
+        (RawResponse(404, "<!DOCTYPE html><title>Shop</title>"), "HTTP 404: the answer is a web page. Check", 1),
         (error(429, retry_after="3600"), "quota", 1),
         (error(429, **AT_ONCE), "quota", 6),
         (error(502, **AT_ONCE), "server is up", 4),

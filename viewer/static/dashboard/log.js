@@ -36,7 +36,9 @@ function draw() {
   shown = { matches, from, to };
 
   // Lines that stay are not touched, so a selection and the scroll position stay too.
-  const wanted = matches.slice(from, to), numbers = new Set(wanted.map((line) => line.number));
+  // The app's lines arrive when the run ends, and are shown at their own times.
+  const wanted = matches.slice(from, to).sort((one, other) => Date.parse(one.at) - Date.parse(other.at));
+  const numbers = new Set(wanted.map((line) => line.number));
   for (const line of [...list.children]) if (!numbers.has(Number(line.dataset.line))) line.remove();
   for (const [index, line] of wanted.entries()) {
     const there = list.children[index] ?? null;
