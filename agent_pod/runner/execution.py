@@ -35,7 +35,7 @@ from protocol.journey import FromScreen, HttpRequest, Journey, LiteralValue, Set
 from protocol.result import RunResult, Verdict
 from protocol.screen import Notice
 from protocol.spec import Blob, RunSpec
-from protocol.steps import LaunchAppStep
+from protocol.steps import LaunchAppStep, OpenUrlStep
 from skills.llm.settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -328,7 +328,10 @@ class RunExecution:
     def _target(self) -> str:
         """Return what was tested. A follow-up names no address or app, so it is where the run ended."""
         spec = self._spec
-        named = fill_known(spec.url or spec.app or "", spec.env) or next((apk.name for apk in spec.apk), "")
+        first = next((step.command for step in spec.journey.outer_steps()), None) if spec.journey else None
+        # A first step that opens another page replaces the address, which may be only the server's default.
+        opened = first.url if isinstance(first, OpenUrlStep) and spec.platform == "web" and "://" in first.url else None
+        named = fill_known(opened or spec.url or spec.app or "", spec.env) or next((apk.name for apk in spec.apk), "")
         screen = self._record.last_screen()
         return named or (screen.foreground if screen else "")
 
