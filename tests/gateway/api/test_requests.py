@@ -104,11 +104,11 @@ async def test_a_models_run_is_saved_with_its_lock_and_then_passes_with_no_model
     gateway = await start_gateway()
     with serve_model(honest) as model:
         await gateway.add_pod(await start_memory_pod(models=ModelSettings.from_env(model.environ)), has_model=True)
-        task = 'activate "More"; expect no error shows'
+        task = 'activate "More"; expect it shows "Count 1"; expect no error shows'
         id = await run(gateway, journey=None, task=task, url=memory_host.add(Counter))
-    zipfile.ZipFile(io.BytesIO((await gateway.http.get(f"/api/sessions/{id}/journey.zip")).content)).extractall(
-        tmp_path
-    )
+    saved = await gateway.http.get(f"/api/sessions/{id}/journey.zip")
+    assert saved.is_success, (await read(gateway, f"sessions/{id}"))["detail"] + saved.text
+    zipfile.ZipFile(io.BytesIO(saved.content)).extractall(tmp_path)
     path = tmp_path / f"{id}.journey.yaml"
     assert "no check" not in path.read_text()
     (job,) = JobPlanner(RunFlags(), {}).jobs(load_journey(path).file, path)

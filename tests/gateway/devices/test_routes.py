@@ -152,7 +152,7 @@ async def test_a_pod_is_added_once_with_its_own_secret_and_can_be_edited(start_g
         return (await gateway.http.patch("/api/devices/D1", json=change)).json()
 
     assert (await edit(url=moved.url))["error"]["field"] == "key"
-    assert (await edit(url=moved.url, key="wrong", label="lost"))["error"]["field"] == "url"
+    assert (await edit(url=moved.url, key="wrong", label="lost"))["error"]["field"] == "key"
     edited = await edit(url=moved.url, key=moved.key)
     assert (edited["url"], edited["label"], edited["has_stream"]) == (moved.url, None, True)
     assert (await edit(label="desk"))["label"] == "desk"
