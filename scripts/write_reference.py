@@ -24,6 +24,7 @@ Row = tuple[str, str, str]  # A name, its default and its meaning.
 # These are read one by one, where they are used, so no settings class describes them.
 DEVICE_VARIABLES: list[Row] = [
     ("BROWSER_PATH", "", "The [browser](browser.md) to use. Without it, Tapproof looks for an installed one"),
+    ("PLAYWRIGHT_BROWSERS_PATH", "", "Where Playwright installed its browsers, if not in its usual folder"),
     ("ADB_SERIAL", "", "The [Android device](android.md) to use when no `--device` is given"),
     ("ANDROID_ADB_SERVER_ADDRESS", "127.0.0.1", "The adb server. On this machine, Tapproof starts it if it must"),
     ("ANDROID_ADB_SERVER_PORT", "5037", "The port of the adb server"),
