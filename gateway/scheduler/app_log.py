@@ -45,6 +45,6 @@ def app_log_entries(log: str, ended: datetime) -> list[SessionLogEntry]:
                 text = line[found.end() :]
         elif on_phone := _phone_time(line, ended):
             at = on_phone + to_utc
-        level = next((level for level, marks in _LEVELS if marks.search(text)), "debug")
+        level: Level = next((name for name, marks in _LEVELS if marks.search(text)), "debug")
         entries.append(SessionLogEntry(at, level, "app", text))
     return entries
