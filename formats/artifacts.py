@@ -7,11 +7,14 @@ from protocol.data import Data
 from protocol.result import Picture, RunResult
 
 T = TypeVar("T")
-_FILE_FIELDS: dict[type, tuple[str, ...]] = {Picture: ("file",), RunResult: ("log", "video")}
+_FILE_FIELDS: dict[type, tuple[str, ...]] = {Picture: ("file",), RunResult: ("log", "video", "files")}
 
 
 def rename_artifacts(value: T, rename: Callable[[str], str]) -> T:
     """It looks everywhere, so that a field which is added later is not forgotten."""
+
+    def renamed(named: Any) -> Any:
+        return tuple(map(rename, named)) if isinstance(named, tuple) else named and rename(named)
 
     def walk(part: Any) -> Any:
         if type(part) is tuple:
@@ -19,7 +22,7 @@ def rename_artifacts(value: T, rename: Callable[[str], str]) -> T:
         if not isinstance(part, Data):
             return part
         naming = _FILE_FIELDS.get(type(part), ())
-        return part.model_copy(update={key: one and rename(one) if key in naming else walk(one) for key, one in part})
+        return part.model_copy(update={key: renamed(one) if key in naming else walk(one) for key, one in part})
 
     result: T = walk(value)
     return result

@@ -13,8 +13,20 @@ from formats.secrets import map_texts
 from formats.variables import variable_names
 from formats.yaml_reader import read_documents
 from protocol.errors import BadInput
-from protocol.journey import FromScreen, Group, Journey, Loop, Retry, SetVariable, Step, StepCondition, flatten
+from protocol.journey import (
+    FromModel,
+    FromScreen,
+    Group,
+    Journey,
+    Loop,
+    Retry,
+    SetVariable,
+    Step,
+    StepCondition,
+    flatten,
+)
 from protocol.maestro_steps import (
+    ALLOW_ALL,
     MaestroScreenshot,
     MaestroScrollUntilVisible,
     MaestroSwipe,
@@ -24,7 +36,7 @@ from protocol.maestro_steps import (
 from protocol.recording import Act, Check
 from protocol.selectors import MaestroSelector
 from protocol.spec import RunSpec
-from protocol.steps import AiCheck, AuditCheck, PlainCheck, ScrollStep, SwipeStep, TapStep, VisibleCheck
+from protocol.steps import AiCheck, AuditCheck, LaunchAppStep, PlainCheck, ScrollStep, SwipeStep, TapStep, VisibleCheck
 from protocol.targets import Target, quote
 
 # The values of these keys are our own words, which a short secret might happen to be part of.
@@ -147,6 +159,8 @@ class _StepConverter:
                 yield with_command(command.model_copy(update=changes))
             case Retry():
                 yield with_command(Retry(steps=self.steps(command.steps), retries=command.retries))
+            case SetVariable(source=FromModel()):
+                raise UnwritableStep(step)
             case SetVariable(source=FromScreen(target=Target() as target)):
                 yield with_command(command.model_copy(update={"source": FromScreen(target=_plain_target(target))}))
             case _:
@@ -192,6 +206,8 @@ def _plain_command(command: Any) -> Any:
             return ScrollStep(direction=command.direction, until=_plain_target(command.target))
         case MaestroSwipe(end=str() as direction):
             return SwipeStep(direction=direction, target=command.target and _plain_target(command.target))
+        case LaunchAppStep() if command.permissions == ALLOW_ALL:  # A journey grants them by default.
+            return command.model_copy(update={"permissions": ()})
         case VisibleCheck():
             return VisibleCheck(target=_plain_target(command.target), negated=command.negated)
     return command

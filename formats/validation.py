@@ -16,7 +16,19 @@ from formats.uploads import uploads_of
 from formats.urls import check_link, check_web_address
 from formats.variables import fill_all, fill_url, variable_names
 from protocol.errors import BadInput
-from protocol.journey import AssertTrue, FromScreen, Group, HttpRequest, Loop, Retry, RunScript, SetVariable, Step
+from protocol.journey import (
+    AssertTrue,
+    FromModel,
+    FromScreen,
+    Group,
+    HttpRequest,
+    Loop,
+    Retry,
+    RunScript,
+    SetVariable,
+    Step,
+)
+from protocol.maestro_steps import MaestroDeviceCommand, MaestroRecording
 from protocol.recording import Recording
 from protocol.spec import RunSpec
 from protocol.steps import AccessibilityCheck, AiAction, AiCheck, ClearDataStep, OpenUrlStep, PauseStep, SetLocationStep
@@ -77,6 +89,8 @@ def recorded_steps(spec: RunSpec) -> Iterator[tuple[Step, list[Recording]]]:
 
 
 def needs_model(step: Step, recordings: Sequence[Recording]) -> bool:
+    if isinstance(step.command, SetVariable):
+        return isinstance(step.command.source, FromModel)
     return isinstance(step.command, AiAction | AiCheck) and not recordings
 
 
@@ -107,12 +121,12 @@ def _validate_mocks_and_state(spec: RunSpec, secrets: Mapping[str, str]) -> None
 def _needs_a_page(step: Step) -> bool:
     match step.command:
         case SetVariable(source=source):
-            return isinstance(source, FromScreen)
+            return isinstance(source, FromScreen | FromModel)
         case Group() | Loop() | Retry() | HttpRequest() | PauseStep() | SetLocationStep() | ClearDataStep():
             return False
-        case RunScript() | AssertTrue():
+        case RunScript() | AssertTrue() | MaestroRecording():
             return False
-    return True
+    return not isinstance(step.command, MaestroDeviceCommand)
 
 
 def _opens_a_page(spec: RunSpec) -> bool:
@@ -162,6 +176,8 @@ def why_model_is_needed(spec: RunSpec) -> tuple[str, str] | None:
         step = next((step for step in task_steps(spec.task or "") if needs_model(step, ())), None)
     if step is None:
         return None
+    if step.maestro:
+        return f"{_location_prefix(step)}`{step.text}` is for a model to do", ""
     nearest = nearest_plain_step(step.text[:MAX_STEP_LENGTH], isinstance(step.command, AiCheck))
     why = f"{_location_prefix(step)}`{step.text}` is not plain and has no recording"
     if spec.journey is None and step.origin:
@@ -176,6 +192,8 @@ def _refuse_what_needs_a_model(spec: RunSpec) -> None:
         raise BadInput(
             "This task needs a model, and none is set.", f"{hint}{MODEL_REMEDY}, or write it as plain steps."
         )
+    if found and not found[1]:
+        raise BadInput(f"{found[0]}, and none is set.", f"{MODEL_REMEDY}.")
     if found:
         raise BadInput(
             f"{found[0]}, so it needs a model, and none is set.",

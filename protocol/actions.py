@@ -11,6 +11,7 @@ Direction = Literal["up", "down", "left", "right"]
 VECTORS: dict[Direction, tuple[int, int]] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 Orientation = Literal["portrait", "landscape"]
 Permission = Literal["camera", "microphone", "location", "notifications", "contacts", "calendar", "photos", "clipboard"]
+Mode = Literal["dark", "airplane"]
 KeyName = Literal[
     "enter",
     "back",
@@ -40,6 +41,14 @@ KeyName = Literal[
     "media_previous",
     "media_rewind",
     "media_fast_forward",
+    "remote_button_a",
+    "remote_button_b",
+    "remote_system_navigation_up",
+    "remote_system_navigation_down",
+    "remote_tv_input",
+    "remote_tv_input_hdmi_1",
+    "remote_tv_input_hdmi_2",
+    "remote_tv_input_hdmi_3",
 ]
 
 
@@ -149,8 +158,17 @@ class StopApp:
 
 
 @dataclass(frozen=True)
+class KillApp:
+    """End an app's process as the system does when memory is short, so that the app keeps its saved state."""
+
+    app: str | None = None
+
+
+@dataclass(frozen=True)
 class ClearState:
-    """Forget all that the run's own app has stored."""
+    """Forget all that an app, by default the run's own, has stored."""
+
+    app: str | None = None
 
 
 @dataclass(frozen=True)
@@ -158,6 +176,7 @@ class OpenUrl:
     """A web address or a deep link."""
 
     url: str
+    in_browser: bool = False  # Even if the app under test takes such links.
 
 
 @dataclass(frozen=True)
@@ -207,6 +226,7 @@ class Rotate:
     """Turn the device. It is turned back when the run ends."""
 
     orientation: Orientation
+    upside_down: bool = False  # Half a turn further.
 
 
 @dataclass(frozen=True)
@@ -231,6 +251,30 @@ class SetPermission:
     granted: bool
 
 
+@dataclass(frozen=True)
+class SetPermissions:
+    """Set an app's permissions in turn, by Maestro's names or Android's. One that the app lacks is passed over."""
+
+    granted: tuple[tuple[str, bool], ...]
+    app: str | None = None
+
+
+@dataclass(frozen=True)
+class SetMode:
+    """Switch dark mode or airplane mode. It is restored when the run ends."""
+
+    mode: Mode
+    on: bool
+
+
+@dataclass(frozen=True)
+class AddMedia:
+    """Put a picture or a video in the gallery under the name `name`, until the run ends."""
+
+    path: Path
+    name: str
+
+
 TargetedAction = Tap | DoubleTap | LongPress | Drag
 Action = (
     Tap
@@ -246,6 +290,7 @@ Action = (
     | DismissKeyboard
     | Launch
     | StopApp
+    | KillApp
     | ClearState
     | OpenUrl
     | SetLocation
@@ -258,4 +303,7 @@ Action = (
     | SetOnline
     | SetClock
     | SetPermission
+    | SetPermissions
+    | SetMode
+    | AddMedia
 )

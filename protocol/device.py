@@ -9,7 +9,7 @@ from typing import Literal, Protocol, runtime_checkable
 
 from pydantic import Field
 
-from protocol.actions import Action
+from protocol.actions import Action, Mode
 from protocol.data import Data
 from protocol.errors import DeviceError
 from protocol.mocks import Mock
@@ -105,6 +105,13 @@ class Device(Protocol):
 
     def watch(self) -> AsyncGenerator[LiveFrame, None]:
         """JPEGs: the screen now, then as it changes. It takes no notices, and leaves the run as it would have been."""
+
+
+@runtime_checkable
+class ModeReader(Protocol):
+    """A device that can tell whether it is in dark mode or airplane mode."""
+
+    async def is_on(self, mode: Mode) -> bool: ...
 
 
 @dataclass(frozen=True)

@@ -126,7 +126,14 @@ class Expression(Data):
     source: str
 
 
-ValueSource = HttpRequest | FromScreen | TotpCode | UniqueValue | LiteralValue | Expression
+class FromModel(Data):
+    """Maestro's `extractTextWithAI`: the text on the screen that answers a query."""
+
+    kind: Literal["model"] = "model"
+    query: str
+
+
+ValueSource = HttpRequest | FromScreen | TotpCode | UniqueValue | LiteralValue | Expression | FromModel
 
 
 class SetVariable(Data):

@@ -4,11 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from protocol.actions import Direction
+from protocol.actions import Direction, Mode
 from protocol.data import Data
 from protocol.targets import Target, quote
 
 RandomForm = Literal["text", "number", "email", "name", "city", "country", "colour"]
+MaestroPermissions = tuple[tuple[str, str], ...]  # Each name with its state, such as ("camera", "allow").
+ALLOW_ALL: MaestroPermissions = (("all", "allow"),)
 
 
 class MaestroPoint(Data):
@@ -101,6 +103,7 @@ class MaestroScreenshot(Data):
 
     kind: Literal["snapshot"] = "snapshot"
     name: str
+    target: Target | None = None  # What it is cropped to.
 
     def __str__(self) -> str:
         return f"Take the screenshot {quote(self.name)}"
@@ -115,6 +118,109 @@ class MaestroClearKeychain(Data):
         return "Clear the keychain"
 
 
+class MaestroReference(Data):
+    """What `assertScreenshot` compares with, and how closely. The image's path is the check's name."""
+
+    folder: str = ""  # Of the file that names it, from the folder of the flow that is run.
+    threshold: str = "95"  # The percentage of pixels that must match.
+
+
+class MaestroRecording(Data):
+    """Maestro's `startRecording`, or with no name its `stopRecording`."""
+
+    kind: Literal["record"] = "record"
+    name: str | None = None
+
+    def __str__(self) -> str:
+        return "Stop recording" if self.name is None else f"Start the recording {quote(self.name)}"
+
+
+class MaestroKillApp(Data):
+    """Maestro's `killApp`."""
+
+    kind: Literal["kill"] = "kill"
+    app: str | None = None
+
+    def __str__(self) -> str:
+        return f"Kill the process of {quote(self.app)}" if self.app else "Kill the app's process"
+
+
+class MaestroSetPermissions(Data):
+    """Maestro's `setPermissions`."""
+
+    kind: Literal["set_permissions"] = "set_permissions"
+    permissions: MaestroPermissions
+    app: str | None = None
+
+    def __str__(self) -> str:
+        return "Set the permissions " + ", ".join(f"{name}: {state}" for name, state in self.permissions)
+
+
+class MaestroSetOrientation(Data):
+    """Maestro's `setOrientation`."""
+
+    kind: Literal["set_orientation"] = "set_orientation"
+    orientation: str
+
+    def __str__(self) -> str:
+        return f"Rotate to {self.orientation}"
+
+
+class MaestroSetMode(Data):
+    """Maestro's `setDarkMode` and `setAirplaneMode`. With `on` unset, the mode is toggled."""
+
+    kind: Literal["set_mode"] = "set_mode"
+    mode: Mode
+    on: bool | None = None
+
+    def __str__(self) -> str:
+        if self.on is None:
+            return f"Toggle {self.mode} mode"
+        return f"Turn {self.mode} mode {'on' if self.on else 'off'}"
+
+
+class MaestroAssertDarkMode(Data):
+    """Maestro's `assertDarkMode` and `assertLightMode`."""
+
+    kind: Literal["assert_dark_mode"] = "assert_dark_mode"
+    dark: bool
+
+    def __str__(self) -> str:
+        return f"Verify the device is in {'dark' if self.dark else 'light'} mode"
+
+
+class MaestroTravel(Data):
+    """Maestro's `travel`, and a `setLocation` whose place only the run knows."""
+
+    kind: Literal["travel"] = "travel"
+    points: tuple[str, ...] = Field(min_length=1)  # Each is "latitude, longitude".
+    speed: float = Field(default=4, gt=0)
+
+    def __str__(self) -> str:
+        if len(self.points) == 1:
+            return f"Set the location to {self.points[0]}"
+        return f"Travel from {self.points[0]} to {self.points[-1]}"
+
+
+class MaestroAddMedia(Data):
+    """Maestro's `addMedia`."""
+
+    kind: Literal["add_media"] = "add_media"
+    files: tuple[str, ...]  # From the folder of the flow that is run.
+
+    def __str__(self) -> str:
+        return f"Add {', '.join(self.files)} to the gallery"
+
+
+MaestroDeviceCommand = (
+    MaestroKillApp
+    | MaestroSetPermissions
+    | MaestroSetOrientation
+    | MaestroSetMode
+    | MaestroAssertDarkMode
+    | MaestroTravel
+    | MaestroAddMedia
+)
 MaestroAction = (
     MaestroTap
     | MaestroSwipe
@@ -124,4 +230,6 @@ MaestroAction = (
     | MaestroWaitForAnimation
     | MaestroScreenshot
     | MaestroClearKeychain
+    | MaestroRecording
+    | MaestroDeviceCommand
 )

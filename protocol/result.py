@@ -189,6 +189,7 @@ class RunResult(Data):
     log_entries: tuple[BrowserLogEntry, ...] = ()  # Unless it passed: the last of the console's lines and the requests.
     video: str | None = None  # The file that holds it, as MP4.
     exploration: Exploration | None = Field(default=None, exclude_if=lambda found: found is None)
+    files: tuple[str, ...] = ()  # What a Maestro flow's `takeScreenshot` and `startRecording` wrote.
     # These are set only on a pass that nobody helped with.
     recordings: tuple[Recording, ...] = ()  # Changes to the journey's lock, for the client to write.
     script: Script | None = None

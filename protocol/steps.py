@@ -11,7 +11,7 @@ from protocol.actions import Direction, KeyName
 from protocol.comparisons import BrowserCheck, ElementComparison
 from protocol.data import Data
 from protocol.device_steps import DeviceStep
-from protocol.maestro_steps import MaestroAction
+from protocol.maestro_steps import MaestroAction, MaestroPermissions, MaestroReference
 from protocol.selectors import TextFragment
 from protocol.targets import Target, quote
 
@@ -25,6 +25,7 @@ class LaunchAppStep(Data):
     app: str | None = None
     restart: bool = True
     arguments: tuple[tuple[str, str | bool | int | float], ...] = ()
+    permissions: MaestroPermissions = ()  # They are set first.
 
     def __str__(self) -> str:
         return f"Launch the app {quote(self.app)}" if self.app else "Launch the app"
@@ -44,9 +45,10 @@ class ClearDataStep(Data):
     """`Clear the app's data`."""
 
     kind: Literal["clear_data"] = "clear_data"
+    app: str | None = None  # Only a Maestro flow can name another.
 
     def __str__(self) -> str:
-        return "Clear the app's data"
+        return f"Clear the data of {quote(self.app)}" if self.app else "Clear the app's data"
 
 
 class OpenUrlStep(Data):
@@ -54,6 +56,7 @@ class OpenUrlStep(Data):
 
     kind: Literal["open"] = "open"
     url: str
+    in_browser: bool = False
 
     def __str__(self) -> str:
         return f"Open {self.url}"
@@ -294,6 +297,7 @@ class VisualCheck(Data):
     name: str
     target: Target | None = None
     ignoring: tuple[Target, ...] = ()
+    reference: MaestroReference | None = None  # Set by Maestro's `assertScreenshot`.
 
     def __str__(self) -> str:
         masks = f" ignoring {' and '.join(map(str, self.ignoring))}" if self.ignoring else ""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from agent_pod.agent.agent_context import AgentContext, needs_second_look
 from agent_pod.agent.analysis import analyse_run
 from agent_pod.agent.budget import BudgetTracker
+from agent_pod.agent.extract_text import extract_text
 from agent_pod.agent.find_target import check_finder, find_target
 from agent_pod.agent.history import History
 from agent_pod.agent.intents import with_variable_names
@@ -72,6 +73,9 @@ class Agent:
 
     async def find_target(self, target: Target, command: str, trace: StepTrace) -> Target | None:
         return await find_target(self._context, target, command, trace)
+
+    async def extract_text(self, query: str, trace: StepTrace, timeout: float) -> str:
+        return await extract_text(self._context, query, trace, timeout)
 
     async def check_finder(self) -> None:
         """Raise Undecided unless the model finds what is plainly there. Only then does its "not there" count."""

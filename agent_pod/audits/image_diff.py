@@ -1,9 +1,10 @@
 """Finds where two images differ in a way that a person could see."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from PIL import Image, ImageChops, ImageFilter
+from PIL import Image, ImageChops, ImageFilter, ImageMath
 
 from agent_pod.audits.pixels import max_channel, run_lengths, threshold
 from protocol.screen import Rect
@@ -12,6 +13,7 @@ TOLERANCE = 6  # Of 255 in any channel: dithering, and rounding in a gradient or
 # An anti-aliased edge may also differ by this share of the local contrast: in the image, and in a blurred copy.
 EDGE_SHARE = 0.4
 BLURRED_SHARE = 0.2
+MAESTRO_SQUARED_DISTANCE = 1950  # Maestro takes colours for the same within a tenth of the way from black to white.
 MASK_COLOUR = (52, 58, 70)
 _CHANGED_COLOUR = (230, 25, 138)
 
@@ -32,6 +34,16 @@ class ImageDiff:
     """The pixels in which two images differ."""
 
     changed: Image.Image  # White where they differ.
+    allowed: float = 0  # This many pixels may differ.
+
+    @property
+    def matches(self) -> bool:
+        return self.pixel_count <= self.allowed
+
+    @property
+    def matching_percent(self) -> float:
+        """Rounded down, so that it never reads as enough when it is not."""
+        return math.floor(10_000 * (1 - self.pixel_count / (self.changed.width * self.changed.height))) / 100
 
     @property
     def pixel_count(self) -> int:
@@ -122,3 +134,17 @@ def compare_images(
         for place in (place for place in exact if place.intersection(near).area):
             changed.paste(255, place, threshold(max_channel(apart.crop(place)), TOLERANCE))
     return ImageDiff(changed)
+
+
+def compare_as_maestro(expected: Image.Image, actual: Image.Image, masks: Sequence[Rect], percent: float) -> ImageDiff:
+    """Compare two images pixel by pixel. They match if they have one size, and `percent` of their pixels are alike."""
+    if expected.size != actual.size:
+        return ImageDiff(Image.new("L", (max(expected.width, actual.width), max(expected.height, actual.height)), 255))
+    red, green, blue = ImageChops.difference(paint_masks(expected, masks), paint_masks(actual, masks)).split()
+    apart = ImageMath.lambda_eval(
+        lambda bands: (sum(bands[band] * bands[band] for band in "rgb") > MAESTRO_SQUARED_DISTANCE) * 255,
+        r=red,
+        g=green,
+        b=blue,
+    )
+    return ImageDiff(apart.convert("L"), expected.width * expected.height * (100 - percent) / 100)

@@ -82,7 +82,7 @@ def text_digests(screen: Screen, place: Rect, masks: Sequence[Rect]) -> dict[str
 def read_snapshot(png: bytes, name: str) -> VisualSnapshot:
     remedy = "Delete it, and run with --accept-visual."
     try:
-        image = Image.open(io.BytesIO(png), formats=["PNG"])
+        image = Image.open(io.BytesIO(png), formats=["PNG", "JPEG"])
         if image.width * image.height > MAX_PIXELS:
             raise BadInput(f"The baseline {name} is over the limit of {MAX_PIXELS:,} pixels.", remedy)
         note = _Metadata.model_validate_json(image.info.get(_METADATA_KEY, '{"masks": {}}'))

@@ -1,17 +1,17 @@
-"""The visual check: `Verify the screen looks like "name"`."""
+"""Visual checks: `Verify the screen looks like "name"`, and Maestro's `assertScreenshot` and `takeScreenshot`."""
 
 import asyncio
 import io
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
 
 from PIL import Image
 
-from agent_pod.audits.image_diff import MASK_COLOUR, Caret, ImageDiff, paint_masks
+from agent_pod.audits.image_diff import MASK_COLOUR, Caret, ImageDiff, compare_as_maestro, paint_masks
 from agent_pod.audits.pixels import Screenshot, expand, is_blank
 from agent_pod.audits.snapshots import VisualSnapshot, read_snapshot, system_ui_areas, text_digests
 from agent_pod.context.device_session import DeviceSession
@@ -20,19 +20,25 @@ from agent_pod.context.stability import BLIND_STABLE_SECONDS, MOSTLY_STABLE_SECO
 from agent_pod.context.trace import ACCEPTED, StepTrace
 from agent_pod.steps.actionability import wait_for_actionable
 from agent_pod.steps.locator import find_all, locate
+from agent_pod.steps.maestro import await_target
 from formats.baseline_names import baseline_name
+from formats.maestro.screenshots import image_path, output_stem, reference_baseline_name, reference_names
+from formats.maestro.values import read_threshold
 from formats.variables import fill_all
 from protocol.actions import ScrollIntoView
 from protocol.errors import AppFault, BadInput, Undecided
+from protocol.maestro_steps import MaestroReference, MaestroScreenshot
 from protocol.result import Comparison, Evidence, NewBaseline, Picture
 from protocol.screen import Element, Rect, Screen
 from protocol.screen_source import HierarchySource, PageChanged
+from protocol.selectors import MaestroSelector
 from protocol.spec import Blob, RunSpec
 from protocol.steps import VisualCheck
 from protocol.targets import Target, quote
 
 MAX_MASKED_SHARE = 0.9
 MASK_MARGIN = 2
+RETAKE_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ class VisualChecker:
         self._stored = {baseline.name: baseline.image for baseline in spec.baselines}
         # If a run uses a name twice, the second screenshot is compared with the first.
         self._settled: dict[str, bytes] = {}
+        self._taken: dict[str, bytes] = {}  # What `takeScreenshot` wrote, by the path that it was given.
         self.proposals: list[NewBaseline] = []
 
     async def check(self, written: VisualCheck, trace: StepTrace, timeout: float) -> None:
@@ -64,7 +71,9 @@ class VisualChecker:
         check = fill_all(written, self._pilot.variables)
         if check.name != written.name and session.secrets.mask(check.name) != check.name:
             raise BadInput("A baseline's name becomes a file's, so it cannot hold a secret.")
-        if check.target:
+        if check.target and check.reference:
+            await await_target(session, check.target, trace, timeout, touch=False)
+        elif check.target:
             reached = await wait_for_actionable(session, check.target, trace, timeout, touch=False)
             with suppress(PageChanged):
                 box = await _box(reached.element, check.target, reached.screen)
@@ -73,25 +82,37 @@ class VisualChecker:
                     await session.perform(ScrollIntoView(reached.element))
         screen = await session.screen()
         # A profile fixes a browser's size, but phones differ.
-        name = baseline_name(check.name) + (
-            "" if session.info.platform == "web" else f"@{screen.width}x{screen.height}"
+        name = (
+            reference_baseline_name(check.reference.folder, check.name)
+            if check.reference
+            else baseline_name(check.name)
         )
+        name += "" if session.info.platform == "web" else f"@{screen.width}x{screen.height}"
         png = self._settled.get(name) or (self._blob(self._stored[name]).read_bytes() if name in self._stored else None)
-        baseline = read_snapshot(png, f"{name}.png") if png is not None else None
+        file = f"{name}.png"
+        if png is None and check.reference:
+            file = image_path(check.name)
+            png = self._reference_image(check.reference.folder, check.name)
+        is_of_this_run = name in self._settled or png in self._taken.values()
+        baseline = read_snapshot(png, file) if png is not None else None
         seen, difference, unstable = await self._watch(check, written, baseline, trace, timeout)
         picture = await asyncio.to_thread(seen.view.to_png)
         actual = self._picture(picture, seen.view.image.size)
-        if png and difference and not difference.bounds:
-            self._settled[name] = png
+        if png and difference and difference.matches:
+            if not check.reference:
+                self._settled[name] = png
             trace.proof = "proved"
             trace.comparison = Comparison(baseline=name, outcome="same", actual=actual)
-            trace.evidence = (Evidence(text=f"It looks like {name}.png", bounds=seen.place if check.target else None),)
+            share = f": {difference.matching_percent:g}% of its pixels match" if check.reference else ""
+            trace.evidence = (
+                Evidence(text=f"It looks like {file}{share}", bounds=seen.place if check.target else None),
+            )
             return
         trace.comparison = Comparison(baseline=name, outcome="missing", actual=actual)
         if png and baseline and difference:
             trace.comparison = self._changed(trace.comparison, png, baseline, seen.view, difference)
         subject = check.target or "the screen"
-        if self._accepting and name not in self._settled:
+        if self._accepting and not is_of_this_run:
             self._refuse_to_accept(seen, unstable)
             self._settled[name] = picture
             self.proposals.append(NewBaseline(baseline=name, picture=actual))
@@ -99,18 +120,46 @@ class VisualChecker:
             trace.message = f"{ACCEPTED} as the baseline {name}.png, and so not verified."
         elif baseline and difference:
             trace.proof = "proved"
-            changes = _describe_difference(baseline, seen.view, difference)
+            changes = _describe_difference(baseline, seen.view, difference, check)
             raise AppFault(
                 f"Expected {subject} to look like {quote(check.name)}, but {changes}"
                 + (f", and {unstable}." if unstable else "."),
-                "" if name in self._settled else "If that is meant, run with --accept-visual.",
+                "" if is_of_this_run else "If that is meant, run with --accept-visual.",
             )
         else:
             raise Undecided(
-                f"There is no baseline {name}.png for this profile, so {subject} was compared with nothing.",
+                f"There is no baseline {file} for this profile, so {subject} was compared with nothing.",
                 "If it looks right in the report, run with --accept-visual.",
                 cause="baseline_missing",
             )
+
+    def _reference_image(self, folder: str, path: str) -> bytes | None:
+        """Look where Maestro does: beside the flow, among this run's screenshots, and in the working folder."""
+        beside_flow, in_working_folder = map(self._pilot.files.get, reference_names(folder, path))
+        if beside_flow:
+            return beside_flow.read_bytes()
+        return self._taken.get(image_path(path)) or (in_working_folder.read_bytes() if in_working_folder else None)
+
+    async def take_screenshot(self, written: MaestroScreenshot, trace: StepTrace, timeout: float) -> None:
+        """Write the screen, or an element, to the run's folder. It proves nothing, so a missing image fails nothing."""
+        session = self._pilot
+        command = fill_all(written, session.variables)
+        stem = output_stem("takeScreenshot", session.secrets.mask(command.name))
+        if command.target:
+            await await_target(session, command.target, trace, timeout, touch=False)
+        check = VisualCheck(name=command.name, target=command.target, reference=MaestroReference())
+        session.invalidate_screen()
+        async for screen in session.poll(RETAKE_SECONDS):
+            trace.screen = screen
+            try:
+                view = (await self._capture(check, check, replace(screen, away=""))).view
+            except (_NotComparable, PageChanged) as why:
+                trace.message = f"No file was written: {str(why) or 'the page is changing'}."
+                continue
+            png = await asyncio.to_thread(VisualSnapshot(view.image, {"secrets": view.masks["secrets"]}).to_png)
+            self._taken[image_path(command.name)] = png
+            trace.message = f"Saved as {self._record.store_flow_file(stem.removesuffix('.png'), '.png', png)}."
+            return
 
     async def _watch(
         self,
@@ -141,8 +190,8 @@ class VisualChecker:
                 began = monotonic()
                 continue
             if baseline:
-                difference = await asyncio.to_thread(seen.view.compare_with, baseline)
-                if not difference.bounds:
+                difference = await asyncio.to_thread(_compare, check, seen.view, baseline)
+                if difference.matches:
                     break
             if screen.busy or (earlier and (await asyncio.to_thread(seen.view.compare_with, earlier.view)).bounds):
                 moved_at = monotonic()
@@ -161,7 +210,8 @@ class VisualChecker:
             found = [e for e in locate(check.target, screen) if e.sight == "visible"]
             if len(found) != 1:
                 raise _NotComparable("it did not stay in view")
-            if not _fits(place := await _box(found[0], check.target, screen), screen):
+            place = await _box(found[0], check.target, screen)
+            if not (check.reference or _fits(place, screen)):
                 raise _NotComparable("it does not fit on the screen, and only all of it can be proved the same")
         masks = {"system": await system_ui_areas(screen, session.info.platform), "secrets": []}
         for as_written, target in zip(written.ignoring, check.ignoring, strict=True):
@@ -228,7 +278,15 @@ class VisualChecker:
 async def _box(element: Element, target: Target, screen: Screen) -> Rect:
     if screen.source is None or isinstance(screen.source, HierarchySource):
         return element.bounds
-    return await screen.source.box_of(element, target.id)
+    named = target.selector.id if isinstance(target.selector, MaestroSelector) else target.id
+    return await screen.source.box_of(element, named)
+
+
+def _compare(check: VisualCheck, view: VisualSnapshot, baseline: VisualSnapshot) -> ImageDiff:
+    if check.reference is None:
+        return view.compare_with(baseline)
+    percent = read_threshold(check.reference.threshold)
+    return compare_as_maestro(baseline.image, view.image, view.masks_with(baseline), percent)
 
 
 def _fits(box: Rect, screen: Screen) -> bool:
@@ -241,9 +299,13 @@ def _refuse_overmasked(view: VisualSnapshot, baseline: VisualSnapshot) -> None:
         raise Undecided("Nearly all of it is masked, so a comparison would prove nothing.", "Ignore less.")
 
 
-def _describe_difference(baseline: VisualSnapshot, view: VisualSnapshot, difference: ImageDiff) -> str:
+def _describe_difference(
+    baseline: VisualSnapshot, view: VisualSnapshot, difference: ImageDiff, check: VisualCheck
+) -> str:
     was = baseline.image.size
     now = view.image.size
-    if max(abs(a - b) for a, b in zip(was, now, strict=True)) > 1:
+    if max(abs(a - b) for a, b in zip(was, now, strict=True)) > (0 if check.reference else 1):
         return f"it is {now[0]} by {now[1]} pixels, and was {was[0]} by {was[1]}"
+    if check.reference:
+        return f"{difference.matching_percent:g}% of its pixels match, and {float(check.reference.threshold):g}% must"
     return f"{difference.pixel_count:,} of its pixels differ"

@@ -16,7 +16,13 @@ MAX_ADDED_TEXTS = 2000
 MAX_EARLIER_SCREENS = 12
 MAX_REWRITTEN_TEXTS = 2  # More than this is a list that was drawn afresh.
 _LOADS = (
-    actions.Launch | actions.OpenUrl | actions.PullToRefresh | actions.Reload | actions.ClearState | actions.StopApp
+    actions.Launch
+    | actions.OpenUrl
+    | actions.PullToRefresh
+    | actions.Reload
+    | actions.ClearState
+    | actions.StopApp
+    | actions.KillApp
 )
 
 

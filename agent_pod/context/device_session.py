@@ -17,9 +17,9 @@ from agent_pod.screen.valid_text import valid_notices, valid_screen
 from formats.secrets import Secrets
 from formats.text import contains_words, one_line
 from formats.valid_text import valid_text
-from protocol.actions import Action, DismissKeyboard, ScrollIntoView
-from protocol.device import Device, DeviceInfo
-from protocol.errors import AppFault, Undecided
+from protocol.actions import Action, DismissKeyboard, Mode, ScrollIntoView
+from protocol.device import Device, DeviceInfo, ModeReader
+from protocol.errors import AppFault, DeviceError, Undecided
 from protocol.journey import Step
 from protocol.screen import Element, Interruption, Notice, Screen
 
@@ -48,7 +48,7 @@ class DeviceSession:
         self.variables = variables
         self.redact = redact
         self.allowed: tuple[str, ...] = ()  # The journey's `allow`.
-        self.files: dict[str, Path] = {}  # All that an `Upload` step may choose, by name.
+        self.files: dict[str, Path] = {}  # Those that were sent with the run, by name.
         self.maestro = False  # The current step comes from a Maestro flow.
         self.last_screen: Screen | None = None
         self.last_crash: Notice | None = None  # Or hang.
@@ -167,6 +167,11 @@ class DeviceSession:
             self.effects.note_scroll()
         else:
             self.effects = ActionEffects(self.last_screen, action, self.acted_at, self.effects)
+
+    async def is_on(self, mode: Mode) -> bool:
+        if not isinstance(self._device, ModeReader):
+            raise DeviceError(f"This device does not tell whether it is in {mode} mode.", cause="unsupported")
+        return await self._device.is_on(mode)
 
     async def drain(self) -> None:
         """Read the app's logs up to now, so that no pass is given ahead of a crash."""

@@ -24,7 +24,7 @@ class RunFiles:
     def write(self, name: str, content: bytes) -> bool:
         """Write one file, and return whether that worked."""
         try:
-            (self._folder / name).parent.mkdir(exist_ok=True)
+            (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self._folder / name).write_bytes(content)
         except OSError as error:
             self.write_error = f"Could not write to {self._folder.parent}: {error.strerror}."

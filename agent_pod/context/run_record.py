@@ -5,6 +5,7 @@ from bisect import bisect
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from time import monotonic
 from typing import TypeVar
@@ -57,6 +58,7 @@ class RunRecord:
         self.usage = Usage()
         self.answer: str | None = None
         self.video: str | None = None
+        self.flow_files: list[str] = []
         self.helped = False
         self.flaky = False  # Steps failed, and passed when tried again.
         self.last_screen: Callable[[], Screen | None] = lambda: None
@@ -127,6 +129,15 @@ class RunRecord:
 
     def store_video(self, name: str, video: bytes) -> None:
         self.video = name if self.files.write(name, video) else None
+
+    def store_flow_file(self, stem: str, suffix: str, content: bytes) -> str:
+        """Store a file that a Maestro flow names, and return its name. One that is taken gets a number."""
+        taken = {name.lower() for name in self.flow_files}
+        names = (stem + (f"-{number}" if number > 1 else "") + suffix for number in count(1))
+        name = next(name for name in names if name.lower() not in taken)
+        if self.files.write(name, content):
+            self.flow_files.append(name)
+        return name
 
     def store_screenshot(self, screen: Screen | None) -> Picture | None:
         return self.files.store_screenshot(screen) if screen and self.keeps_pictures else None

@@ -10,6 +10,7 @@ from agent_pod.context.device_session import DeviceSession
 from agent_pod.context.run_record import RunRecord
 from agent_pod.context.trace import StepTrace
 from protocol.errors import AppFault, Undecided
+from protocol.maestro_steps import MaestroScreenshot
 from protocol.screen_source import PageChanged
 from protocol.spec import Blob, RunSpec
 from protocol.steps import AccessibilityCheck, AuditCheck
@@ -73,18 +74,24 @@ class AuditSteps:
         if isinstance(command, AccessibilityCheck):
             await self._auditor.check(trace, timeout)
             return
-        if self._spec is None or self._blob is None:
-            raise Undecided("A device session has no baselines.", "Run it as a journey.", cause="unsupported")
-        from agent_pod.audits.visual import VisualChecker
-
-        self._visual = self._visual or VisualChecker(self._session, self._record, self._spec, self._blob)
         try:
-            await self._visual.check(command, trace, timeout)
+            await self._visual_checker().check(command, trace, timeout)
         except (AppFault, Undecided) as error:
             if trace.comparison and error.cause not in ("crash", "anr"):
                 await self._inspect_for_defects(trace)
             raise
         await self._inspect_for_defects(trace)
+
+    async def take_screenshot(self, command: MaestroScreenshot, trace: StepTrace, timeout: float) -> None:
+        await self._visual_checker().take_screenshot(command, trace, timeout)
+
+    def _visual_checker(self) -> "VisualChecker":
+        if self._spec is None or self._blob is None:
+            raise Undecided("A device session has no baselines.", "Run it as a journey.", cause="unsupported")
+        from agent_pod.audits.visual import VisualChecker
+
+        self._visual = self._visual or VisualChecker(self._session, self._record, self._spec, self._blob)
+        return self._visual
 
     async def _inspect_for_defects(self, trace: StepTrace) -> None:
         """Whoever reviews a picture should know of them, though the baseline alone decides the step."""

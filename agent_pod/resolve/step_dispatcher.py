@@ -18,8 +18,10 @@ from agent_pod.steps.dispatch import run_plain_step
 from agent_pod.steps.evidence import refuse_canvas, refuse_unmarked_control
 from agent_pod.steps.readings import choose_reading
 from formats.grammar import as_claim
-from protocol.errors import AppFault
+from formats.validation import MODEL_REMEDY
+from protocol.errors import AppFault, BadInput
 from protocol.journey import Step
+from protocol.maestro_steps import MaestroScreenshot
 from protocol.steps import (
     AiAction,
     AiCheck,
@@ -55,6 +57,9 @@ class StepDispatcher:
         if isinstance(command, AuditCheck):
             await (self.audits or AuditSteps(self.session, self.record)).check(command, trace, timeout)
             return
+        if isinstance(command, MaestroScreenshot) and self.audits:
+            await self.audits.take_screenshot(command, trace, timeout)
+            return
         if self.audits and self.audits.auto_audit and not isinstance(command, PlainCheck | AiCheck | WaitForStep):
             await self.audits.auto_audit.before_step(timeout)
         step_text = StepText(step.text, self.session.variables, self.session.secrets)
@@ -80,6 +85,11 @@ class StepDispatcher:
         except AppFault as fault:
             raise fault_or_interruption(self.session, fault) from None
         self.recordings.add(step, parts, step_text)
+
+    async def extract_text(self, query: str, trace: StepTrace, timeout: float) -> str:
+        if self.agent is None:
+            raise BadInput("extractTextWithAI needs a model, and none is set.", f"{MODEL_REMEDY}.")
+        return await self.agent().extract_text(query, trace, timeout)
 
     async def _run_quoted(
         self, command: PlainAction | PlainCheck, trace: StepTrace, timeout: float, optional: bool

@@ -25,7 +25,7 @@ from agent_pod.runner.journey_executor import JourneyExecutor
 from agent_pod.runner.mocking import mocking
 from agent_pod.runner.sign_in import SavedStates, SignIn, new_saved_states, state_key
 from agent_pod.runner.summary import summarise
-from agent_pod.runner.video import check_video, record_video
+from agent_pod.runner.video import FlowRecordings, check_video, record_video
 from formats.explored_journeys import validate_exploration
 from formats.validation import validate_run
 from formats.variables import fill, fill_known, fill_url
@@ -195,8 +195,8 @@ class RunExecution:
             record.last_screen = lambda: session.last_screen
             record.set_phase("running")
             try:
-                async with record_video(device, record, spec.video):
-                    await self._run_steps(device, session)
+                async with record_video(device, record, spec.video), aclosing(FlowRecordings(device, record)) as videos:
+                    await self._run_steps(device, session, videos)
                     await wait_for_last_action(session, spec.step_timeout)
             except TapproofError as error:
                 try:
@@ -229,7 +229,7 @@ class RunExecution:
             if later.status == "failed" and error.cause not in ("crash", "anr"):
                 raise
 
-    async def _run_steps(self, device: Device, session: DeviceSession) -> None:
+    async def _run_steps(self, device: Device, session: DeviceSession, videos: FlowRecordings) -> None:
         spec = self._spec
         journey = self._spec.journey
         agent = self._get_agent if self._environment.models else None
@@ -237,7 +237,7 @@ class RunExecution:
         dispatcher = StepDispatcher(
             session, self._record, self._recordings, agent, self._environment.matcher, spec.frozen, audits
         )
-        executor = JourneyExecutor(session, self._record, dispatcher, spec.step_timeout)
+        executor = JourneyExecutor(session, self._record, dispatcher, spec.step_timeout, videos)
         if hook := self._environment.step_hook:
             executor.around_step = partial(hook, session, device)
         steps = (*journey.setup, *journey.steps) if journey else ()
@@ -322,6 +322,7 @@ class RunExecution:
                 log_entries=record.log_entries,
                 video=record.video,
                 exploration=self._explorer.exploration if self._explorer else None,
+                files=tuple(record.flow_files),
             )
         )
 

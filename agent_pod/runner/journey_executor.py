@@ -8,15 +8,17 @@ from agent_pod.context.run_record import RunRecord
 from agent_pod.context.settling import wait_for_last_action
 from agent_pod.context.trace import StepTrace
 from agent_pod.resolve.step_dispatcher import StepDispatcher
+from agent_pod.runner.video import FlowRecordings
 from agent_pod.steps.conditions import evaluate_condition
 from agent_pod.steps.css import track_css
-from agent_pod.steps.scripts import assert_true, bind_scripts, run_script
+from agent_pod.steps.scripts import assert_true, bind_scripts, refuse_empty_selector, run_script
 from agent_pod.steps.variables import send_request, set_variable
 from formats.maestro.values import read_retries, read_seconds, read_times
 from formats.secrets import looks_secret
 from formats.variables import fill, variable_names
 from protocol.errors import AppFault, BadInput, Cause, TapproofError
 from protocol.journey import AssertTrue, Group, HttpRequest, Loop, Retry, RunScript, SetVariable, Step, StepCondition
+from protocol.maestro_steps import MaestroRecording
 
 # What an optional or retried step may get past. A crash is not among them, nor is anything that blames the set-up.
 SKIPPABLE_CAUSES: tuple[Cause, ...] = ("target_missing", "check_failed", "blocked", "input_rejected")
@@ -25,7 +27,15 @@ SKIPPABLE_CAUSES: tuple[Cause, ...] = ("target_missing", "check_failed", "blocke
 class JourneyExecutor:
     """Runs a journey's steps, and hands each action or check to the dispatcher."""
 
-    def __init__(self, session: DeviceSession, record: RunRecord, dispatcher: StepDispatcher, timeout: float) -> None:
+    def __init__(
+        self,
+        session: DeviceSession,
+        record: RunRecord,
+        dispatcher: StepDispatcher,
+        timeout: float,
+        videos: FlowRecordings | None = None,
+    ) -> None:
+        self._videos = videos
         self._session = session
         self._record = record
         self._dispatcher = dispatcher
@@ -113,6 +123,7 @@ class JourneyExecutor:
         if step.scripts:
             await bind_scripts(self._session, step, trace)
         if step.maestro:
+            refuse_empty_selector(self._session, step)
             await track_css(self._session, step.command, timeout)
         if step.timeout_from:
             timeout = read_seconds(fill(step.timeout_from, self._session.variables))
@@ -122,8 +133,10 @@ class JourneyExecutor:
             case AssertTrue():
                 assert_true(self._session, command, trace)
             case SetVariable():
-                await set_variable(self._session, command, trace, timeout)
+                await set_variable(self._session, command, trace, timeout, self._dispatcher.extract_text)
                 self._record.note_variable_set(step)
+            case MaestroRecording(name=name) if self._videos:
+                await (self._videos.stop() if name is None else self._videos.start(fill(name, self._session.variables)))
             case HttpRequest():
                 await send_request(self._session, command, None, trace, timeout)
             case _:

@@ -1,4 +1,4 @@
-"""Records a run's video.
+"""Records a run's video, and those of a Maestro flow's `startRecording`.
 
 Live frames cannot be blanked, so they stay in memory until the run is known to have no secret. If it has one, the
 video is made of its blanked screenshots instead.
@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from time import monotonic
 
 from agent_pod.context.run_record import RunRecord
+from formats.maestro.screenshots import output_stem
 from protocol.device import Device
 from protocol.errors import BadInput, TapproofError
 from protocol.screen import Notice
@@ -21,6 +22,7 @@ from protocol.spec import RunSpec
 VIDEO_FILE = "video.mp4"
 MAX_BYTES = 32 * 2**20  # The report holds it whole.
 MAX_SIDE_PIXELS = 960
+MAX_RECORDINGS = 20  # They stay in memory until the run ends.
 FRAMES_PER_SECOND = 10
 LAST_FRAME_SECONDS = 0.4  # For the last action's effect to reach the video.
 MIN_SCREENSHOT_SECONDS = 0.8
@@ -82,11 +84,11 @@ def _why_blanked(record: RunRecord) -> str:
     return "a person used the device, and may have typed a secret" if record.helped else ""
 
 
-def _video_of_screenshots(record: RunRecord) -> bytes | None:
+def _video_of_screenshots(record: RunRecord, steps: slice) -> bytes | None:
     """Show each stored screenshot for as long as its step took, and at least long enough to be seen."""
     encoder = VideoEncoder()
     seconds = 0.0
-    for step in record.steps:
+    for step in record.steps[steps]:
         shown = (*(move.screenshot for move in step.moves), step.screenshot)
         pictures = [picture for picture in shown if picture]
         for picture in pictures:
@@ -97,14 +99,50 @@ def _video_of_screenshots(record: RunRecord) -> bytes | None:
 
 
 class _VideoRecorder:
+    """Records from its creation until `stop`."""
+
     def __init__(self, device: Device, record: RunRecord) -> None:
         self._device = device
         self._record = record
         self._began = monotonic()
         self._newest: tuple[bytes, float] | None = None
-        self.stopping = asyncio.Event()
+        self._stopping = False
+        self._steps = slice(len(record.steps), None)
+        self._video: bytes | None = None
+        self._tasks = None
+        if not _why_blanked(record):
+            self._tasks = asyncio.create_task(self._watch()), asyncio.create_task(self._encode())
 
-    async def watch(self) -> None:
+    async def stop(self) -> None:
+        if self._stopping:
+            return
+        self._steps = slice(self._steps.start, len(self._record.steps))
+        try:
+            if self._tasks:
+                await asyncio.wait([self._tasks[0]], timeout=LAST_FRAME_SECONDS)
+        finally:
+            self._stopping = True
+            if self._tasks:
+                self._tasks[0].cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks)
+            self._video = self._tasks[1].result()
+
+    async def finish(self) -> bytes | None:
+        """The video. Call this only when the run is over, since only then are all its secrets known."""
+        await self.stop()
+        record = self._record
+        video = self._video
+        if why := _why_blanked(record):
+            record.files.release()
+            video = await asyncio.to_thread(_video_of_screenshots, record, self._steps)
+        if video is None:
+            record.add_notice(Notice("device", "No video was kept: the device gave no picture."))
+        elif why:
+            record.add_notice(Notice("device", f"The video shows only the steps' screenshots, since {why}."))
+        return video
+
+    async def _watch(self) -> None:
         try:
             async with aclosing(self._device.watch()) as frames:
                 async for frame in frames:
@@ -112,13 +150,13 @@ class _VideoRecorder:
         except TapproofError:
             pass  # The run reports a lost device itself, and the video ends here.
 
-    async def encode(self) -> bytes | None:
-        """Encode frames until `stopping` is set. It is never cancelled, since a thread cannot be."""
+    async def _encode(self) -> bytes | None:
+        """Encode frames until the recorder stops. It is never cancelled, since a thread cannot be."""
         encoder = await asyncio.to_thread(VideoEncoder)
         last_round = False
         while not (last_round or encoder.full):
             await asyncio.sleep(1 / FRAMES_PER_SECOND)
-            last_round = self.stopping.is_set()
+            last_round = self._stopping
             newest = self._newest
             self._newest = None
             if newest:
@@ -135,30 +173,38 @@ async def record_video(device: Device, record: RunRecord, wanted: bool) -> Async
         yield
         return
     recorder = _VideoRecorder(device, record)
-    tasks = (
-        None
-        if _why_blanked(record)
-        else (asyncio.create_task(recorder.watch()), asyncio.create_task(recorder.encode()))
-    )
     try:
         yield
     finally:
-        video = None
-        if tasks:
-            watching, encoding = tasks
-            try:
-                await asyncio.wait([watching], timeout=LAST_FRAME_SECONDS)
-            finally:
-                watching.cancel()
-                recorder.stopping.set()
-            await asyncio.wait(tasks)
-            video = encoding.result()
-        if why := _why_blanked(record):
-            record.files.release()
-            video = await asyncio.to_thread(_video_of_screenshots, record)
-        if video is None:
-            record.add_notice(Notice("device", "No video was kept: the device gave no picture."))
-        else:
+        if video := await recorder.finish():
             record.store_video(VIDEO_FILE, video)
-            if why:
-                record.add_notice(Notice("device", f"The video shows only the steps' screenshots, since {why}."))
+
+
+class FlowRecordings:
+    """The videos between a flow's `startRecording` and `stopRecording`. They are written when it is closed."""
+
+    def __init__(self, device: Device, record: RunRecord) -> None:
+        self._device = device
+        self._record = record
+        self._recorders: list[tuple[str, _VideoRecorder]] = []
+
+    async def start(self, path: str) -> None:
+        """A recording proves nothing, so one that cannot be made fails nothing."""
+        stem = output_stem("startRecording", self._record.redact.secrets.mask(path)).removesuffix(".mp4")
+        await self.stop()
+        if find_spec("av") is None:
+            self._record.add_notice(Notice("device", "Nothing was recorded. Install tapproof[video] for that."))
+        elif len(self._recorders) == MAX_RECORDINGS:
+            self._record.add_notice(Notice("device", f"Only the first {MAX_RECORDINGS} recordings are made."))
+        else:
+            self._recorders.append((stem, _VideoRecorder(self._device, self._record)))
+
+    async def stop(self) -> None:
+        if self._recorders:
+            await self._recorders[-1][1].stop()
+
+    async def aclose(self) -> None:
+        await self.stop()
+        for stem, recorder in self._recorders:
+            if video := await recorder.finish():
+                self._record.store_flow_file(stem, ".mp4", video)

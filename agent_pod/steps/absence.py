@@ -123,10 +123,23 @@ class _Absence:
 
 def find_mentions(session: DeviceSession, target: Target, screen: Screen) -> list[Element]:
     """What `target` names, also as part of a longer text, or with a role that people take for the same."""
+    if isinstance(target.selector, MaestroSelector):
+        return find_shown(session, target, screen) + _cut_short(session, target, screen)
     is_bare = target.text and target == Target(text=target.text)
     return find_shown(session, target, screen, loosely=True) + (
         _outputs(target.text, screen) if target.text and is_bare else []
     )
+
+
+def _cut_short(session: DeviceSession, target: Target, screen: Screen) -> list[Element]:
+    """What a Maestro selector would find if it were whole. A pixel check then tells how much of it is drawn."""
+    in_view = [e for e in screen.elements if e.sight != "visible" and e.bounds.intersection(screen.bounds).area]
+    if not in_view or screen.pixel_check is None or getattr(target.selector, "index", None) is not None:
+        return []
+    as_whole = {replace(element, sight="visible"): element for element in in_view}
+    others = [element for element in screen.elements if element.sight == "visible"]
+    found = find_shown(session, target, replace(screen, elements=(*others, *as_whole)))
+    return [as_whole[element] for element in found if element in as_whole]
 
 
 def _outputs(words: str, screen: Screen) -> list[Element]:

@@ -8,6 +8,7 @@ from agent_pod.context.settling import fault_or_interruption, wait_for_last_acti
 from agent_pod.context.trace import StepTrace
 from agent_pod.steps import absence, checks, controls, dialogs, forms, gestures, maestro, presence, selects
 from agent_pod.steps.actionability import retry_if_moved, wait_for_actionable
+from agent_pod.steps.maestro_device import set_permissions
 from agent_pod.steps.readings import choose_reading
 from agent_pod.steps.scrolling import scroll_area
 from formats.urls import check_link, is_relative
@@ -41,7 +42,7 @@ async def run_plain_step(
     filled = fill_all(command, session.variables)
     _refuse_blank(command, filled)
     if isinstance(command, steps.OpenUrlStep):
-        filled = steps.OpenUrlStep(url=fill_url(command.url, session.variables))
+        filled = command.model_copy(update={"url": fill_url(command.url, session.variables)})
     await _let_last_action_finish(session, command)
     try:
         await retry_if_moved(session, lambda: _dispatch(session, filled, trace, timeout), timeout)
@@ -93,13 +94,16 @@ async def _dispatch(
 ) -> None:
     match command:
         case steps.LaunchAppStep():
+            if command.permissions:
+                await set_permissions(session, command.permissions, command.app)
             await session.perform(actions.Launch(command.app, command.restart, command.arguments))
         case steps.StopAppStep():
             await session.perform(actions.StopApp(command.app))
         case steps.ClearDataStep():
-            await session.perform(actions.ClearState())
+            await session.perform(actions.ClearState(command.app))
         case steps.OpenUrlStep():
-            await session.perform(actions.OpenUrl(command.url if is_relative(command.url) else check_link(command.url)))
+            url = command.url if is_relative(command.url) else check_link(command.url)
+            await session.perform(actions.OpenUrl(url, command.in_browser))
         case steps.ReloadStep():
             await session.perform(actions.Reload())
         case RotateStep():

@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import replace
-from typing import assert_never
 
 from agent_pod.context.device_session import DeviceSession
 from agent_pod.context.stability import StabilityTracker
@@ -13,6 +12,7 @@ from agent_pod.steps.actionability import missing_error
 from agent_pod.steps.checks import check_holds_now
 from agent_pod.steps.css import track_css
 from agent_pod.steps.evidence import visible_evidence
+from agent_pod.steps.maestro_device import run_device_command
 from agent_pod.steps.scrolling import scroll_area
 from agent_pod.steps.selectors import find_by_selector, texts_of
 from formats.maestro.patterns import matches_pattern
@@ -27,6 +27,7 @@ from protocol.maestro_steps import (
     MaestroEraseText,
     MaestroInputRandom,
     MaestroPoint,
+    MaestroRecording,
     MaestroScreenshot,
     MaestroScrollUntilVisible,
     MaestroSwipe,
@@ -48,9 +49,10 @@ def _selector(target: Target) -> MaestroSelector:
     return target.selector
 
 
-async def _await_target(
+async def await_target(
     session: DeviceSession, target: Target, trace: StepTrace, timeout: float, *, touch: bool
 ) -> tuple[Screen, Element]:
+    """The element that a selector names, once it is on screen."""
     stability = StabilityTracker(session.info)
     selector = _selector(target)
     helped = False
@@ -94,7 +96,7 @@ async def _aim(
         assert place
         trace.screen = screen = await _settled(session, min(timeout, 2))  # No element tells that the screen is ready.
         return screen, _within(place, screen.bounds), ""
-    screen, element = await _await_target(session, target, trace, timeout, touch=True)
+    screen, element = await await_target(session, target, trace, timeout, touch=True)
     if place:
         return screen, _within(place, element.bounds), ""
     return screen, element.point or element.bounds.centre, element.ref if element.point else ""
@@ -198,7 +200,7 @@ async def _erase(session: DeviceSession, count: int, trace: StepTrace, timeout: 
 
 
 async def copy_text(session: DeviceSession, target: Target, trace: StepTrace, timeout: float) -> str:
-    screen, element = await _await_target(session, target, trace, timeout, touch=False)
+    screen, element = await await_target(session, target, trace, timeout, touch=False)
     pattern = _selector(target).text
     trace.evidence = (Evidence(text=element.role, bounds=element.bounds),)
     if element.password:
@@ -249,13 +251,12 @@ async def run_maestro_step(session: DeviceSession, command: MaestroAction, trace
             await forms.type_text(session, steps.TypeStep(text=text), trace, timeout)
         case MaestroWaitForAnimation():
             trace.screen = await _settled(session, timeout)
-        case MaestroScreenshot():
+        case MaestroScreenshot() | MaestroRecording():  # A run writes their files before they get here.
             trace.screen = await session.observe()
-            if trace.screen.image is None:
-                raise DeviceError("This window is protected from screenshots.", cause="unsupported")
+            trace.message = "A device session writes no files."
         case MaestroClearKeychain():
             if session.info.platform == "ios":
                 raise DeviceError("WebDriverAgent cannot clear the keychain.", cause="unsupported")
             trace.message = "Only iOS has one."
         case _:
-            assert_never(command)
+            await run_device_command(session, command, trace)

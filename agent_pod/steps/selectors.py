@@ -55,6 +55,17 @@ def _fits_itself(selector: MaestroSelector, element: Element) -> bool:
     )
 
 
+def _lines_are_in_order(row: Element, selector: MaestroSelector, side: Side, anchor: MaestroSelector) -> bool:
+    """The texts of one row have no bounds of their own, so a later one counts as below or right of an earlier one."""
+    own, anchors = (
+        [place for place, line in enumerate(row.text.splitlines()) if one.text and matches_pattern(one.text, line)]
+        for one in (selector, anchor)
+    )
+    if not (own and anchors):
+        return False
+    return own[-1] > anchors[0] if side in ("below", "right of") else own[0] < anchors[-1]
+
+
 def _above(elements: Iterable[Element]) -> set[Path]:
     return {element.path[:depth] for element in elements for depth in range(1, len(element.path))}
 
@@ -98,7 +109,12 @@ def _filtered(selector: MaestroSelector, nodes: Sequence[Element], regions: Sequ
         found = everything + [box for box in _containers(everything) if len(box.path) >= outside]
     for side, anchor in selector.sides:
         anchors = _filtered(anchor, nodes, regions)
-        found = [element for element in found if any(_SIDES[side](element.bounds, a.bounds) for a in anchors)]
+        found = [
+            element
+            for element in found
+            if any(_SIDES[side](element.bounds, other.bounds) for other in anchors)
+            or (element in anchors and _lines_are_in_order(element, selector, side, anchor))
+        ]
     outer = _above(everything)
     rows = {e.path for e in nodes if e.clickable and (selector.describes_itself or "\n" in e.text or e.path in outer)}
     if selector.child:

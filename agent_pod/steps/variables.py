@@ -4,6 +4,7 @@ import asyncio
 import random
 import string
 import time
+from collections.abc import Awaitable, Callable
 
 import regex
 
@@ -21,7 +22,16 @@ from formats.urls import check_web_address
 from formats.valid_text import valid_text
 from formats.variables import check_total_length, fill, fill_all, fill_url
 from protocol.errors import AppFault, BadInput, TapproofError, Undecided
-from protocol.journey import Expression, FromScreen, HttpRequest, LiteralValue, SetVariable, TotpCode, UniqueValue
+from protocol.journey import (
+    Expression,
+    FromModel,
+    FromScreen,
+    HttpRequest,
+    LiteralValue,
+    SetVariable,
+    TotpCode,
+    UniqueValue,
+)
 from protocol.result import Evidence
 from protocol.screen import Element
 
@@ -30,6 +40,8 @@ MAX_RESPONSE_LENGTH = 10_000_000
 PATTERN_SECONDS = 2
 # A code that is about to expire would be refused by the time it is typed.
 TOTP_MARGIN_SECONDS = 4
+
+TextExtractor = Callable[[str, StepTrace, float], Awaitable[str]]
 
 
 class HttpFailed(TapproofError):
@@ -171,7 +183,9 @@ async def _evaluated(session: DeviceSession, expression: Expression, pattern: st
     return _extract(value, pattern) or ""
 
 
-async def set_variable(session: DeviceSession, step: SetVariable, trace: StepTrace, timeout: float) -> None:
+async def set_variable(
+    session: DeviceSession, step: SetVariable, trace: StepTrace, timeout: float, extract_text: TextExtractor
+) -> None:
     match source := step.source:
         case HttpRequest():
             value = await send_request(session, source, step.pattern, trace, timeout)
@@ -183,6 +197,8 @@ async def set_variable(session: DeviceSession, step: SetVariable, trace: StepTra
             value = _unique(source)
         case LiteralValue():
             value = _extract(fill(source.text, session.variables), step.pattern) or ""
+        case FromModel():
+            value = await extract_text(source.query, trace, timeout)
         case Expression():
             value = await _evaluated(session, source, step.pattern)
     check_total_length(sum(map(len, (session.variables | {step.name: value}).values())))

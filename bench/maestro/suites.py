@@ -21,8 +21,8 @@ def is_flow_file(path: Path) -> bool:
     return bool(re.search(r"^(appId|url) *:", text, re.M) and re.search(r"^---", text, re.M))
 
 
-def refusal(path: Path) -> str:
-    """Why the flow is refused, or "". Each variable that a team would pass with -e gets a made-up value."""
+def load(path: Path) -> tuple[str, dict[str, str]]:
+    """Why the flow is refused, or "", and the made-up value of each variable that -e or a calling flow would give."""
     variables: dict[str, str] = {}
     while True:
         planner = JobPlanner(RunFlags(variables=variables), {})
@@ -31,18 +31,21 @@ def refusal(path: Path) -> str:
                 validate_run(job.spec, has_model=True, secrets=job.secrets)
         except BadInput as error:
             unset = _UNSET.search(error.message)
-            if unset is None or unset[1] in variables or unset[1].startswith("maestro_"):
-                return str(error)
-            variables[unset[1]] = "http://localhost" if re.search("URL|HOST", unset[1], re.I) else "com.example"
+            name = unset[1] if unset else ""
+            if not name or name in variables or name.startswith("maestro_"):
+                return str(error), variables
+            variables[name] = "http://localhost" if re.search("URL|HOST", name, re.I) else "com.example"
         else:
-            return ""
+            return "", variables
 
 
 def main() -> None:
     for folder in map(Path, sys.argv[1:]):
-        refusals = [refusal(path) for path in sorted(folder.rglob("*.y*ml")) if is_flow_file(path)]
-        print(f"{folder}: {refusals.count('')} of {len(refusals)} flows load")
-        for line, count in Counter(line for text in refusals for line in text.splitlines()).most_common():
+        outcomes = [load(path) for path in sorted(folder.rglob("*.y*ml")) if is_flow_file(path)]
+        given = [variables for refusal, variables in outcomes if not refusal]
+        print(f"{folder}: {len(given)} of {len(outcomes)} flows load, {sum(map(bool, given))} of them with variables")
+        print("  variables:", *sorted({name for variables in given for name in variables}))
+        for line, count in Counter(line for text, _ in outcomes for line in text.splitlines()).most_common():
             print(f"  {count} × {line}")
 
 

@@ -1,17 +1,23 @@
-"""Maestro's commands that start, stop and clear an app."""
+"""Maestro's commands that start, stop and clear an app, and set its permissions."""
 
 import json
 import re
 from collections.abc import Iterator
 
-from formats.maestro.context import Fields, FlowApp, FlowContext
+from formats.maestro.context import Fields, FlowApp, FlowContext, required_field
+from formats.maestro.values import PERMISSION_STATES
 from formats.yaml_reader import YamlNode
 from protocol import steps
-from protocol.maestro_steps import MaestroClearKeychain
+from protocol.maestro_steps import (
+    ALLOW_ALL,
+    MaestroClearKeychain,
+    MaestroKillApp,
+    MaestroPermissions,
+    MaestroSetPermissions,
+)
 from protocol.steps import Command
 
 LAUNCH_KEYS = ("appId", "url", "clearState", "clearKeychain", "stopApp", "permissions", "arguments")
-_ALL_OR_NONE = "Tapproof grants all of an app's permissions for a whole flow, or none."
 
 
 def _other_app(context: FlowContext, fields: Fields) -> FlowApp | None:
@@ -29,33 +35,30 @@ def _argument(context: FlowContext, node: YamlNode) -> str | bool | int | float:
     return context.text(node)
 
 
-def _read_permissions(context: FlowContext, node: YamlNode, cleared: bool) -> bool:
-    allowed = {name: context.word(v, ("allow", "deny", "unset")) == "allow" for name, v in node.pairs().items()}
-    if "all" not in allowed or len(set(allowed.values())) > 1:
-        raise node.error(_ALL_OR_NONE, "Write all: allow, or all: deny.")
-    if not allowed["all"] and not cleared:
-        raise node.error("Only clearing an app takes its permissions away.", "Add clearState: true.")
-    return allowed["all"]
+def _permissions(context: FlowContext, node: YamlNode) -> MaestroPermissions:
+    for name, state in node.pairs().items():
+        if state.empty:
+            context.diagnostics.add(state.error(f"{name} has no value.", "Write allow, deny or unset."))
+        elif "${" not in state.text() and state.text() not in PERMISSION_STATES:
+            context.diagnostics.remark(str(state.error(f"{state.text()!r} denies the permission, as in Maestro.")))
+    return tuple((context.scope.template(name), context.text(state)) for name, state in node.pairs().items())
 
 
-def check_permissions(context: FlowContext) -> bool:
-    """Whether the flow's launches allow permissions. They must agree."""
-    grants = context.diagnostics.grants
-    for node, granted in grants:
-        if granted != grants[0][1]:
-            remedy = f"Give it the permissions of the launch at {grants[0][0].origin}."
-            context.diagnostics.add(node.error(_ALL_OR_NONE, remedy))
-    return not grants or grants[0][1]
+def _other_package(context: FlowContext, fields: Fields) -> str | None:
+    other = _other_app(context, fields)
+    return context.name_of(other) if other and not other.web else None
+
+
+def set_permissions(context: FlowContext, node: YamlNode, fields: Fields) -> Iterator[Command]:
+    permissions = _permissions(context, required_field(fields, "permissions", node))
+    yield MaestroSetPermissions(permissions=permissions, app=_other_package(context, fields))
 
 
 def launch(context: FlowContext, node: YamlNode, fields: Fields) -> Iterator[Command]:
     other = _other_app(context, fields)
     cleared = context.flag(fields.get("clearState"))
     app = other or context.own_app
-    with context.collect_errors(node):
-        granted = "permissions" not in fields or _read_permissions(context, fields["permissions"], cleared)
-        if other is None or not granted:
-            context.diagnostics.grants.append((fields.get("permissions", node), granted))
+    permissions = _permissions(context, fields["permissions"]) if "permissions" in fields else ALLOW_ALL
     arguments = fields["arguments"].pairs() if "arguments" in fields else {}
     if arguments and app and app.web:
         context.diagnostics.add(
@@ -66,22 +69,28 @@ def launch(context: FlowContext, node: YamlNode, fields: Fields) -> Iterator[Com
     if cleared:
         yield from clear(context, fields["clearState"], fields)
     if other and other.web:
+        if permissions != ALLOW_ALL:
+            yield MaestroSetPermissions(permissions=permissions)
         yield steps.OpenUrlStep(url=context.name_of(other))
         return
     yield steps.LaunchAppStep(
         app=context.name_of(other) if other else None,
         restart=context.flag(fields.get("stopApp"), True),
         arguments=tuple((context.scope.template(name), _argument(context, v)) for name, v in arguments.items()),
+        permissions=permissions,
     )
 
 
 def stop(context: FlowContext, node: YamlNode, fields: Fields) -> Iterator[Command]:
-    other = _other_app(context, fields)
-    yield steps.StopAppStep(app=context.name_of(other) if other and not other.web else None)
+    yield steps.StopAppStep(app=_other_package(context, fields))
+
+
+def kill(context: FlowContext, node: YamlNode, fields: Fields) -> Iterator[Command]:
+    yield MaestroKillApp(app=_other_package(context, fields))
 
 
 def clear(context: FlowContext, node: YamlNode, fields: Fields) -> Iterator[Command]:
     other = _other_app(context, fields)
-    if other and not (other.web and context.own_app and context.own_app.web):
-        raise node.error(f"Only the flow's own app can be cleared, not {other.node.value}.")
-    yield steps.ClearDataStep()
+    if other and other.web and not (context.own_app and context.own_app.web):
+        raise node.error(f"A phone's browser is never cleared, so {other.node.value} cannot be.")
+    yield steps.ClearDataStep(app=_other_package(context, fields))

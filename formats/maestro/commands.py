@@ -6,24 +6,29 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, cast, get_args
 
-from formats.maestro import app_commands
-from formats.maestro.context import AnyKey, Fields, FlowContext, required_field
+from formats.maestro import app_commands, device_commands
+from formats.maestro.context import AnyKey, Fields, FlowContext, ignored_option, required_field
 from formats.maestro.scope import COPIED, DOLLAR
 from formats.maestro.selectors import IGNORED_SELECTOR_KEYS, SELECTOR_KEYS, has_selector, read_target
-from formats.maestro.values import is_true, read_point, read_seconds
+from formats.maestro.values import is_true, read_point, read_seconds, read_threshold
+from formats.step_reader import read_name
 from formats.urls import check_link
-from formats.variables import fill, variable_names
+from formats.variables import escape, fill, variable_names
 from formats.yaml_reader import YamlNode
 from protocol import steps
 from protocol.actions import Direction, KeyName
-from protocol.journey import AssertTrue, FromScreen, LiteralValue, RunScript, SetVariable, Step
+from protocol.journey import AssertTrue, FromModel, FromScreen, LiteralValue, RunScript, SetVariable, Step
 from protocol.maestro_steps import (
+    MaestroAssertDarkMode,
     MaestroClearKeychain,
     MaestroEraseText,
     MaestroInputRandom,
     MaestroPoint,
+    MaestroRecording,
+    MaestroReference,
     MaestroScreenshot,
     MaestroScrollUntilVisible,
+    MaestroSetMode,
     MaestroSwipe,
     MaestroTap,
     MaestroWaitForAnimation,
@@ -44,6 +49,8 @@ _KEYS: dict[str, KeyName] = {
     **{key: key for key in ("enter", "backspace", "back", "home", "escape", "power", "tab")},
     **{key: key for key in ("volume_up", "volume_down")},
     **{f"remote_{key}": key for key in get_args(KeyName) if key.startswith(("dpad", "media"))},
+    **{key: key for key in get_args(KeyName) if key.startswith("remote_") and "tv" not in key},
+    **{key.removeprefix("remote_"): key for key in get_args(KeyName) if key.startswith("remote_tv")},
     "remote_menu": "menu",
     "lock": "power",
 }
@@ -145,8 +152,10 @@ def _assert_with_ai(context: FlowContext, node: YamlNode, fields: Fields) -> Par
 def _swipe(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
     swipe = partial(MaestroSwipe, seconds=min(60, context.seconds(fields.get("duration"), 0.4)))
     if fields.keys() & {"start", "end"}:
-        if fields.keys() & {"direction", "from"}:
+        if "direction" in fields:
             raise node.error("A swipe has either start: and end:, or a direction:.")
+        if "from" in fields:
+            context.diagnostics.remark(ignored_option("from", fields["from"], ()))
         start, end = (context.position(required_field(fields, key, node)) for key in ("start", "end"))
         yield swipe(start=start, end=end)
         return
@@ -164,7 +173,7 @@ def _scroll_until_visible(context: FlowContext, node: YamlNode, fields: Fields) 
     scroll = MaestroScrollUntilVisible(
         target=read_target(context, required_field(fields, "element", node)),
         direction=_direction(context, fields["direction"]) if "direction" in fields else "down",
-        whole=context.count(fields.get("visibilityPercentage"), 100, 0, 100) > 50,
+        whole=context.count(fields.get("visibilityPercentage"), 100, 0, 10_000) > 50,
         centred=context.flag(fields.get("centerElement")),
     )
     yield _with_timeout(context, scroll, fields, SCROLL_SECONDS)
@@ -202,16 +211,9 @@ def _press(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
 
 def _open(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
     link = context.text(required_field(fields, "link", node))
-    if context.flag(fields.get("browser")) and not (context.own_app and context.own_app.web):
-        raise fields["browser"].error("browser: true is not supported: a link that the app takes opens in the app.")
-    yield steps.OpenUrlStep(url=link if not link or re.match(r"[\w+.-]*\$\{", link) else check_link(link))
-
-
-def _set_location(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
-    yield steps.SetLocationStep(
-        latitude=context.number(required_field(fields, "latitude", node), -90, 90),
-        longitude=context.number(required_field(fields, "longitude", node), -180, 180),
-    )
+    url = link if not link or re.match(r"[\w+.-]*\$\{", link) else check_link(link)
+    on_web = context.own_app is not None and context.own_app.web
+    yield steps.OpenUrlStep(url=url, in_browser=context.flag(fields.get("browser")) and not on_web)
 
 
 def _wait_for_animations(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
@@ -219,7 +221,29 @@ def _wait_for_animations(context: FlowContext, node: YamlNode, fields: Fields) -
 
 
 def _take_screenshot(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
-    yield MaestroScreenshot(name=context.text(required_field(fields, "path", node)))
+    target = read_target(context, fields["cropOn"]) if "cropOn" in fields else None
+    yield MaestroScreenshot(name=context.text(required_field(fields, "path", node)), target=target)
+
+
+def _assert_screenshot(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
+    threshold = context.value(fields["thresholdPercentage"], read_threshold) if "thresholdPercentage" in fields else 95
+    yield steps.VisualCheck(
+        name=context.text(required_field(fields, "path", node)),
+        target=read_target(context, fields["cropOn"]) if "cropOn" in fields else None,
+        reference=MaestroReference(folder=escape(context.from_top_folder(".")), threshold=str(threshold)),
+    )
+
+
+def _start_recording(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
+    yield MaestroRecording(name=context.text(required_field(fields, "path", node)))
+
+
+def _extract_text(context: FlowContext, node: YamlNode, fields: Fields) -> ParsedSteps:
+    query = context.text(required_field(fields, "query", node)).strip()
+    named = fields.get("outputVariable")
+    name = read_name(named, named.text()) if named else "aiOutput"
+    context.scope.usage.changed.add(name)
+    yield Step(text=f"Extract {quote(query)} as {name}", command=SetVariable(name=name, source=FromModel(query=query)))
 
 
 # waitToSettleTimeoutMs, waitUntilVisible, speed and autoVerify tune waits and work-arounds that Tapproof does not need.
@@ -247,7 +271,8 @@ COMMANDS = {
     "assertNoDefectsWithAI": _always(steps.AiCheck(text=NO_DEFECTS, mode="visual")),
     "launchApp": CommandSyntax(app_commands.launch, app_commands.LAUNCH_KEYS),
     "stopApp": CommandSyntax(app_commands.stop, ("appId",)),
-    "killApp": CommandSyntax(app_commands.stop, ("appId",)),
+    "killApp": CommandSyntax(app_commands.kill, ("appId",)),
+    "setPermissions": CommandSyntax(app_commands.set_permissions, ("permissions", "appId", "url")),
     "clearState": CommandSyntax(app_commands.clear, ("appId",)),
     "clearKeychain": _always(MaestroClearKeychain()),
     "inputText": CommandSyntax(_input, ("text",), AnyKey()),
@@ -270,7 +295,20 @@ COMMANDS = {
     "swipe": CommandSyntax(_swipe, _SWIPE_KEYS, AnyKey()),
     "openLink": CommandSyntax(_open, ("link", "browser", "autoVerify")),
     "openBrowser": CommandSyntax(_open, ("link",)),
-    "setLocation": CommandSyntax(_set_location, ("latitude", "longitude")),
+    "setLocation": CommandSyntax(device_commands.set_location, ("latitude", "longitude")),
     "waitForAnimationToEnd": CommandSyntax(_wait_for_animations, ("timeout",)),
-    "takeScreenshot": CommandSyntax(_take_screenshot, ("path",)),
+    "takeScreenshot": CommandSyntax(_take_screenshot, ("path", "cropOn")),
+    "assertScreenshot": CommandSyntax(_assert_screenshot, ("path", "cropOn", "thresholdPercentage")),
+    "startRecording": CommandSyntax(_start_recording, ("path",)),
+    "stopRecording": _always(MaestroRecording()),
+    "extractTextWithAI": CommandSyntax(_extract_text, ("query", "outputVariable")),
+    "travel": CommandSyntax(device_commands.travel, ("points", "speed")),
+    "addMedia": CommandSyntax(device_commands.add_media, ("files",)),
+    "setOrientation": CommandSyntax(device_commands.set_orientation, ("orientation",), AnyKey()),
+    "setAirplaneMode": CommandSyntax(partial(device_commands.set_mode, "airplane"), ("value",), AnyKey()),
+    "setDarkMode": CommandSyntax(partial(device_commands.set_mode, "dark"), ("value",), AnyKey()),
+    "toggleAirplaneMode": _always(MaestroSetMode(mode="airplane")),
+    "toggleDarkMode": _always(MaestroSetMode(mode="dark")),
+    "assertDarkMode": _always(MaestroAssertDarkMode(dark=True)),
+    "assertLightMode": _always(MaestroAssertDarkMode(dark=False)),
 }

@@ -1,6 +1,8 @@
 """Reads the values in a flow. Reading goes on after a problem, so that all are reported at once."""
 
 import difflib
+import os
+import posixpath
 import re
 from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import contextmanager
@@ -8,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from formats.maestro.scope import VariableScope
-from formats.maestro.values import MAX_MILLISECONDS, read_number, read_point
-from formats.step_reader import read_name
+from formats.maestro.values import read_number, read_point, read_seconds
+from formats.variables import VARIABLE_NAME
 from formats.yaml_reader import YamlNode
 from protocol.errors import BadInput
 from protocol.maestro_steps import MaestroPoint
@@ -50,11 +52,10 @@ class FlowApp:
 
 @dataclass
 class FlowDiagnostics:
-    """The problems, remarks and permissions of a flow and its sub-flows together."""
+    """The problems and remarks of a flow and its sub-flows together."""
 
     problems: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    grants: list[tuple[YamlNode, bool]] = field(default_factory=list)  # Each launch, and whether it allows permissions.
 
     def add(self, problem: BadInput) -> None:
         if len(self.problems) < MAX_PROBLEMS and (line := " ".join(str(problem).splitlines())) not in self.problems:
@@ -92,7 +93,8 @@ class FlowContext:
         self, node: YamlNode, known: Collection[str], short: str | None = None, ignored: Container[str] = ()
     ) -> Fields:
         """`short` is the key that a lone value stands for. Maestro accepts the `ignored` keys, to no effect."""
-        if short and isinstance(node.value, str) and not node.empty:
+        is_list = short == "files" and isinstance(node.value, tuple)
+        if short and (isinstance(node.value, str) or is_list) and not node.empty:
             return {short: node}
         fields = {}
         for key, value in node.pairs().items():
@@ -119,7 +121,10 @@ class FlowContext:
             with self.collect_errors(value):
                 if value.empty:
                     raise value.error(f"{name} has no value.", f'Write {name}: "" for an empty one.')
-                env[read_name(value, name)] = self.text(value)
+                if re.fullmatch(VARIABLE_NAME, name):
+                    env[name] = self.text(value)
+                else:
+                    self.diagnostics.remark(str(value.error(f"{name} has no effect, since ${{…}} cannot name it.")))
         return env
 
     def value(self, node: YamlNode, read: Callable[[str], T]) -> T | str:
@@ -143,13 +148,14 @@ class FlowContext:
         return low
 
     def count(self, node: YamlNode | None, default: int, low: int, high: int) -> int:
-        number = self.number(node, low, high) if node else default
-        if node and number != int(number):
-            self.diagnostics.add(node.error("Expected a whole number."))
-        return int(number)
+        """As in Maestro, a fraction is dropped, and a number that is too small counts as `low`."""
+        return max(low, int(self.number(node, -high, high))) if node else default
 
     def seconds(self, milliseconds: YamlNode | None, default: float) -> float:
-        return max(0.001, self.number(milliseconds, 0, MAX_MILLISECONDS) / 1000) if milliseconds else default
+        if milliseconds:
+            with self.collect_errors(milliseconds):
+                return read_seconds(self._resolved(milliseconds).text())
+        return default
 
     def flag(self, node: YamlNode | None, default: bool = False) -> bool:
         if node:
@@ -172,7 +178,12 @@ class FlowContext:
         template = self.for_command().text(node).strip()
         known = self.scope.resolve(template)
         # Before Maestro had url:, a page's address went under appId:.
-        return FlowApp(node, web or bool(re.match(r"https?://", known or template, re.I)), known)
+        return FlowApp(node, web or bool(re.match(r"https?://|data:", known or template, re.I)), known)
+
+    def from_top_folder(self, path: str) -> str:
+        """A path in the file being read, as seen from the folder of the flow that is run."""
+        top, here = (os.path.dirname(os.path.abspath(file)) for file in (self.files[0], self.files[-1]))  # noqa: PTH100, PTH120
+        return posixpath.normpath(posixpath.join(os.path.relpath(here, top), path).replace("\\", "/"))
 
     def name_of(self, app: FlowApp) -> str:
         return self.text(app.node).strip()

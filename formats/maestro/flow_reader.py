@@ -1,13 +1,14 @@
 """Reads a Maestro flow: its header, its list of commands, and the commands that hold others."""
 
 import re
+from base64 import b64decode
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
+from urllib.parse import unquote
 
 from formats.journey_reader import JourneyFile
-from formats.maestro.app_commands import check_permissions
 from formats.maestro.commands import COMMANDS, LOOKUP_SECONDS, OPTIONAL_LOOKUP_SECONDS, read_truth, to_step
 from formats.maestro.context import (
     AnyKey,
@@ -27,11 +28,13 @@ from formats.variables import escape, variable_names
 from formats.yaml_reader import SourceError, YamlNode, read_documents
 from protocol.errors import BadInput
 from protocol.journey import Group, Journey, LiteralValue, Loop, Retry, RunScript, SetVariable, Step, StepCondition
+from protocol.mocks import Mock
 from protocol.result import Origin
 from protocol.steps import AiCheck, VisibleCheck
 
 HEADER_KEYS = ("appId", "url", "name", "tags", "env", "onFlowStart", "onFlowComplete", "properties", "jsEngine")
 APP = "maestro_appId"  # Holds the name of the app, if a script gives it.
+INLINE_PAGE_URL = "http://data.localhost/"
 WEB_VIEW_KEY = "androidWebViewHierarchy"
 MAX_WHILE_ROUNDS = 1000
 _COMMON = ("label", "optional")
@@ -41,11 +44,6 @@ BLOCK_COMMANDS = {
     "repeat": ("commands", "times", "while"),
     "runScript": ("file", "env", "when"),
 }
-_UNSUPPORTED = (
-    *("assertScreenshot", "extractTextWithAI", "addMedia", "travel", "setOrientation", "setPermissions"),
-    *("startRecording", "stopRecording", "setAirplaneMode", "toggleAirplaneMode"),
-    *("setDarkMode", "toggleDarkMode", "assertDarkMode", "assertLightMode"),
-)
 _OLD_SPELLINGS = {"hide keyboard": "hideKeyboard"}
 _NO_BREAK_SPACE = re.compile(r"^[ -]*+(?:\w+:)?\xa0", re.M)
 _FLOW = re.compile(r"""^["']?appId["']? *:|^---.*\n(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:-\s|\[)""", re.M)
@@ -72,9 +70,12 @@ def _split_flow(context: FlowContext, text: str) -> tuple[YamlNode, Fields, Yaml
         origin = Origin(file=file, line=text.count("\n", 0, pasted.end()) + 1)
         raise SourceError(origin, "This line has a no-break space where YAML needs a plain one.", "Type it again.")
     documents = read_documents(text, file, mend=False)
-    if len(documents) != 2 or not isinstance(documents[0].value, dict):
+    if len(documents) < 2 or not isinstance(documents[0].value, dict):
         shape = "A Maestro flow has a header with appId: or url:, then a line of ---, then its list of commands."
         raise documents[-1].error(shape) if documents else BadInput(f"{file} is empty.", shape)
+    for extra in documents[2:]:
+        remedy = "Remove the line of --- above it."
+        context.diagnostics.remark(str(extra.error("What follows a second --- is never run, as in Maestro.", remedy)))
     return documents[0], context.fields(documents[0], (*HEADER_KEYS, WEB_VIEW_KEY), ignored=AnyKey()), documents[1]
 
 
@@ -114,8 +115,6 @@ def _command_name(item: YamlNode) -> tuple[str, YamlNode]:
 
 def _command(context: FlowContext, item: YamlNode) -> list[Step]:
     name, node = _command_name(item)
-    if name in _UNSUPPORTED:
-        raise item.error(f"{name} is not supported.")
     if name not in COMMANDS and name not in BLOCK_COMMANDS:
         raise item.error(f"{name!r} is not a Maestro command.", did_you_mean(name, [*COMMANDS, *BLOCK_COMMANDS]))
     keys = BLOCK_COMMANDS.get(name) or COMMANDS[name].keys
@@ -246,17 +245,30 @@ def _definition(context: FlowContext, name: str, template: str, node: YamlNode) 
     return Step(text=f"Set {name}", command=command, origin=node.origin, maestro=True, scripts=scripts)
 
 
+def _inline_page(app: FlowApp) -> Mock:
+    """The browser opens no data: address, so its page is served by a mock."""
+    kind, _, content = (app.known or "").partition(",")
+    try:
+        page = b64decode(unquote(content)).decode() if kind.lower().endswith(";base64") else unquote(content)
+    except ValueError:
+        raise app.node.error("This data: address does not hold a page in UTF-8.") from None
+    return Mock(url=INLINE_PAGE_URL, body=escape(page), optional=True)
+
+
 def _target(context: FlowContext, app: FlowApp, scripted: set[str]) -> tuple[FlowContext, dict[str, Any], list[Step]]:
     """The fields of the spec that name the app or page, and the definition that they need if a script names it."""
     name = context.name_of(app)
     by_script = bool({*scripted, *context.scope.scripts} & set(variable_names(name)))
     if app.web and by_script:
         return replace(context, own_app=replace(app, opened_by_launch=True)), {"platform": "web"}, []
+    if app.web and (app.known or "").lower().startswith("data:"):
+        return context, {"url": INLINE_PAGE_URL, "mocks": (_inline_page(app),)}, []
     if app.web:
         return context, {"url": name}, []
     definitions = [_definition(context, APP, name, app.node)] if by_script else []
-    # Maestro leaves an app's data alone unless the flow clears it.
-    return context, {"app": f"${{{APP}}}" if by_script else name, "reset": "none"}, definitions
+    # Maestro leaves an app's data and permissions alone until a command changes them.
+    untouched = {"reset": "none", "grant_permissions": False}
+    return context, {"app": f"${{{APP}}}" if by_script else name, **untouched}, definitions
 
 
 def _spec(context: FlowContext, top: YamlNode, header: Fields, commands: YamlNode) -> dict[str, Any]:
@@ -293,8 +305,7 @@ def _spec(context: FlowContext, top: YamlNode, header: Fields, commands: YamlNod
     outer = {name: value for name, value in outer.items() if name in context.scope.usage.names}
     if DOLLAR in f"{journey.model_dump_json()}{env}{spec}":
         outer[DOLLAR] = "$"
-    spec |= {"journey": journey, "step_timeout": LOOKUP_SECONDS, "grant_permissions": check_permissions(context)}
-    return spec | {"env": outer | env}
+    return spec | {"journey": journey, "step_timeout": LOOKUP_SECONDS, "env": outer | env}
 
 
 def read_flow(text: str, file: str, open_flow: FlowOpener, given: Mapping[str, str]) -> JourneyFile:

@@ -16,6 +16,7 @@ _TOKEN = re.compile(
     r"|\\[pPN]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])+\]|(?P<brace>\{(?!\d+(?:,\d*)?\}))",
     re.S,
 )
+_SPACES = re.compile("[ \xa0\u2009\u202f]+")
 # Java may well understand these, and to take them for plain text would let an assertNotVisible pass.
 _UNSUPPORTED_SYNTAX = ("bad escape", "unknown property", "unknown extension", "unknown flag", "bad inline flags")
 
@@ -53,9 +54,11 @@ def compile_pattern(pattern: str) -> regex.Pattern[str]:
 
 
 def matches_pattern(pattern: str, text: str) -> bool:
+    """A screen's texts have plain single spaces, whatever the app used, so the pattern is also tried with those."""
     try:
         return any(
-            pattern == spelling or compile_pattern(pattern).fullmatch(spelling, timeout=MATCH_SECONDS)
+            wanted == spelling or compile_pattern(wanted).fullmatch(spelling, timeout=MATCH_SECONDS)
+            for wanted in {pattern, _SPACES.sub(" ", pattern).strip(" ") or pattern}
             for spelling in {text, text.replace("\n", " ")}
         )
     except TimeoutError:

@@ -51,9 +51,10 @@ def _check_image(path: Path) -> None:
         raise BadInput(f"{path} is over the limit of {MAX_IMAGE_BYTES // 10**6} MB.")
 
 
-def _images(folder: Path, written: list[str], blob: Callable[[Path], Blob]) -> Iterator[Baseline]:
-    # A name with a variable in it is known only once the run is under way.
-    wanted = None if any(map(variable_names, written)) else set(map(baseline_name, written))
+def _images(folder: Path, checks: list[VisualCheck], blob: Callable[[Path], Blob]) -> Iterator[Baseline]:
+    # A name with a variable in it, or one made from a flow's path, is known only once the run is under way.
+    is_open = any(check.reference or variable_names(check.name) for check in checks)
+    wanted = None if is_open else {baseline_name(check.name) for check in checks}
     for path in sorted(folder.glob("*.png")):
         named = re.fullmatch(r"(\w[\w-]{0,59})(@[0-9]{1,5}x[0-9]{1,5})?", path.stem)
         if named and (wanted is None or named[1] in wanted):
@@ -67,9 +68,9 @@ def with_baselines(spec: RunSpec, journey: Path | None, blob: Callable[[Path], B
     if not spec.audit and not any(isinstance(command, AccessibilityCheck | VisualCheck) for command in commands):
         return spec
     folder = baselines_folder(journey, spec)
-    written = [c.name for c in commands if isinstance(c, VisualCheck)]
+    checks = [c for c in commands if isinstance(c, VisualCheck)]
     known = tuple(finding.key for finding in _known(folder))
-    return spec.model_copy(update={"known_findings": known, "baselines": tuple(_images(folder, written, blob))})
+    return spec.model_copy(update={"known_findings": known, "baselines": tuple(_images(folder, checks, blob))})
 
 
 def baseline_source(attempts: Sequence[RunResult]) -> RunResult | None:

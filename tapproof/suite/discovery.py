@@ -168,12 +168,12 @@ class _FileSearch:
 def _workspace(
     folder: Path, tests: Sequence[Path], own: MaestroConfig | None, outer: MaestroConfig | None
 ) -> MaestroConfig | None:
-    """The config that selects a folder's flows. A workspace begins at the first folder with a config or a flow."""
+    """The config that selects a folder's flows. A workspace begins at `.maestro`, a config or a flow."""
     if outer and folder.name != ".maestro":
         return outer
     if own or (outer and outer.exists):
         return own or outer
-    return MaestroConfig.default(folder) if any(map(_is_flow, tests)) else None
+    return MaestroConfig.default(folder) if folder.name == ".maestro" or any(map(_is_flow, tests)) else None
 
 
 def _read(path: Path, config: MaestroConfig | None, given: Mapping[str, str] | None) -> Iterator[_Candidate]:
@@ -287,6 +287,10 @@ def discover(
     where = ", ".join(map(str, paths))
     if candidates:
         raise BadInput(f"No journey in {where} has the tags asked for.", "`tapproof list` shows each one's tags.")
+    if passed_over := next((candidate for candidate in read if candidate.config), None):
+        raise BadInput(
+            f"No flow in {where} is a test.", f"{passed_over.path} is left out. {left_out[passed_over.path]}"
+        )
     raise BadInput(
         f"No journeys were found in {where}.",
         "A journey is a .yaml file with steps:, or a .feature file. Or pass --task.",

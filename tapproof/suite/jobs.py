@@ -25,6 +25,7 @@ from skills.context_file import read_context
 from tapproof.suite.app_servers import ServerPlan
 from tapproof.suite.baselines import with_baselines
 from tapproof.suite.locks import case_path, with_recordings
+from tapproof.suite.maestro_references import reference_images
 
 MAX_UPLOAD_BYTES = 50 << 20
 
@@ -128,7 +129,9 @@ class JobPlanner:
         name = one_line(Secrets(secrets).mask_written(spec.name), 80)
         if file.label:
             name += f" ({Secrets(secrets).mask_written(file.label)})"
-        spec = spec.model_copy(update={"files": self._uploads(spec, folder)})
+        spec = spec.model_copy(
+            update={"files": (*self._uploads(spec, folder), *reference_images(spec, folder, self._blob))}
+        )
         profiles = (flags.profiles or file.profiles) if spec.platform == "web" else ()
         for profile in profiles:
             find_profile(profile)
@@ -147,7 +150,7 @@ class JobPlanner:
             where = f"{step.origin}: " if step.origin else ""
             if variable_names(name):
                 raise BadInput(f"{where}The file {name} must be known before the run.", "Name it, or use env:.")
-            folders = (folder, Path(step.origin.file).parent) if step.origin else (folder,)
+            folders = (folder, Path(step.origin.file).parent) if step.origin and not step.maestro else (folder,)
             paths = (one / name.replace("\\", "/") for one in folders)
             path = next((path for path in paths if os.path.isfile(path) and os.access(path, os.R_OK)), None)  # noqa: PTH113
             if path is None:

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from protocol.errors import BadInput
 from skills.llm.settings import ModelSettings
 from tapproof.demo.server import PASSWORD, serve_shop
 from tapproof.suite.discovery import InvalidJourney, discover
@@ -79,6 +80,12 @@ def test_without_a_config_only_the_top_level_of_flows_is_taken(write):
     assert names(folder / ".maestro/ios") == ["c", "d"]
     (folder / "config.yaml").unlink()
     assert names(folder) == names(folder / ".maestro")
+
+
+def test_a_maestro_folder_with_only_sub_folders_has_no_tests(write):
+    folder = write({".maestro/ios/a.yaml": BACK, ".maestro/parts/wipe.yaml": BACK})
+    with pytest.raises(BadInput, match="Name its folder"):
+        names(folder)
 
 
 def test_flows_that_run_each_other_are_refused_and_do_not_vanish(write):

@@ -122,8 +122,29 @@ async def test_a_script_that_throws_is_an_error_that_nothing_gets_past(run):
     assert "so far" in result.summary
 
 
+@pytest.mark.parametrize(
+    "commands",
+    [
+        "- assertNotVisible: ${output.typo}",
+        "- runFlow: {env: {NAME: '${json(\"null\")}'}, commands: [assertNotVisible: 'Hello ${NAME}']}",
+        "- runFlow: {env: {NAME: ''}, commands: [assertVisible: '.*${NAME}.*']}",
+        "- assertNotVisible: ${output}x${maestro}",
+        "- assertTrue: ${json}",
+        "- assertTrue: ${(async () => false)()}",
+        "- evalScript: ${(async () => { await 1; throw 'late' })()}",
+    ],
+)
+async def test_a_value_that_would_pass_whatever_the_app_does_is_an_error(run, commands):
+    assert verdict(await run(commands)) == ("error", "bad_input")
+
+
+async def test_a_scripts_promises_are_kept_before_the_next_step(run):
+    later = "- evalScript: ${Promise.resolve(2).then((n) => { output.n = n })}\n- assertTrue: ${output.n == 2}\n"
+    result = await run(later + "- assertTrue: ${output.n * output.typo}")
+    assert failure(result) == ("failed", ["Verify ${output.n * output.typo} is true"])
+
+
 async def test_a_check_that_cannot_fail_is_no_proof(run):
-    assert verdict(await run("- assertNotVisible: ${output.typo}")) == ("error", "bad_input")
     result = await run("- assertTrue: ${1} == 2")
     assert "nothing was verified" in result.summary
     assert "always true" in result.findings[0].text

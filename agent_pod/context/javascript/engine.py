@@ -66,11 +66,10 @@ class ScriptEngine:
             raise BadInput(f"The value of {name} is over the limit of {MAX_VALUE_LENGTH:,} characters.")
         return value and valid_text(value)
 
-    async def bind(self, scripts: Mapping[str, str]) -> bool:
-        """Evaluate each expression in turn, and set its variable. Returns whether all had a value."""
+    async def bind(self, scripts: Mapping[str, str]) -> None:
+        """Evaluate each expression in turn, and set its variable."""
         values = {name: await self.evaluate(source) for name, source in scripts.items()}
         self._variables |= {name: "undefined" if value is None else value for name, value in values.items()}
-        return None not in values.values()
 
     async def aclose(self) -> None:
         process, self._process = self._process, None

@@ -1,4 +1,5 @@
 // What a script finds defined, as in Maestro. The value of this file is the function that runs one script.
+// That returns a function for the script's outcome, to be called once its promises have had their turn.
 ((host) => {
   const { parse, stringify } = JSON;
   const MAX_LOG_LINES = 100;
@@ -11,6 +12,8 @@
   }
 
   function asText(value) {
+    if (typeof value === "function") return "[object Function]";
+    if (value instanceof Promise) return "[object Promise]";
     const isData = Array.isArray(value) || (value && typeof value === "object" && value.toString === {}.toString);
     return isData ? stringify(value) : String(value);
   }
@@ -59,11 +62,17 @@
     for (const [name, value] of Object.entries({ ...variables, ...builtIn })) Reflect.set(globalThis, name, value);
     Object.assign(builtIn.maestro, maestro);
     logged = [];
+    let outcome;
+    const fail = (error) => {
+      outcome = { error: asText(error), stack: String(error?.stack), hostCall: error?.hostCall };
+    };
     try {
       const value = evaluate(source);
-      return stringify({ logged, value: wantsValue && value !== undefined ? asText(value) : null });
+      outcome = { value: wantsValue && value !== undefined ? asText(value) : null };
+      if (value instanceof Promise) value.catch(fail);
     } catch (error) {
-      return stringify({ logged, error: asText(error), stack: String(error?.stack), hostCall: error?.hostCall });
+      fail(error);
     }
+    return () => stringify({ logged, ...outcome });
   };
 })(globalThis.host);

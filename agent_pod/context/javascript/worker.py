@@ -42,7 +42,10 @@ def main() -> None:
         # The signal ends the process wherever it is, in a regular expression too, and even if its parent has died.
         signal.setitimer(signal.ITIMER_PROF, json.loads(request)["seconds"])
         try:
-            _write(run(request))
+            outcome = run(request)
+            while context.execute_pending_job():
+                pass
+            _write(outcome())
         except quickjs.JSException:  # There was no memory left in which to report the script's own error.
             _write(json.dumps({"logged": [], "error": "InternalError: out of memory", "stack": ""}))
 

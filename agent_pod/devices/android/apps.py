@@ -4,11 +4,13 @@ import asyncio
 import time
 from urllib.parse import urlsplit
 
+from agent_pod.devices.android import packages
 from agent_pod.devices.android.adb_connection import AdbConnection, shell_command
 from agent_pod.devices.android.adb_server import is_loopback
 from agent_pod.devices.android.apk import ACTION_MAIN, PHONE_LAUNCHER, TV_LAUNCHER
 from agent_pod.devices.android.dumpsys import find_error_line, parse_components, parse_foreground
 from agent_pod.devices.android.intents import intent_extras, launcher_activity, package_of, resolve_package
+from agent_pod.devices.android.keys import KEY_CODES
 from agent_pod.devices.android.logcat import Logcat
 from protocol.actions import Launch
 from protocol.errors import BadInput, DeviceError
@@ -19,6 +21,7 @@ _LAUNCHER_FLAGS = 0x10200000  # NEW_TASK and RESET_TASK_IF_NEEDED: a running app
 _FLAG_TASK_ON_HOME = 0x4000  # When the task ends, the home screen shows, and not whichever app was used last.
 _FRONT_SECONDS = 10
 _START_SECONDS = 45
+_KILL_SECONDS = 12  # Android may take ten to stop an activity that has left the front.
 
 
 async def foreground_activity(adb: AdbConnection) -> str:
@@ -121,6 +124,27 @@ class AndroidApps:
         entries = [entry for listing in await self._launcher_entries() for entry in listing]
         if error_line := find_error_line(await self._adb.run("am", "force-stop", resolve_package(app, entries))):
             raise DeviceError(f"{app} could not be stopped: {error_line}")
+
+    async def kill(self, package: str) -> None:
+        """End the app's process, but keep its task. `am kill` silently spares an app that is in use."""
+        if package_of(await foreground_activity(self._adb)) == package:
+            await self._adb.run("input", "keyevent", KEY_CODES["home"])
+        deadline = time.monotonic() + _KILL_SECONDS
+        doomed = await self._process_ids(package)
+        while doomed & await self._process_ids(package):  # Android may start a new process for a service.
+            if time.monotonic() > deadline:
+                message = f"Android would not kill the process of {package}, so its recovery cannot be tested."
+                raise DeviceError(message, "End its foreground service first, or use stopApp.", cause="unsupported")
+            await self._adb.run("am", "kill", package)
+            await asyncio.sleep(0.2)
+
+    async def _process_ids(self, package: str) -> set[str]:
+        return set(filter(str.isdigit, (await self._adb.run("pidof", package)).split()))
+
+    async def clear(self, package: str) -> None:
+        """Clear an app's data. One that is not installed has none."""
+        if await packages.install_path(self._adb, package):
+            await packages.clear_data(self._adb, package)
 
     async def open_url(self, url: str, package: str | None) -> None:
         """Open a URL in the app under test if it handles it, or else in the browser."""

@@ -108,6 +108,9 @@ class AndroidDevice:
             if not self._log.failed:
                 raise
 
+    async def is_on(self, mode: actions.Mode) -> bool:
+        return await (self._settings.is_in_dark_mode() if mode == "dark" else self._settings.is_in_airplane_mode())
+
     async def drain(self) -> DrainedLogs:
         await self._reader.wait_for_reaction()  # The last action may have changed the screen and be about to crash.
         await self._log.catch_up()
@@ -193,12 +196,19 @@ class AndroidDevice:
                 await self._input(lambda driver: driver.select_all())
             case actions.Reload():
                 await self._reload()
-            case actions.Rotate(orientation):
-                await self._rotate(orientation)
+            case actions.Rotate():
+                await self._rotate(action)
             case actions.SetOnline(online):
                 await self._command(lambda: self._target.network.set_online(online))
             case actions.SetPermission():
                 await self._set_permission(action)
+            case actions.SetPermissions():
+                await self._command(lambda: self._target.permissions.set_several(action))
+            case actions.SetMode(mode, on):
+                switch = self._settings.set_dark_mode if mode == "dark" else self._target.network.set_airplane_mode
+                await self._command(lambda: switch(on))
+            case actions.AddMedia(path, name):
+                await self._settings.add_media(path, name)
             case actions.Hover() | actions.ChooseFile() | actions.SetClock():
                 raise DeviceError("Only a desktop browser can hover, upload or set the clock.", cause="unsupported")
             case actions.Swipe(start, end, duration_ms):
@@ -222,11 +232,15 @@ class AndroidDevice:
                 await self._command(lambda: self._launch(action))
             case actions.StopApp(app):
                 await self._command(lambda: self._stop(app))
+            case actions.KillApp(app):
+                await self._command(lambda: self._kill(app))
+            case actions.ClearState(app=str() as app) if app != self._target.package:
+                await self._command(lambda: self._apps.clear(app))
             case actions.ClearState():
                 await self._command(self._target.clear)
-            case actions.OpenUrl(url):
+            case actions.OpenUrl(url, in_browser):
                 whole = url if ":" in url.partition("/")[0] else urljoin(self._target.url or "", url)
-                await self._command(lambda: self._apps.open_url(whole, self._target.package))
+                await self._command(lambda: self._apps.open_url(whole, None if in_browser else self._target.package))
             case actions.SetLocation(latitude, longitude):
                 await self._command(lambda: self._settings.set_location(latitude, longitude))
             case _:
@@ -288,10 +302,10 @@ class AndroidDevice:
             raise DeviceError("On Android, only a page in Chrome can be reloaded.", remedy, cause="unsupported")
         await self._input(lambda driver: driver.press_key(F5))
 
-    async def _rotate(self, orientation: actions.Orientation) -> None:
+    async def _rotate(self, action: actions.Rotate) -> None:
         """Wait for the turn. An app may be locked upright by design, so the next screen only warns of that."""
         self._will_not_rotate.clear()
-        await self._command(lambda: self._settings.rotate(orientation))
+        await self._command(lambda: self._settings.rotate(action.orientation, action.upside_down))
         deadline = monotonic() + _ROTATE_SECONDS
         while self._is_turned_wrongly(await self._reader.read_stable()):
             if monotonic() > deadline:
@@ -329,6 +343,10 @@ class AndroidDevice:
         if action.app is None and self._target.url:
             await self._apps.open_url(self._target.url, self._target.package)
 
+    async def _kill(self, app: str | None) -> None:
+        package = app or self._target.package
+        await (self._apps.kill(package) if package else self._stop(None))
+
     async def _stop(self, app: str | None) -> None:
         app = app or self._target.package
         if app is None and self._target.url:
@@ -341,7 +359,7 @@ class AndroidDevice:
 def _leaves_app(action: actions.Action) -> bool:
     if isinstance(action, actions.PressKey):
         return action.key in ("home", "recents")
-    return isinstance(action, actions.StopApp | actions.ClearState)
+    return isinstance(action, actions.StopApp | actions.KillApp | actions.ClearState)
 
 
 def _without_app(screen: Screen) -> Screen:

@@ -34,6 +34,14 @@ KEY_CODES: dict[KeyName, int] = {
     "media_previous": 88,
     "media_rewind": 89,
     "media_fast_forward": 90,
+    "remote_button_a": 96,
+    "remote_button_b": 97,
+    "remote_system_navigation_up": 280,
+    "remote_system_navigation_down": 281,
+    "remote_tv_input": 178,
+    "remote_tv_input_hdmi_1": 243,
+    "remote_tv_input_hdmi_2": 244,
+    "remote_tv_input_hdmi_3": 245,
 }
 LETTER_A = 29
 LETTER_V = 50

@@ -29,6 +29,13 @@ class AndroidNetwork:
         self._settings = settings
         self._reverse_ports = reverse_ports
 
+    async def set_airplane_mode(self, on: bool) -> None:
+        """A device that is in that mode already is left as it is, whatever its network."""
+        if await self._settings.is_in_airplane_mode() != on:
+            if not on:
+                await self._settings.leave_airplane_mode()
+            await self.set_online(not on)
+
     async def set_online(self, online: bool) -> None:
         if online:
             await self._settings.restore_radios()

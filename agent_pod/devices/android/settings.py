@@ -4,6 +4,8 @@ import asyncio
 import logging
 import re
 from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
 
 from agent_pod.devices.android.adb_connection import AdbConnection, shell_command
 from agent_pod.devices.android.dumpsys import DisplaySize, find_error_line
@@ -19,6 +21,9 @@ _ANIMATION_SCALES = ("window_animation_scale", "transition_animation_scale", "an
 _SCREEN_TIMEOUT_MS = 30 * 60 * 1000  # A model may think for longer than a screen stays on.
 _CHROME_FLAGS_FILE = "/data/local/tmp/chrome-command-line"
 _CHROME_FLAGS = "chrome --disable-fre --no-first-run --no-default-browser-check"
+_AIRPLANE_MODE = ("cmd", "connectivity", "airplane-mode")
+_NIGHT_MODE = ("cmd", "uimode", "night")
+_MEDIA_FOLDER = "/sdcard/Pictures/Tapproof"  # A folder of its own, so that no picture of the owner's is replaced.
 _PROVIDERS = ("gps", "network", "fused")
 ALLOW_CONTROL_REMEDY = (
     'In Developer options, turn on "USB debugging (Security settings)" or "Disable permission monitoring", '
@@ -38,6 +43,8 @@ class AndroidSettings:
         self._upright: Orientation = "portrait"
         self._radios_back_on: list[str] = []
         self.rotation: Orientation | None = None  # What the run asked for.
+        self._upside_down = False
+        self._dark_mode_is_set = False
 
     async def undo_leftovers(self) -> None:
         lines = (await self._adb.run("cat", UNDO_FILE)).splitlines()
@@ -85,29 +92,30 @@ class AndroidSettings:
         if display.font_scale is not None:
             await self._put_display({("system", "font_scale"): str(display.font_scale)})
         if rotation := self.rotation or display.rotation:
-            await self.rotate(rotation)
-        if display.dark_mode is not None:
-            await self._set_night("yes" if display.dark_mode else "no")
+            await self.rotate(rotation, self._upside_down)
+        if display.dark_mode is not None and not self._dark_mode_is_set:
+            await self.set_dark_mode(display.dark_mode)
         if display.locale is not None:
             await self.set_locale(package, display.locale)
 
-    async def rotate(self, rotation: Orientation) -> None:
+    async def rotate(self, rotation: Orientation, upside_down: bool) -> None:
         self.rotation = rotation
+        self._upside_down = upside_down
+        quarter_turns = (0 if rotation == self._upright else 1) + (2 if upside_down else 0)
         self._rotation_lock["system", "accelerometer_rotation"] = "0"
-        self._rotation_lock["system", "user_rotation"] = "0" if rotation == self._upright else "1"
+        self._rotation_lock["system", "user_rotation"] = str(quarter_turns)
         await self._put_display(self._rotation_lock)
 
     async def turn_radios_off(self) -> str:
         """Returns the device's error line, or "". Wi-Fi is switched too, as it can stay on in airplane mode."""
-        airplane_mode = ("cmd", "connectivity", "airplane-mode")
         changes = []
         back_on = []
         if (await self._adb.run("settings", "get", "global", "wifi_on")).strip() in ("1", "2"):
             changes.append(shell_command("svc", "wifi", "disable"))
             back_on.append(shell_command("svc", "wifi", "enable"))
-        if (await self._adb.run(*airplane_mode)).strip() != "enabled":
-            changes.append(shell_command(*airplane_mode, "enable"))
-            back_on.insert(0, shell_command(*airplane_mode, "disable"))
+        if not await self.is_in_airplane_mode():
+            changes.append(shell_command(*_AIRPLANE_MODE, "enable"))
+            back_on.insert(0, shell_command(*_AIRPLANE_MODE, "disable"))
         self._radios_back_on += back_on
         return await self._change(changes, back_on) if changes else ""
 
@@ -115,6 +123,24 @@ class AndroidSettings:
         if self._radios_back_on:
             await self._adb.shell("; ".join(self._radios_back_on))
             self._radios_back_on = []
+
+    async def is_in_airplane_mode(self) -> bool:
+        return (await self._adb.run(*_AIRPLANE_MODE)).strip() == "enabled"
+
+    async def leave_airplane_mode(self) -> None:
+        """Also if it was on before the run."""
+        await self.restore_radios()
+        if await self.is_in_airplane_mode():
+            await self._change([shell_command(*_AIRPLANE_MODE, "disable")], [shell_command(*_AIRPLANE_MODE, "enable")])
+
+    async def add_media(self, file: Path, name: str) -> None:
+        path = f"{_MEDIA_FOLDER}/{name}"
+        intent = ("-a", "android.intent.action.MEDIA_SCANNER_SCAN_FILE", "-d", f"file://{quote(path)}")
+        scan = shell_command("am", "broadcast", *intent)
+        await self._change([shell_command("mkdir", "-p", _MEDIA_FOLDER)], [shell_command("rm", "-f", path), scan])
+        await self._adb.push(file, path)
+        if error_line := find_error_line((await self._adb.shell(scan)).text):
+            raise DeviceError(f"The device did not add {name} to its gallery: {error_line}", cause="unsupported")
 
     async def set_permissions(self, package: str, names: Sequence[str], granted: bool) -> None:
         verb, opposite = ("grant", "revoke") if granted else ("revoke", "grant")
@@ -159,12 +185,24 @@ class AndroidSettings:
                 f"The device refused a mock location: {error_line}", ALLOW_CONTROL_REMEDY, cause="unsupported"
             )
 
-    async def _set_night(self, mode: str) -> None:
-        night = ("cmd", "uimode", "night")
-        before = re.search(r"Night mode: (\w+)", await self._adb.run(*night))
-        if before and before[1] != mode:
-            await self._change([shell_command(*night, mode)], [shell_command(*night, before[1])])
-        if f"Night mode: {mode}" not in await self._adb.run(*night):
+    async def is_in_dark_mode(self) -> bool:
+        mode = await self._night_mode()
+        if mode not in ("yes", "no"):
+            remedy = "It may follow a schedule. Use setDarkMode first."
+            raise DeviceError("This device does not say whether it is in dark mode.", remedy, cause="unsupported")
+        return mode == "yes"
+
+    async def _night_mode(self) -> str | None:
+        found = re.search(r"Night mode: (\w+)", await self._adb.run(*_NIGHT_MODE))
+        return found[1] if found else None
+
+    async def set_dark_mode(self, dark: bool) -> None:
+        self._dark_mode_is_set = True
+        mode = "yes" if dark else "no"
+        before = await self._night_mode()
+        if before and before != mode:
+            await self._change([shell_command(*_NIGHT_MODE, mode)], [shell_command(*_NIGHT_MODE, before)])
+        if await self._night_mode() != mode:
             remedy = "Set it in the device's own settings, and leave `dark_mode` out."
             raise DeviceError("This device does not let adb switch dark mode.", remedy, cause="unsupported")
 

@@ -31,7 +31,13 @@ LOAD_SECONDS = 30
 PICKER_SECONDS = 1.5
 LEAVE_PAGE_TEXT = "Leave site?\nChanges you made may not be saved."
 _LOADS = (
-    actions.Launch | actions.OpenUrl | actions.PullToRefresh | actions.Reload | actions.StopApp | actions.ClearState
+    actions.Launch
+    | actions.OpenUrl
+    | actions.PullToRefresh
+    | actions.Reload
+    | actions.StopApp
+    | actions.ClearState
+    | actions.KillApp
 )
 
 
@@ -94,6 +100,9 @@ class BrowserDevice:
             await self._on_timeout()
         except CdpError as error:
             await self._on_error(error)
+
+    async def is_on(self, mode: actions.Mode) -> bool:
+        return bool(self._tabs.display.dark_mode) if mode == "dark" else not self._tabs.online
 
     async def drain(self) -> DrainedLogs:
         # The page's answer comes after all that it has reported so far.
@@ -227,14 +236,22 @@ class BrowserDevice:
                 await keyboard.select_all(tab)
             case actions.Reload():
                 await self._open(tab, tab.url, must_load=False, reload=True)
-            case actions.Rotate(orientation):
-                await self._tabs.rotate(orientation)
+            case actions.Rotate(orientation, upside_down):
+                await self._tabs.rotate(orientation, upside_down)
             case actions.SetOnline(online):
-                await self._tabs.context.configure(settings.network(online))
+                await self._tabs.set_online(online)
+            case actions.SetMode(mode, on):
+                await (self._tabs.set_dark_mode(on) if mode == "dark" else self._tabs.set_online(not on))
+            case actions.AddMedia():
+                raise DeviceError(
+                    "A browser has no gallery.", "Put this under `platform: Android`.", cause="unsupported"
+                )
             case actions.SetClock(moment):
                 await settings.set_clock(self._tabs.context, moment)
             case actions.SetPermission(permission, granted):
                 await settings.set_permission(self._tabs.context, permission, granted)
+            case actions.SetPermissions(permissions):
+                await settings.set_permissions(self._tabs.context, permissions)
             case actions.Swipe(start, end, duration_ms):
                 await input.swipe(tab, start, end, duration_ms / 1000)
             case actions.Drag(start, end):
@@ -254,12 +271,17 @@ class BrowserDevice:
                 await keyboard.press(tab, key)
             case actions.DismissKeyboard():
                 await tab.frame.call_in_focus("blur")
-            case actions.Launch(app=str() as app) | actions.StopApp(app=str() as app):
+            case (
+                actions.Launch(app=str() as app)
+                | actions.StopApp(app=str() as app)
+                | actions.KillApp(app=str() as app)
+                | actions.ClearState(app=str() as app)
+            ):
                 raise DeviceError(f"A browser has no app {app!r}.", "Use Open with an address.", cause="unsupported")
             case actions.Launch(restart=restart):
                 if self._url and (restart or tab.url == "about:blank"):
                     await self._open(await self._stop(), self._url, must_load=True)
-            case actions.StopApp():
+            case actions.StopApp() | actions.KillApp():
                 await self._stop()
             case actions.ClearState():
                 await self._tabs.renew()
@@ -267,7 +289,7 @@ class BrowserDevice:
                 base = tab.url if tab.url.startswith("http") else self._url
                 await self._open(tab, check_web_address(urljoin(base or "", url)), must_load=False)
             case actions.SetLocation(latitude, longitude):
-                await self._tabs.context.configure(settings.location(latitude, longitude))
+                await self._tabs.emulate(settings.location(latitude, longitude))
             case _:
                 assert_never(action)
 

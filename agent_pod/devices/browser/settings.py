@@ -1,9 +1,10 @@
 """What the browser tells a page about its device: screen, language, time, place, network and permissions."""
 
+import asyncio
 import json
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from agent_pod.devices.browser.context import BrowserContext, Command
@@ -43,9 +44,11 @@ def phone(profile: BrowserProfile, display: Display, version: str) -> Iterator[C
         yield "Page.setFontSizes", {"fontSizes": {"standard": round(DEFAULT_FONT_SIZE * display.font_scale)}}
 
 
-def screen(profile: BrowserProfile) -> Command:
+def screen(profile: BrowserProfile, upside_down: bool = False) -> Command:
     width, height = profile.size
-    turn = {"type": "landscapePrimary", "angle": 90} if width > height else {"type": "portraitPrimary", "angle": 0}
+    shape, angle = ("landscape", 90) if width > height else ("portrait", 0)
+    side, further = ("Secondary", 180) if upside_down else ("Primary", 0)
+    turn = {"type": shape + side, "angle": angle + further}
     size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height}
     metrics = {"mobile": True, "deviceScaleFactor": profile.density, "screenOrientation": turn}
     return "Emulation.setDeviceMetricsOverride", size | metrics
@@ -86,3 +89,9 @@ async def set_permission(context: BrowserContext, permission: Permission, grante
         raise DeviceError(f"A web page has no {permission} permission.", cause="unsupported")
     setting = {"permission": {"name": _PERMISSIONS[permission]}, "setting": "granted" if granted else "denied"}
     await context.send("Browser.setPermission", setting)
+
+
+async def set_permissions(context: BrowserContext, granted: Sequence[tuple[str, bool]]) -> None:
+    """By Maestro's names. One that a page does not have is passed over."""
+    wanted = {one: allowed for name, allowed in granted for one in _PERMISSIONS if name in (one, "all")}
+    await asyncio.gather(*(set_permission(context, permission, allowed) for permission, allowed in wanted.items()))

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from agent_pod.devices.browser import settings
 from agent_pod.devices.browser.browser import Browser
 from agent_pod.devices.browser.cdp import CdpError, CdpSession, Params
-from agent_pod.devices.browser.context import BrowserContext
+from agent_pod.devices.browser.context import BrowserContext, Command
 from agent_pod.devices.browser.frames import WORLD_NAME, Target, main_world_script, reader_script
 from agent_pod.devices.browser.mocks import MockRouter
 from agent_pod.devices.browser.network import NetworkMonitor
@@ -54,7 +54,9 @@ class Tabs:
         self.may_ask_before_leaving = False  # A step that opens another page has given the answer already.
         self.mocks = MockRouter(network)
         self.profile = profile
-        self._first_profile = profile
+        self.display = setup.display
+        self.online = True
+        self._emulated: dict[str, Command] = {}  # What steps have changed. Clearing the page's data keeps it.
         self._browser = browser
         self._setup = setup
         self._network = network
@@ -72,13 +74,13 @@ class Tabs:
         return self._context
 
     async def open(self) -> None:
-        self.profile = self._first_profile
         context = self._context = await BrowserContext.open(self._browser, self._setup.proxy)
         context.on_target = self._on_target
         self._browser.cdp.on("Browser.downloadWillBegin", self._network.note_download)
         context.send("Browser.setDownloadBehavior", {"behavior": "deny", "eventsEnabled": True})
         context.send(*settings.first_permissions(self._setup.grant_permissions))
-        await context.configure(*settings.phone(self.profile, self._setup.display, self._browser.version))
+        await context.configure(*settings.phone(self.profile, self.display, self._browser.version))
+        await context.configure(*self._emulated.values())
         await context.add_script(main_world_script())
         await context.add_script(reader_script(), WORLD_NAME)
         await self.mocks.attach(context)
@@ -103,10 +105,22 @@ class Tabs:
             self._browser.cdp.off("Browser.downloadWillBegin", self._network.note_download)
             await context.close()
 
-    async def rotate(self, orientation: Orientation) -> None:
+    async def emulate(self, command: Command) -> None:
+        self._emulated[command[0]] = command
+        await self.context.configure(command)
+
+    async def set_online(self, online: bool) -> None:
+        self.online = online
+        await self.emulate(settings.network(online))
+
+    async def set_dark_mode(self, dark: bool) -> None:
+        self.display = self.display.model_copy(update={"dark_mode": dark})
+        await self.emulate(settings.color_scheme(self.display))
+
+    async def rotate(self, orientation: Orientation, upside_down: bool) -> None:
         width, height = sorted(self.profile.size, reverse=orientation == "landscape")
         self.profile = replace(self.profile, size=(width, height))
-        await self.context.configure(settings.screen(self.profile))
+        await self.emulate(settings.screen(self.profile, upside_down))
 
     async def check_alive(self) -> None:
         """By asking: a dying browser fails its calls, in many ways, before it is known to be disconnected."""

@@ -29,6 +29,11 @@ MAX_READ_ATTEMPTS = 4
 MIN_KEYS_PER_SECOND = 10  # For the timeout. WebDriverAgent aims for 60.
 _TYPED_KEYS = {"enter": "\n", "search": "\n", "tab": "\t", "backspace": "\b", "space": " "}
 _SAFARI_ERROR = re.compile(r"(?i)safari can(not|.t) open the page")
+NO_GRANTS = "iOS cannot grant permissions ahead. If the app asks, tap the alert's button."
+_UPSIDE_DOWN = {
+    "portrait": "UIA_DEVICE_ORIENTATION_PORTRAIT_UPSIDEDOWN",
+    "landscape": "UIA_DEVICE_ORIENTATION_LANDSCAPERIGHT",
+}
 _BUTTONS = {"volume_up": "volumeUp", "volume_down": "volumeDown"}
 
 
@@ -93,14 +98,19 @@ class IosDevice:
                 await self._touch("/wda/touchAndHold", point, duration=seconds or 1)
             case act.Pinch(area, zoom_in):
                 await self._swipe(gestures.pinch(clear_of_keyboard(area, await self._last_screen()), zoom_in))
-            case act.Rotate(orientation):
-                await self._rotate(orientation)
+            case act.Rotate():
+                await self._rotate(action)
             case act.Hover() | act.ChooseFile() | act.SelectAll() | act.Reload():
                 remedy = "Use the app's own controls."
                 raise DeviceError("iOS cannot hover, upload, select all text or reload.", remedy, cause="unsupported")
             case act.SetOnline() | act.SetClock() | act.SetPermission():
                 remedy = "Set it on the phone before the run."
                 raise DeviceError("iOS cannot set the network, the clock or a permission.", remedy, cause="unsupported")
+            case act.SetPermissions(granted) if all(allowed for _, allowed in granted):
+                self._notices.append(Notice("device", NO_GRANTS))
+            case act.SetPermissions() | act.SetMode() | act.AddMedia():
+                message = "iOS cannot deny a permission, switch dark or airplane mode, or add to the gallery."
+                raise DeviceError(message, "Do it on the phone before the run.", cause="unsupported")
             case act.Swipe(start, end, duration_ms):
                 await self._swipe(gestures.swipe(start, end, duration_ms), duration_ms / 1000)
             case act.Drag(start, end):
@@ -121,7 +131,7 @@ class IosDevice:
             case act.Launch():
                 self._notices += await self._apps.new_crashes()  # After a restart, an earlier crash could not be seen.
                 await self._apps.launch(action)
-            case act.StopApp(app):
+            case act.StopApp(app) | act.KillApp(app):
                 self._notices += await self._apps.new_crashes()
                 await self._apps.stop(app)
             case act.OpenUrl(url):
@@ -201,10 +211,12 @@ class IosDevice:
         timeout = self._wda.timeout + more.get("duration", 0)
         await self._wda.command("POST", route, {"x": point.x, "y": point.y, **more}, timeout=timeout)
 
-    async def _rotate(self, orientation: act.Orientation) -> None:
+    async def _rotate(self, action: act.Rotate) -> None:
+        orientation = action.orientation
+        name = _UPSIDE_DOWN[orientation] if action.upside_down else orientation.upper()
         self.orientation_before = self.orientation_before or await self._wda.call("GET", "/orientation")
         try:
-            await self._wda.call("POST", "/orientation", {"orientation": orientation.upper()})
+            await self._wda.call("POST", "/orientation", {"orientation": name})
         except WdaError:  # An app may be locked upright by design.
             self._notices.append(Notice("device", f"iOS would not change the rotation to {orientation}."))
 

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from agent_pod.devices.ios.apps import SAFARI, SPRINGBOARD
-from agent_pod.devices.ios.device import IosDevice
+from agent_pod.devices.ios.device import NO_GRANTS, IosDevice
 from agent_pod.devices.ios.wda import HttpMethod, WdaClient, WdaError, required_field
 from agent_pod.devices.shield import run_to_completion
 from protocol.device import Device, DeviceInfo, DeviceSetup
@@ -116,7 +116,7 @@ def _unsupported_setup_warnings(setup: DeviceSetup, about: dict[str, Any]) -> li
     if (setup.app or setup.url) and setup.reset != "none":
         warnings.append(f"iOS cannot do `reset: {setup.reset}`, so the app keeps its data from earlier runs.")
     if setup.app and setup.grant_permissions:
-        warnings.append("iOS cannot grant permissions ahead. If the app asks, tap the alert's button.")
+        warnings.append(NO_GRANTS)
     if setup.display.font_scale is not None:
         warnings.append("iOS cannot set the font scale. Set it in Settings, under Display & Brightness.")
     if setup.display.locale and not setup.app:

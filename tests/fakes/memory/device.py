@@ -153,7 +153,9 @@ class MemoryDevice:
                 self.unseen_actions.append(action)
             case actions.Rotate() | actions.SetOnline() | actions.SetClock() | actions.SetPermission():
                 self.unseen_actions.append(action)
-            case actions.StopApp(app=None):
+            case actions.SetPermissions():
+                pass
+            case actions.StopApp(app=None) | actions.KillApp(app=None):
                 self._show(None)
             case actions.ClearState():
                 self._storage.clear()

@@ -27,6 +27,7 @@ _ROLES = {
     '{"questions"': "reviewer",
     '{"summary"': "reporter",
     '"element": 7}': "finder",
+    '"extracted_text"': "extractor",
     '{"x": 120': "locator",
 }
 

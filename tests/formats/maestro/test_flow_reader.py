@@ -31,7 +31,7 @@ def problems(commands, **options):
             "launchApp: {clearState: true, clearKeychain: true}",
             ["Clear the keychain", "Clear the app's data", "Launch the app"],
         ),
-        ("killApp", ["Stop the app"]),
+        ("killApp", ["Kill the app's process"]),
         ("tapOn: 0123", ['Tap "0123"']),
         ("tapOn: {id: add, index: 1, enabled: false}", ["Tap id:add (not enabled, index 1)"]),
         ("tapOn: {text: Add, rightOf: {text: Mug}, repeat: 3}", ['Tap "Add" right of "Mug" 3 times']),
@@ -90,11 +90,30 @@ def test_launch_arguments_keep_their_types():
     assert not step.command.restart
 
 
-def test_permissions_are_all_or_none():
-    assert read("- launchApp: {permissions: {all: allow, camera: allow}}")["grant_permissions"]
-    denied = "- launchApp: {clearState: true, permissions: {all: deny}}"
-    assert not read(denied)["grant_permissions"]
-    assert problems(f"{denied}\n- launchApp")[0].startswith("flow.yaml:4: ")
+def test_only_a_command_changes_permissions_and_a_launch_allows_all_by_default():
+    assert not read("- back")["grant_permissions"]
+    plain, chosen = steps("- launchApp\n- launchApp: {permissions: {camera: deny}}")
+    assert (plain.command.permissions, chosen.command.permissions) == ((("all", "allow"),), (("camera", "deny"),))
+
+
+@pytest.mark.parametrize(
+    ("commands", "remark"),
+    [
+        ("- swipe: {from: A, start: '1, 1', end: '9, 9'}", "from: is ignored"),
+        ("- back\n---\n- tapOn: A", "never run"),
+        ("- runFlow: {env: {my-name: x}, commands: [back]}", "my-name has no effect"),
+        ("- launchApp: {permissions: {camera: alow}}", "denies"),
+        ("- setDarkMode: {value: enabled, when: x}", "when: is ignored"),
+    ],
+)
+def test_what_maestro_passes_over_gets_a_remark(commands, remark):
+    journey = read(commands)["journey"]
+    assert (len(journey.steps), remark in journey.remarks[0]) == (1, True)
+
+
+def test_numbers_out_of_range_are_taken_as_maestro_takes_them():
+    wait, tap = steps("- extendedWaitUntil: {visible: A, timeout: 99999999}\n- tapOn: {text: A, repeat: -1, delay: -5}")
+    assert (wait.timeout, tap.command.times) == (3600, 1)
 
 
 @pytest.mark.parametrize(
@@ -181,7 +200,7 @@ def test_what_maestro_ignores_gets_a_remark():
     ("command", "message"),
     [
         ("runScript: ${A}.js", "named by a variable"),
-        ("assertScreenshot: a.png", "not supported"),
+        ("assertScreenshot: {path: a, thresholdPercentage: high}", "from 0 to 100"),
         ("tapon: A", "Did you mean 'tapOn'"),
         ("assertVisible: {text: A, enabeld: true}", "Did you mean 'enabled'"),
         ("assertVisible: {xpath: .a}", "'xpath' is not supported"),
@@ -197,9 +216,12 @@ def test_what_maestro_ignores_gets_a_remark():
         ("tapOn: {point: '150%, 5%'}", "not a point"),
         ("tapOn:\xa0A", "no-break space"),
         ("back: twice", "name: value"),
-        ("pressKey: TV Input", "not known"),
-        ("clearState: com.other", "own app"),
-        ("launchApp: {permissions: {all: allow, camera: deny}}", "or none"),
+        ("pressKey: Space", "not known"),
+        ("clearState: https://example.com", "never cleared"),
+        ("launchApp: {permissions: {camera: }}", "no value"),
+        ("setOrientation: sideways", "LANDSCAPE_LEFT"),
+        ("travel: {points: ['91, 0']}", "latitude"),
+        ("addMedia: [notes.txt]", "kinds of file"),
         ("openLink: file:///etc/passwd", "not opened"),
     ],
 )

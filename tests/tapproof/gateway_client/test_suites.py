@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
+from PIL import Image
 
 from skills.llm.settings import ModelSettings
 from tapproof.gateway_client.client import MAX_CONNECTIONS
@@ -16,6 +17,7 @@ from tests.agent_pod.replay.phrasebook import knowing
 from tests.fakes.models.endpoint import serve_model
 from tests.fakes.models.honest import honest
 from tests.fakes.phone.apk import build_apk
+from tests.support.site import serve_site
 from tests.support.waiting import until
 
 SECRET = "swordfish-9713"
@@ -191,3 +193,40 @@ async def test_a_named_device_gives_its_own_platform_to_a_journey_that_names_non
     rig.journey("fine")
     done = await rig.run("fine.yaml", "--device", "desk")
     assert (done.code, [run.spec.platform for run in named.runs], others[0].runs) == (0, ["web"], []), done.said
+
+
+async def test_a_maestro_flows_scripts_and_files_work_as_they_do_here(rig, start_pod, site, tmp_path):
+    api = site.route(lambda request: (200, "application/json", json.dumps({"pin": request.headers["X-Pin"]})))
+    flow = f"url: {site.page(PAGE)}\nenv: {{API: {api}}}\n---\n- launchApp\n"
+    script = "output.pin = json(http.get(API, {headers: {'X-Pin': MAESTRO_PASSWORD}}).body).pin\n"
+    signing_in = "- runScript: pin.js\n- tapOn: {id: pin}\n- inputText: ${output.pin}\n- tapOn: Log in\n"
+    files = {
+        "pin.js": script + "console.log(output.pin)",
+        "a.yaml": f"{flow}- startRecording: tour\n{signing_in}- assertVisible: Welcome\n- takeScreenshot: x/y/end",
+        "b.yaml": flow + "- assertScreenshot: ../work/${maestro.platform}.png",
+        "c.yaml": flow + "- evalScript: ${const all = []; for (;;) all.push(new Array(1e6).fill(1))}",
+    }
+    for name, text in files.items():
+        (rig.folder / name).write_text(text)
+    Image.new("RGB", (9, 9)).save(rig.folder / "web.png")
+    await rig.gateway.add_pod(await start_pod())
+    local = await rig.run("--out", tmp_path / "local", "--timeout", 3, at=False, MAESTRO_PASSWORD=SECRET)
+    remote = await rig.run("--out", tmp_path / "remote", "--timeout", 3, MAESTRO_PASSWORD=SECRET)
+    assert remote.verdicts == [("a", 1, "passed"), ("b", 1, "failed"), ("c", 1, "error")], remote.said
+    assert list(map(gist, remote.runs)) == list(map(gist, local.runs))
+    assert "out of memory" in remote.runs[2]["summary"]
+    assert (
+        remote.runs[0]["files"] == local.runs[0]["files"] == ["takeScreenshot/x/y/end.png", "startRecording/tour.mp4"]
+    )
+    written = files_in(tmp_path / "remote")
+    assert all(written[f"{remote.runs[0]['id']}/{name}"] for name in remote.runs[0]["files"])
+    assert not any(SECRET.encode() in content for content in written.values())
+
+
+async def test_a_maestro_script_obeys_a_pods_address_policy(rig, start_pod, site):
+    await rig.gateway.add_pod(await start_pod(env={"ALLOWED_TARGETS": f"127.0.0.1:{site.port}"}))
+    with serve_site() as other:
+        script = f"${{http.get('{other.route('private')}')}}"
+        (rig.folder / "a.yaml").write_text(f"url: {site.page(PAGE)}\n---\n- launchApp\n- evalScript: {script}")
+        (run,) = (await rig.run()).runs
+    assert (run["status"], "not an allowed target" in run["summary"], other.requests) == ("error", True, [])

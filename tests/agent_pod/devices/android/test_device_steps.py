@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from agent_pod.devices.android import network, u2_driver
+from agent_pod.devices.android import apps, network, u2_driver
 from protocol import actions
 from protocol.device import DeviceSetup
 from protocol.errors import DeviceError
@@ -92,3 +92,17 @@ async def test_what_cannot_be_done_is_an_error(start_phone, launch, monkeypatch)
 def test_a_phone_that_adb_reaches_over_wifi_is_never_taken_offline():
     serials = ["192.168.1.9:5555", "adb-R5CT-x1._adb-tls-connect._tcp", "emulator-5554", "R5CT", "127.0.0.1:5555"]
     assert list(map(network.may_be_on_wifi, serials)) == [True, True, False, False, False]
+
+
+async def test_media_is_in_the_gallery_and_a_process_that_survives_is_an_error(
+    start_phone, host_for, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(apps, "_KILL_SECONDS", 1)
+    phone = start_phone(apps=[APP], faults=["foreground_service"])
+    (tmp_path / "blob").write_bytes(b"picture")
+    async with host_for(phone).prepare(SETUP) as device:
+        await device.perform(actions.AddMedia(tmp_path / "blob", "it's #1.png"))
+        assert phone.gallery == {"/sdcard/Pictures/Tapproof/it's #1.png"}
+        await device.perform(actions.Launch())
+        with pytest.raises(DeviceError, match="would not kill"):
+            await device.perform(actions.KillApp())
