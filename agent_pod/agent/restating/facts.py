@@ -211,6 +211,9 @@ class FactReader:
         return any(2 * len(keys.intersection(screen)) >= len(keys) > 0 for screen in self._screens_with_it)
 
     def _missing(self) -> Finding | None:
+        value = self._fact.value
+        if value and not any(numbers_of(text_key(spell(value)))):
+            return None  # The words may say that it is gone: "Train has disappeared", or "is listed 0 times".
         if (self._quoted or self._says(vocabulary.LIST_VERBS)) and self._is_nowhere(self._text):
             return Finding(False, found=f'"{self._text}" is not on the screen')
         return None
