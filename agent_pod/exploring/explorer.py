@@ -16,14 +16,14 @@ from agent_pod.exploring.problems import without_origin
 from agent_pod.exploring.safety import SafetyRules
 from agent_pod.exploring.shrinking import Shrinker, journey_to
 from agent_pod.exploring.suite import SuiteWriter
-from agent_pod.exploring.trials import RunFromStart, Trials
+from agent_pod.exploring.trials import RunJourney, Trials
 from agent_pod.exploring.walk import Sighting, Walk
 from formats.explored_journeys import always_checks
 from protocol.device import Device
 from protocol.errors import AppFault, Cause, Undecided
 from protocol.exploration import Bug, Exploration, ExploreOptions
-from protocol.journey import Journey
 from protocol.screen_source import PageChanged
+from protocol.spec import RunSpec
 from viewer.formatting import pluralize
 
 if TYPE_CHECKING:
@@ -47,14 +47,13 @@ class Explorer:
 
     def __init__(
         self,
-        options: ExploreOptions,
-        setup: Journey,
-        run: RunFromStart,
+        spec: RunSpec,
+        run: RunJourney,
         device: Device,
         record: RunRecord,
         assistant: "Assistant | None",
     ) -> None:
-        self._options = options
+        options = self._options = spec.explore or ExploreOptions()
         self._record = record
         self._assistant = assistant
         self._platform = device.info.platform
@@ -62,7 +61,7 @@ class Explorer:
         self._seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
         self._always = always_checks(options)
         self._graph = ScreenGraph()
-        self._trials = Trials(run, device, setup, SafetyRules(options))
+        self._trials = Trials(run, device, spec, SafetyRules(options))
         self._walk = Walk(self._trials, self._graph, self._seed, self._always)
         self._bugs: list[Bug] = []  # One for each of the walk's sightings.
         self._suite: SuiteWriter | None = None

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from agent_pod.context.device_session import DeviceSession, StepHook
 from agent_pod.context.settling import wait_until_settled
@@ -16,29 +16,26 @@ from protocol.errors import AppFault, Cause, TapproofError, Undecided
 from protocol.exploration import ExploredJourney
 from protocol.journey import Journey, Step
 from protocol.result import RunResult
+from protocol.spec import RunSpec
 
 T = TypeVar("T")
 AfterSteps = Callable[[DeviceSession], Awaitable[None]]
+# Runs a journey as `tapproof run` would, but on the device as it is.
+RunJourney = Callable[[Journey, StepHook, AfterSteps | None], Awaitable[RunResult]]
 # After one of these, no later run would do better.
 _ENDS_ALL: tuple[Cause, ...] = ("internal", "device_lost", "device_unavailable", "lease_expired", "install_failed")
-
-
-class RunFromStart(Protocol):
-    """Resets the app, and runs a journey as `tapproof run` would. `then` goes on after its steps."""
-
-    async def __call__(
-        self, journey: Journey, hook: StepHook | None = None, then: AfterSteps | None = None
-    ) -> RunResult: ...
 
 
 class Trials:
     """Starts each run with the user's set-up, and keeps the safety rules in force after it."""
 
-    def __init__(self, run: RunFromStart, device: Device, setup: Journey, safety: SafetyRules) -> None:
+    def __init__(self, run: RunJourney, device: Device, spec: RunSpec, safety: SafetyRules) -> None:
         self.safety = safety
         self._run = run
         self._device = device
-        self._setup = setup
+        self._setup = spec.journey or Journey(steps=())
+        self._clears_data = spec.reset != "none" or spec.platform == "web"
+        self._is_used = False
 
     def journey_of(self, explored: ExploredJourney) -> Journey:
         return as_journey(explored, self._setup)
@@ -51,11 +48,29 @@ class Trials:
         self.safety.is_guarding = True
         session.on_password = lambda _: None  # What the explorer makes up is no secret.
 
-    async def _checked(self, journey: Journey, hook: StepHook | None, then: AfterSteps | None) -> RunResult:
-        self.safety.is_guarding = False
-        self.safety.held_back.clear()
+    async def _checked(
+        self, journey: Journey, guarded: Sequence[Step], hook: StepHook | None, then: AfterSteps | None
+    ) -> RunResult:
+        """Reset the app, and run the journey. The rules are lifted for all but the `guarded` steps."""
+
+        @asynccontextmanager
+        async def around(session: DeviceSession, device: Device, step: Step) -> AsyncIterator[None]:
+            if not any(step is own for own in guarded):
+                self.safety.is_guarding = False
+                yield
+                return
+            await self._guard(session)
+            await drop_requests(device, self.safety.is_dropped)  # A mutation may have put its own filter there.
+            async with hook(session, device, step) if hook else nullcontext():
+                yield
+
         await drop_requests(self._device, self.safety.is_dropped)
-        result = await self._run(journey, hook, then)
+        if self._is_used and self._clears_data:
+            await self._device.perform(ClearState())
+        self._is_used = True
+        self.safety.is_guarding = False  # Not earlier, since the last page may still have had a request to send.
+        self.safety.held_back.clear()
+        result = await self._run(journey, around, then)
         if result.status == "stopped":
             raise asyncio.CancelledError
         if result.cause in _ENDS_ALL:
@@ -77,9 +92,9 @@ class Trials:
                 if session.last_crash and session.info.platform == "web":  # A page that hangs cannot be drained.
                     await session.perform(ClearState())
 
-        result = await self._checked(self._setup, None, then)
+        result = await self._checked(self._setup, (), None, then)
         if not (outcomes or errors) and self.safety.origins:  # It has started before, so this may be chance.
-            result = await self._checked(self._setup, None, then)
+            result = await self._checked(self._setup, (), None, then)
         if errors:
             raise errors[0]
         if not outcomes:
@@ -90,20 +105,7 @@ class Trials:
 
     async def run(self, journey: Journey, hook: StepHook | None = None) -> RunResult:
         """Run a journey from `journey_of`."""
-        own_steps: Sequence[Step] = journey.steps
-
-        @asynccontextmanager
-        async def guarded(session: DeviceSession, device: Device, step: Step) -> AsyncIterator[None]:
-            if not any(step is own for own in own_steps):
-                self.safety.is_guarding = False
-                yield
-                return
-            await self._guard(session)
-            await drop_requests(device, self.safety.is_dropped)  # A mutation may have put its own filter there.
-            async with hook(session, device, step) if hook else nullcontext():
-                yield
-
-        return await self._checked(journey, guarded, None)
+        return await self._checked(journey, journey.steps, hook, None)
 
 
 def _own(cause: Cause | None) -> Cause:

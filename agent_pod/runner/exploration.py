@@ -11,7 +11,6 @@ from agent_pod.context.run_record import RunRecord
 from agent_pod.exploring.explorer import Explorer
 from agent_pod.exploring.trials import AfterSteps
 from agent_pod.runner.execution import RunEnvironment, RunExecution
-from protocol.actions import ClearState
 from protocol.device import Device, DeviceSetup
 from protocol.journey import Journey
 from protocol.result import Finding, RunResult
@@ -19,18 +18,14 @@ from protocol.screen import Notice
 from protocol.spec import RunSpec
 
 
-@dataclass
-class _ResettingHost:
-    """The `DeviceHost` of those runs. It clears the app's data between them, unless the user wants that kept."""
+@dataclass(frozen=True)
+class _PreparedHost:
+    """The `DeviceHost` of those runs. The explorer resets the app between them."""
 
     device: Device
-    is_used: bool = False
 
     @asynccontextmanager
     async def prepare(self, setup: DeviceSetup) -> AsyncIterator[Device]:
-        if self.is_used and (setup.reset != "none" or setup.platform == "web"):
-            await self.device.perform(ClearState())
-        self.is_used = True
         yield self.device
 
     async def aclose(self) -> None:
@@ -42,12 +37,11 @@ async def open_explorer(
     spec: RunSpec, secrets: Mapping[str, str], record: RunRecord, environment: RunEnvironment, device: Device
 ) -> AsyncIterator[Explorer]:
     """On exit, what the app logged during the walk becomes the run's findings, unless it is among the bugs."""
-    assert spec.explore and spec.journey
     findings: list[Finding] = []
-    host = _ResettingHost(device)
+    host = _PreparedHost(device)
     plain = spec.model_copy(update={"explore": None, "video": False, "audit": False})
 
-    async def run(journey: Journey, hook: StepHook | None = None, then: AfterSteps | None = None) -> RunResult:
+    async def run(journey: Journey, hook: StepHook, then: AfterSteps | None) -> RunResult:
         quiet = RunRecord(folder, record.redact, lambda _: None, pictures=False)
         quiet.mask = record.mask
         inner = replace(environment, host=lambda _: host, step_hook=hook, after_steps=then)
@@ -64,7 +58,7 @@ async def open_explorer(
         from agent_pod.exploring.assistant import Assistant
 
         assistant = Assistant(environment.models, spec, record)
-    explorer = Explorer(spec.explore, spec.journey, run, device, record, assistant)
+    explorer = Explorer(spec, run, device, record, assistant)
     with TemporaryDirectory(prefix="tapproof-explore-") as scratch:
         folder = Path(scratch)
         try:

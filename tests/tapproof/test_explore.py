@@ -96,3 +96,28 @@ def test_an_android_app_is_explored(tmp_path, start_phone, adb_server):
     ]
     assert any('Verify "Stored" is visible' in journey["steps"] for journey in found["journeys"])
     assert tapproof(tmp_path, "run", "out/bugs", "--device", phone.serial, **adb_server.env).returncode == 1
+
+
+@pytest.mark.full
+def test_a_page_that_hangs_is_a_bug_and_the_walk_goes_on(tmp_path):
+    html = (
+        """<p id=said></p><button onclick="for (;;);">Spin</button><button onclick="said.append('Hi')">Greet</button>"""
+    )
+    with serve_site() as site:
+        code, found = explore(tmp_path, "--url", site.page(html), "--max-actions", 6, "--no-suite")
+    assert code == 1
+    assert [(bug["kind"], bug["journey"]["steps"]) for bug in found["bugs"]] == [("hang", ['Tap "Spin"'])]
+    assert found["screens"][0]["tried"] == 2
+
+
+def test_no_form_is_submitted_and_nothing_is_written_on_a_site_that_is_not_local(tmp_path):
+    """The page is on loopback, under a name that the explorer does not count as local."""
+    html = """<form method=post action=/form><input aria-label=Name><button>Save</button></form>
+        <button onclick="fetch('/like', {method: 'POST'})">Like</button>
+        <button onclick="this.append('!')">Shout</button>"""
+    with serve_site() as site:
+        url = site.page(html, host="localhost.")
+        code, found = explore(tmp_path, "--url", url, "--max-actions", 8, "--no-suite")
+    assert code == 0
+    assert {method for method, *_ in site.requests} == {"GET"}
+    assert len([note for note in found["skipped"] if "not local" in note["reason"]]) == 3
