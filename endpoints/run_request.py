@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from endpoints import limits
 from endpoints.inline_journey import is_resolved, parse_inline_journey, pasted_journey, scalar_text
+from formats.explored_journeys import validate_exploration
 from formats.journey_reader import JourneyFile, task_as_journey
 from formats.secrets import Secrets, looks_secret
 from formats.spec_secrets import hide_secrets
@@ -75,7 +76,12 @@ def parse_run_request(
     env, secrets, names = _variables(given, guess=not (sent and is_resolved(sent[0])))
     try:
         with at_field("journey"):
-            file = parse_inline_journey(sent[0], env | secrets) if sent else _file_of_task(task or "")
+            if sent:
+                file = parse_inline_journey(sent[0], env | secrets)
+            elif "explore" in given and not (task or "").strip():
+                file = JourneyFile({"journey": Journey(steps=())})
+            else:
+                file = _file_of_task(task or "")
         return _assemble(backend, file, given, apks, notes, _Variables(env, secrets, names))
     except BadInput as error:
         raise _masked(error, secrets) from None
@@ -251,6 +257,9 @@ def _assemble(
         problem = error.errors()[0]
         where = one_line(".".join(map(str, problem["loc"])), 200)
         raise BadInput(f"{where}: {problem['msg']}.", field=where.partition(".")[0] or None) from None
+    if spec.explore:
+        spec = spec.exploring(spec.explore).model_copy(update={"name": spec.name} if "name" in given else {})
+        validate_exploration(spec)
     spec, secrets = hide_secrets(spec, variables.secrets)
     limits.check_variables(spec.env, secrets)
     name = one_line(Secrets(secrets).mask_written(spec.name).strip().partition("\n")[0], 80)

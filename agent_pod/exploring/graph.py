@@ -224,7 +224,7 @@ class ScreenGraph:
         """A row counts as tried if another of its list was."""
         tried = {(known.node, known.control.family) for known in self.controls.values() if known.is_tried}
         left = (k for k in self.controls.values() if not k.skipped and (k.node, k.control.family) not in tried)
-        return _notes((known, known.failure or "the time ran out") for known in left)
+        return _notes((known, known.failure or "the walk ended first") for known in left)
 
 
 def _trace(episode: Episode) -> Route:

@@ -97,7 +97,9 @@ class Strategy:
             leaves = bool(known.leads_to and not known.leads_to.is_dialog) or self._links_away(control, node)
             new_pairs = sum((control.key, feature) not in self._pairs for feature in features)
             is_menu = leaves and sum(control.key in other.controls for other in self._graph.nodes) > 2
-            weight = 6 if known.submits else 1 if is_menu or control.takes_text else 3 if control.markup.link else 5
+            weight: float = (
+                6 if known.submits else 1 if is_menu or control.takes_text else 3 if control.markup.link else 5
+            )
             if known.ends_episodes or known.idle_tries > 1 or self._is_like_tried_rows(known):
                 weight /= 4
             pair_score = weight * new_pairs / (new_pairs + 1) / (1 + known.tries.total()) ** 0.5

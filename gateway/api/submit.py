@@ -44,7 +44,7 @@ _SPEC = {
 }
 MAX_FORM_FIELDS = 50
 _NOT_FLAT = ("spec", "apk", "context")
-_JSON_FIELDS = ("env", "secrets", "display", "budgets", "mocks")
+_JSON_FIELDS = ("env", "secrets", "display", "budgets", "mocks", "explore")
 _FILE = {"type": "string", "format": "binary"}
 _PARTS = {
     "spec": {"type": "string", "description": "As JSON. Or give each of its keys as a field, with objects as JSON."},

@@ -1,8 +1,10 @@
 """A day's work against `tapproof serve` itself, with the pod that it starts."""
 
 import asyncio
+import io
 import re
 import socket
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,7 +14,7 @@ from playwright.async_api import expect
 
 from tests.fakes.models.endpoint import by_role, in_turn, serve_model
 from tests.fakes.models.honest import honest
-from tests.gateway.dashboard.people import EMAIL, PASSWORD, button, download, field, headed, link
+from tests.gateway.dashboard.people import EMAIL, PASSWORD, button, choose, download, field, headed, link
 from tests.support.runs import finish
 from tests.tapproof.command import TAPPROOF, environment
 
@@ -179,3 +181,21 @@ async def test_a_console_line_stands_in_the_log_where_it_was_written(installed, 
     await headed(page, "Passed")
     lines = page.locator("#log li").filter(has_text=re.compile("early|Wait 1"))
     await expect(lines).to_contain_text(["early", "Wait 1 second"])
+
+
+async def test_an_app_is_explored_as_a_session(installed, browse, site):
+    page = await browse(installed, 400)
+    await page.goto("/sessions/new")
+    await field(page, "Address").fill(site.page("""<h1>Till</h1><button onclick="total.sum()">Sum</button>"""))
+    await choose(page, "Explore")
+    await field(page, "Seconds to walk").fill("1")
+    await button(page, "Start the session").click()
+    await headed(page, "Failed Explore")
+    await expect(page.locator(".bug")).to_contain_text("total is not defined")
+    picture = page.locator((await page.locator(".map use").get_attribute("href")) + " image")
+    assert (await page.request.get(await picture.get_attribute("href"))).headers["content-type"] == "image/jpeg"
+    _, content = await download(page, link(page, "Save the journeys"))
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        assert b'- Tap "Sum"' in archive.read(archive.namelist()[0])
+    await page.goto(f"/sessions/new?edit={page.url.rpartition('/')[2].partition('?')[0]}")
+    await expect(field(page, "Seconds to walk")).to_have_value(re.compile("^1"))

@@ -21,6 +21,16 @@ function variablesOf(text) {
   });
 }
 
+function exploreOptions(typed, earlier) {
+  const others = (earlier?.allow ?? []).filter((kind) => kind !== "forms");
+  return {
+    ...earlier,
+    max_seconds: Number(typed.get("explore-seconds")) || null,
+    always: typed.get("explore").split("\n").map((line) => line.trim()).filter(Boolean),
+    allow: typed.has("explore-forms") ? [...others, "forms"] : others,
+  };
+}
+
 function bodyOf(form) {
   const typed = new FormData(form), body = new FormData();
   const trimmed = (name) => String(typed.get(name) ?? "").trim();
@@ -43,6 +53,8 @@ function bodyOf(form) {
     spec.secrets = { ...spec.secrets, [name]: spec.env[name] };
     delete spec.env[name];
   }
+  spec.explore = typed.has("explore") ? exploreOptions(typed, earlier.more.explore) : null;
+  if (trimmed("explore-setup")) spec[/^steps:/m.test(trimmed("explore-setup")) ? "journey" : "task"] = typed.get("explore-setup");
   body.set("spec", JSON.stringify({ ...earlier.more, ...spec }));
   for (const name of ["apk", "context"]) for (const file of chosen(name)) body.append(name, file);
   return body;
