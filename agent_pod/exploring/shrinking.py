@@ -12,7 +12,7 @@ from agent_pod.exploring.problems import Problem
 from agent_pod.exploring.trials import Trials
 from agent_pod.exploring.values import value_for
 from agent_pod.exploring.walk import Sighting
-from formats.text import one_line
+from formats.text import contains_words, one_line
 from protocol.exploration import ExploredJourney
 from protocol.steps import PlainCheck
 
@@ -32,10 +32,9 @@ _CAUSES = {"crash": "crash", "exception": "crash", "server_error": "crash", "han
 def journey_to(problem: Problem, history: Sequence[Outcome]) -> ExploredJourney:
     """The journey that fails on this problem, and gets past any other on its way."""
     steps = [str(command) for outcome in history for command in outcome.commands]
-    others = (one for outcome in history for one in outcome.problems if one.allow and one.allow != problem.allow)
-    allow = tuple(
-        dict.fromkeys(one.allow for one in others if not set(one.allow.split()) <= set(problem.allow.split()))
-    )
+    entries = dict.fromkeys(one.allow for outcome in history for one in outcome.problems if one.allow)
+    # An entry whose words are all in this problem's text would allow this one too.
+    allow = tuple(one for one in entries if not all(contains_words(problem.allow, word) for word in one.split()))
     when = f"after {steps[-1][0].lower()}{steps[-1][1:]}" if steps else "on the first screen"
     check = [str(problem.check)] if problem.check else []
     return ExploredJourney(name=one_line(f"{_TITLES[problem.kind]} {when}", 80), steps=(*steps, *check), allow=allow)
