@@ -44,7 +44,7 @@ class Background:
         if not _has_dialog(screen):
             self._screen = screen
             return screen
-        listed = {element.text for element in screen.elements}
+        listed = {element.text for element in screen.elements if not element.stale}
         hidden = [e for e in self._screen.visible if e.text not in listed] if self._screen else []
         return replace(screen, elements=(*screen.elements, *(replace(e, sight="covered", point=None) for e in hidden)))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from agent_pod.authoring.targets import find_again, proven_target, touched_element
 from agent_pod.steps.containers import dialogs_in
+from agent_pod.steps.dates import as_field_value, example_value
 from agent_pod.steps.dialogs import DIALOG
 from agent_pod.steps.forms import CHECKABLE
 from agent_pod.steps.locator import distinct, locate
@@ -112,7 +113,7 @@ class Typing(Gesture):
     text: str = field(default="", repr=False)  # What the step types.
     is_exact: bool = True  # The field was empty, and nothing but typing has changed it.
     secret_name: str | None = None
-    had_focus: bool = False  # The app gave it the focus.
+    had_focus: bool = False  # The step before left the focus in it.
 
     def press(self, action: actions.Action) -> None:
         if isinstance(action, actions.TypeText):
@@ -122,10 +123,13 @@ class Typing(Gesture):
             self.is_exact &= bool(self.element and self.element.password)  # It may have removed a separator.
         else:
             self.is_exact = False
-        self.text = self.keys
+        assert self.element
+        self.text = as_field_value(self.keys, self.element) or ""
 
     def review(self, screen: Screen) -> None:
         assert self.element
+        if example_value(self.element):  # A picker is given the whole value.
+            return
         now = find_again(self.element, screen)
         if now is None or now.password or self.element.password or field_holds(self.keys, now.value or ""):
             self.text = self.keys
@@ -133,11 +137,10 @@ class Typing(Gesture):
             self.text = now.value or ""
 
     def type_step(self) -> steps.TypeStep:
-        assert self.element and self.target
-        is_nameless = not self.target.text and not self.target.id
-        is_added = bool(self.keys) and self.text == (self.element.value or "") + self.keys
-        if self.had_focus and is_nameless and is_added and not self.element.password:
-            return steps.TypeStep(text=escape(self.keys))  # As in a row that is edited in place.
+        assert self.element
+        is_added = bool(self.element.value and self.keys) and self.text == f"{self.element.value}{self.keys}"
+        if self.had_focus and is_added and not self.element.password:
+            return steps.TypeStep(text=escape(self.keys))  # A next line, or a row that is edited in place.
         return steps.TypeStep(
             text=f"${{{self.secret_name}}}" if self.secret_name else escape(self.text), target=self.target
         )
@@ -176,6 +179,8 @@ def _touch(action: actions.Tap | actions.DoubleTap | actions.LongPress, screen: 
     if is_tap and is_scrim and any(not dialog.bounds.contains(action.point) for dialog in dialogs_in(screen)):
         return Gesture(screen, steps.TapOutsideStep(target=DIALOG))
     element = _element_at(action.point, screen)
+    if element.hint == "takes a file":
+        raise NotRecorded("It takes a file.", f'Add a step such as Upload "cv.pdf" to {_target_of(element, screen)}.')
     if is_tap and element.role == "slider":
         return SliderMove(screen, None, element, _target_of(element, screen, ("slider",)))
     if is_tap and element.role in ("checkbox", "switch") and element.checked is not None:

@@ -11,6 +11,7 @@ from agent_pod.authoring.device import WatchedDevice, reading_session
 from agent_pod.authoring.gestures import Gesture, NotRecorded, Scrolling, Typing, gesture_of, start_typing
 from agent_pod.authoring.targets import find_again, touched_element
 from agent_pod.context.action_effects import ActionEffects
+from agent_pod.steps.dates import example_value
 from agent_pod.steps.dialogs import ACCEPTS
 from agent_pod.steps.relative_position import same_row
 from formats.grammar import MAX_STEP_LENGTH, parse
@@ -83,6 +84,7 @@ class StepRecorder:
             except NotRecorded as refusal:
                 self.warning = f"Not recorded. {refusal}"
                 self._end_gesture()  # It may have moved the focus, so later keys are not the last field's.
+            await self._fill_picker()
             self._watching = asyncio.create_task(self._watch(self._actions, action, screen))
         self._on_change()
 
@@ -101,6 +103,16 @@ class StepRecorder:
             if is_overdue:
                 return screen
             await asyncio.sleep(LOOK_SECONDS / 5)
+
+    async def _fill_picker(self) -> None:
+        """A field for a date, a time or a colour takes no single keys. Set it once the keys spell a value."""
+        last = self._gestures[-1] if self._gestures else None
+        example = last and last.element and example_value(last.element)
+        if example and isinstance(last, Typing) and last.text:
+            await self._device.perform(actions.TypeText(last.text, replace=True))
+        elif example:
+            typed = f" So far: {last.keys}" if isinstance(last, Typing) else ""
+            self.warning = f"Type the whole value in this form: {example}.{typed}"
 
     def add_check(self, sentence: str) -> None:
         """Add a check that holds on the screen now. The scroll before it then goes as far as the check needs."""
@@ -153,7 +165,7 @@ class StepRecorder:
             if last and _absorb_focusing(last, typing):
                 self._gestures.pop()
             else:
-                typing.had_focus = True
+                typing.had_focus = bool(last and isinstance(last.command, steps.PlainAction))
             self._append(typing)
             self._type(typing, action)
             return
@@ -195,6 +207,7 @@ class StepRecorder:
             typing.secret_name = next(same, None) or next(name for name in numbered if name not in taken)
         command = typing.type_step()
         is_spelled = len(str(command)) <= MAX_STEP_LENGTH and parse(str(command)) == command
+        is_spelled &= "\n" not in command.text  # A journey reads a line break in a step as a space.
         if typing.text and not is_spelled:
             self.warning = "Not recorded. A step cannot spell this text. Put it in a variable."
         is_change = typing.text or typing.element.value

@@ -2,6 +2,9 @@
 
 from protocol.actions import DoubleTap, PressKey, TypeText
 
+TRIP = """<label>Day <input type="date" id="day"></label><label>Notes <textarea id="notes"></textarea></label>
+<label>Ticket <input type="file"></label>
+<button onclick="this.textContent = day.valueAsDate.getUTCDate() + ' ' + notes.value.split('\\n')">Send</button>"""
 TODOS = """<h1>Todos</h1>
 <style>input { appearance: none; width: 30px; height: 30px } input::after { content: "✔" }</style>
 <ul><li><input type="checkbox"> <span>Milk</span></li>
@@ -48,4 +51,20 @@ async def test_what_the_browsers_own_dialogs_hid_is_not_offered_as_new(edit_page
         'Type " two"',
         "Press Enter",
     ]
+    assert await person.run_all() is None
+
+
+async def test_a_date_several_lines_and_a_file(edit_page):
+    person = await edit_page(TRIP)
+    await person.fill("Day", "2027-05")
+    assert (person.steps, "2026-12-31" in person.editor.progress.warning) == ([], True)
+    await person.act(TypeText("-14"))
+    await person.fill("Notes", "a")
+    await person.act(PressKey("enter"), TypeText("b"))
+    await person.tap("Ticket")
+    assert 'Upload "cv.pdf" to "Ticket"' in person.editor.progress.warning
+    await person.tap("Send")
+    await person.offered('Verify "14 a,b" is visible')
+    await person.editor.add_offered_check('Verify "14 a,b" is visible')
+    assert person.steps[:4] == ['Type "2027-05-14" into "Day"', 'Type "a" into "Notes"', "Press Enter", 'Type "b"']
     assert await person.run_all() is None
