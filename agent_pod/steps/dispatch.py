@@ -18,10 +18,12 @@ from protocol.comparisons import PageCheck, RequestCheck, ValueCheck
 from protocol.device_steps import NetworkStep, PermissionStep, RotateStep, SetClockStep
 from protocol.errors import AppFault, BadInput, Undecided
 from protocol.maestro_steps import MaestroAction
+from protocol.screen import Screen
 from protocol.steps import PlainAction, PlainCheck
 from protocol.targets import Target
 
 REPLY_SECONDS = 1.5
+MAESTRO_SETTLE_SECONDS = 0.6
 WATCHED_PAUSE_SECONDS = 10
 PAUSE_POLL_SECONDS = 0.2
 _LEAVES_SCREEN = steps.LaunchAppStep | steps.StopAppStep | steps.ClearDataStep | steps.OpenUrlStep | steps.ReloadStep
@@ -50,9 +52,15 @@ async def run_plain_step(
         raise fault_or_interruption(session, fault) from None
     reply_seconds = 0 if isinstance(command, _ONLY_WATCHES) else session.acted_at + REPLY_SECONDS - session.now()
     async for after in session.poll(reply_seconds):
-        if not after.waiting_for_reply:
+        if not (after.waiting_for_reply or _is_settling_for_maestro(session, after)):
             break
     trace.screen = trace.screen or after
+
+
+def _is_settling_for_maestro(session: DeviceSession, screen: Screen) -> bool:
+    """Maestro lets the app settle after a touch or key, so a flow never checks what lasts only a moment."""
+    is_early = session.now() - session.acted_at < MAESTRO_SETTLE_SECONDS
+    return session.maestro and session.effects.is_input and bool(screen.busy) and is_early
 
 
 async def _let_last_action_finish(session: DeviceSession, command: PlainAction | PlainCheck) -> None:

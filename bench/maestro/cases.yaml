@@ -21,11 +21,11 @@ must_pass:
   type-and-read: [tapOn: {id: name}, inputText: Ada, tapOn: Greet, assertVisible: Hello Ada]
   regex-and-case: [assertVisible: "pan.*"]
   escaped-dollar: [assertVisible: 'Total: \$0']
-  index: [tapOn: {text: Add, index: 1}, assertVisible: 'Total: .3']
-  index-from-script: [evalScript: "${output.i = 1}", tapOn: {text: Add, index: "${output.i}"}, assertVisible: 'Total: .3']
+  index: [tapOn: {text: Add, index: 1}, assertVisible: 'Total: .*3']
+  index-from-script: [evalScript: "${output.i = 1}", tapOn: {text: Add, index: "${output.i}"}, assertVisible: 'Total: .*3']
   below: [assertVisible: {text: Pears, below: Apples}]
   states: [tapOn: {id: terms}, assertVisible: {id: terms, checked: true}, assertVisible: {id: pay, enabled: false}]
-  css: [tapOn: {css: li.sale button}, assertVisible: 'Total: .3']
+  css: [tapOn: {css: li.sale button}, assertVisible: 'Total: .*3']
   hidden-is-absent: [assertNotVisible: Hidden offer]
   late-text: [tapOn: Order, assertVisible: Delivered]
   scroll: [scrollUntilVisible: {element: The end}, assertVisible: The end]
@@ -46,7 +46,7 @@ must_pass:
     - runFlow: {when: {"true": "${maestro.platform == 'web'}"}, commands: [tapOn: Add]}
     - runFlow: {when: {platform: iOS}, commands: [tapOn: Add]}
     - assertVisible: {id: count, text: "1"}
-  retry: [retry: {maxRetries: 1, commands: [tapOn: Add, extendedWaitUntil: {visible: 'Total: .4', timeout: 1000}]}]
+  retry: [retry: {maxRetries: 1, commands: [tapOn: Add, extendedWaitUntil: {visible: 'Total: .*4', timeout: 1000}]}]
   optional: [assertTrue: {condition: "${false}", optional: true}, assertVisible: Pantry]
   faker: [assertTrue: "${faker.name().firstName().length > 0}"]
   dark-mode: [setDarkMode: enabled, assertDarkMode]
@@ -59,7 +59,7 @@ must_fail:
   present-text: [extendedWaitUntil: {notVisible: Apples, timeout: 1000}]
   hidden-text: [extendedWaitUntil: {visible: Hidden offer, timeout: 1000}]
   off-screen: [extendedWaitUntil: {visible: The end, timeout: 1000}]
-  wrong-total: [tapOn: Add, extendedWaitUntil: {visible: 'Total: .3', timeout: 1000}]
+  wrong-total: [tapOn: Add, extendedWaitUntil: {visible: 'Total: .*3', timeout: 1000}]
   index-past-the-end: [extendedWaitUntil: {visible: {text: Add, index: 2}, timeout: 1000}]
   wrong-side: [extendedWaitUntil: {visible: {text: Apples, below: Pears}, timeout: 1000}]
   unchecked: [extendedWaitUntil: {visible: {id: terms, checked: true}, timeout: 1000}]
@@ -78,7 +78,7 @@ must_fail:
   env-ends-with-sub-flow: [runFlow: {file: greet.yaml, env: {WHO: Bo}}, assertTrue: "${typeof WHO == 'string'}"]
   wrong-answer: [runScript: fetch.js, assertTrue: "${output.data.prices.length == 3}"]
   branch-is-taken: [runFlow: {when: {visible: Apples}, commands: [assertTrue: "${false}"]}]
-  retries-run-out: [retry: {maxRetries: 1, commands: [tapOn: Add, extendedWaitUntil: {visible: 'Total: .6', timeout: 700}]}]
+  retries-run-out: [retry: {maxRetries: 1, commands: [tapOn: Add, extendedWaitUntil: {visible: 'Total: .*6', timeout: 700}]}]
   light-mode: [setDarkMode: enabled, assertLightMode]
   changed-picture:
     - takeScreenshot: {path: changed, cropOn: {id: swatch}}

@@ -184,3 +184,12 @@ async def test_an_extracted_text_must_be_on_the_screen_or_come_from_a_model_that
 async def test_what_is_cut_short_spaced_otherwise_or_in_its_anchors_row_is_not_absent(run, html, selector):
     result = await run(html, f"- assertNotVisible: {{text: Mug, below: Sold}}\n- assertNotVisible: {selector}")
     assert [step.status for step in result.steps] == ["passed", "passed", "failed"]
+
+
+async def test_a_flow_does_not_check_what_a_tap_shows_only_for_a_moment(run):
+    html = """<p id=out>Draft</p>
+    <button onclick="out.textContent = 'Saved'; setTimeout(() => out.textContent = 'Failed', 400)">Save</button>"""
+    assert failure(await run(html, "- tapOn: Save\n- assertVisible: Saved")) == (
+        "failed",
+        ['Verify "Saved" is visible'],
+    )
