@@ -53,7 +53,7 @@ bench: setup
 	sh scripts/setup-smollm.sh
 	$(BIN)/python -m bench.mutants
 	$(BIN)/python -m bench.verdicts
-	for name in startup journey scale screens android matching accessibility endpoints stream gateway history; \
+	for name in startup journey scale screens android matching accessibility endpoints stream gateway history studio; \
 		do $(BIN)/python -m bench.$$name || exit; done
 	$(BIN)/python -m bench.replay speed steady redesigns workers
 
