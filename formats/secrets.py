@@ -17,6 +17,7 @@ _SECRET_NAME = re.compile(
 )
 # Tests use these as passwords, and steps use them to name the field.
 _FIELD_WORDS = frozenset({"password", "passcode", "passphrase", "pass", "secret", "token", "login", "test", "user"})
+_BAD_PASSWORDS = frozenset({"wrong", "invalid", "incorrect"})  # A test that types one says so in its name too.
 _TYPED = re.compile(r"""\b(?:type|enter|with) ["“'‘]$""", re.I)
 _BASIC_AUTH = re.compile(r"(?<=\bBasic )[A-Za-z0-9+/]{3,}={0,2}")
 _BASE64_SIGNS = {"+": "(?:[+-]|%2[Bb])", "/": r"(?:[/_]|%2[Ff]|\\/)"}
@@ -156,7 +157,8 @@ def _means_the_secret(value: str, found: re.Match[str]) -> bool:
         return False
     if _TYPED.search(before) and after in tuple("\"”'’"):
         return True
-    return len(value) >= MIN_DISTINCTIVE_LENGTH and value.lower() not in _FIELD_WORDS and not after.isalpha()
+    is_common = value.lower() in _FIELD_WORDS | _BAD_PASSWORDS
+    return len(value) >= MIN_DISTINCTIVE_LENGTH and not is_common and not after.isalpha()
 
 
 def map_texts(data: Any, change: Callable[[str], str], keep: frozenset[str] = frozenset()) -> Any:

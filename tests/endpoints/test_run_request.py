@@ -200,3 +200,9 @@ def test_any_json_is_read_or_refused(options, journey):
             assert refusal.message
         else:
             assert RunSpec.model_validate_json(spec.model_dump_json()) == spec
+
+
+def test_a_test_that_types_the_password_wrong_keeps_that_word_in_its_name():
+    options = {"name": "A wrong password is refused", "url": "http://127.0.0.1:9/"}
+    asked = parse_run_request(SimpleNamespace(defaults={}), text='Type "wrong" into "Password"', options=options)
+    assert (asked.spec.name, list(asked.secrets.values())) == (options["name"], ["wrong"])
