@@ -59,6 +59,8 @@ WORK_IS_OVER = {
     "a generated minus": ('<style>b::before{content:"-"}</style><p><b>$20.00</b></p>', ['Verify "$20.00" is visible'], FAILED),
     "a countdown": (go("n = 30; say('Resend in 30'); setInterval(() => say('Resend in ' + --n), 1000)"), [GO, 'Verify "Resend in 30" is visible'], PASSED),
     "a countdown of timers": (go("n = 30; (function tick() { say('Resend in ' + n--); after(1200, tick) })()"), [GO, 'Verify "Resend in 30" is visible'], PASSED),
+    "a text that is written again and again": ("<p id=a></p><div id=b></div><script>setInterval(() => { a.textContent = 'Saved'; b.innerHTML = '<b>Sent</b>' }, 5)</script>", [SHOWS, 'Verify "Sent" is visible'], PASSED),
+    "a covered text that is written again and again": ('<div id=b></div><i style="position:fixed;inset:0 0 50%;background:#fff;pointer-events:none"></i><script>setInterval(() => b.innerHTML = "<b>Saved</b>", 5)</script>', [SHOWS], FAILED),
     "a loop of frames": (go("say('Saved')", "<script>(function draw() { requestAnimationFrame(draw) })()</script>"), [GO, SHOWS, NO_ERROR], PASSED, 5),
     "a clock": (go("say('Saved')", "<p id=c></p><script>(function tick() { c.textContent = Date.now(); setTimeout(tick, 200) })()</script>"), [GO, SHOWS, NO_ERROR], PASSED, 5),
     "a poll": (go("say('Saved')", "<script>(function poll() { fetch('/api?ms=150&t=' + Date.now()).then(() => setTimeout(poll, 20)) })()</script>"), [GO, SHOWS, NO_ERROR], PASSED, 5),

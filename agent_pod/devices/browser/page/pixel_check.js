@@ -5,6 +5,7 @@ const MAX_GLYPHS_A_PIECE = 2000; // A longer text is checked word by word.
 const drawnParts = new Map(); // For each ref of the last reading: its groups of pieces, or its widget.
 let highlightStyles;
 let hidingAnimations = [];
+let rewrites; // Watches the page while its text is taken out.
 
 function adoptHighlightStyles() {
   if (!highlightStyles) {
@@ -40,6 +41,39 @@ function hasStyledFirstLetter({ block, style }) {
   return ["fontSize", "color", "fontWeight", "textTransform"].some((name) => first[name] !== own[name] && first[name] !== style[name]);
 }
 
+function rangeOver(node) {
+  const range = document.createRange();
+  range.selectNodeContents(node);
+  return range;
+}
+
+// A page that draws itself on a timer writes the same text again and again, in a new node each time.
+function followRewrite(piece) {
+  if (piece.generated || piece.node.isConnected || !piece.rects.length) return;
+  const [left, top, right, bottom] = piece.rects[0];
+  const hit = document.caretRangeFromPoint((left + right) / 2, (top + bottom) / 2)?.startContainer;
+  const isSame = (node) => {
+    const [first] = node?.nodeType === Node.TEXT_NODE && node.data === piece.data ? rangeOver(node).getClientRects() : [];
+    return first && Math.abs(first.left - left) < 1 && Math.abs(first.top - top) < 1;
+  };
+  const node = [...(piece.element.isConnected ? piece.element.childNodes : []), hit].find(isSame);
+  if (node?.parentElement) Object.assign(piece, { node, element: node.parentElement, style: getComputedStyle(node.parentElement) });
+}
+
+// Writing a text again ends its highlight, even if the text is the same.
+function highlight(piece, ranges) {
+  ranges.add(rangeOver(piece.node));
+  rewrites.highlighted.push([piece, ranges]);
+  rewrites.observer.observe(piece.node.getRootNode(), { subtree: true, childList: true, characterData: true });
+}
+
+function highlightAgain() {
+  for (const [piece, ranges] of rewrites.highlighted) {
+    followRewrite(piece);
+    if (piece.node.data === piece.data) ranges.add(rangeOver(piece.node));
+  }
+}
+
 function pieceRuns(piece, highlights, others) {
   const { node, flow } = piece;
   const method = methodFor(piece);
@@ -48,9 +82,8 @@ function pieceRuns(piece, highlights, others) {
     return [{ text: piece.text, box: clip(join(piece.rects[0], rectOf(piece.element)), flow.view), method, whole: true }];
   }
   const [start, end] = offsetsInView(piece);
-  const range = document.createRange();
-  range.selectNodeContents(node);
-  if (method !== "contrast") highlights[method].add(range.cloneRange());
+  const range = rangeOver(node);
+  if (method !== "contrast") highlight(piece, highlights[method]);
   const spaces = (text) => (piece.text.includes("\n") ? text : text.replace(/\s+/g, " "));
   const units = node.data.length > MAX_GLYPHS_A_PIECE ? /\s+|\S{1,40}/gu : /\s+|\S[\p{M}\p{Cf}]*/gu;
   const dropCap = hasStyledFirstLetter(piece) ? node.data.search(/\S/) : -1;
@@ -93,6 +126,7 @@ function ownTextRun(widget) {
 // For each ref, its text in runs of a glyph or more, each with its box, or null where it is out of view.
 async function beginPixelCheck(wanted, readVersion) {
   endPixelCheck();
+  rewrites = { observer: new MutationObserver(highlightAgain), highlighted: [] };
   const highlights = { ink: new Highlight(), fill: new Highlight() };
   const changed = (piece) =>
     !piece.generated && (!piece.node.isConnected || (version() !== readVersion && piece.node.data !== piece.data));
@@ -100,6 +134,7 @@ async function beginPixelCheck(wanted, readVersion) {
   const runs = {};
   for (const ref of wanted) {
     const { groups, widget } = drawnParts.get(ref) ?? {};
+    groups?.flat().forEach(followRewrite);
     if (groups?.flat().some(changed)) runs[ref] = null;
     else if (groups) {
       const lines = groups.map((group) => group.flatMap((piece) => [{ text: piece.joint ?? "" }, ...pieceRuns(piece, highlights, others)]));
@@ -115,6 +150,7 @@ async function beginPixelCheck(wanted, readVersion) {
 }
 
 function endPixelCheck() {
+  rewrites?.observer.disconnect();
   for (const name of ["tapproof-hide", "tapproof-fill"]) CSS.highlights.delete(name);
   for (const animation of hidingAnimations) animation.cancel();
   hidingAnimations = [];
