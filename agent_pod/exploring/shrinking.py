@@ -86,13 +86,23 @@ class Shrinker:
                 found.append((*known.route, *route[start:]))
         yield from sorted(found, key=len)
 
+    def _guesses(self, route: Route) -> Iterator[Route]:
+        """What most bugs need: only the repeats of the last control, or only what the inputs held in the end."""
+        if not route or (known := self._graph.controls.get(route[-1].key)) is None:
+            return
+        yield (*known.route, *(one for one in route if one.key == route[-1].key))
+        settings = {one.key: one for one in route[:-1] if one.sets_a_value}
+        final = [one for one in settings.values() if one.value != "False" and one not in known.route]
+        yield (*known.route, *final, route[-1])
+
     async def shrink(self, seconds: float) -> None:
         deadline = monotonic() + seconds
         whole = self._route
         shortcuts = list(self._shortcuts(whole))
         # Twice as long each time, so that a bug that needs the whole history costs few replays.
-        for index in (0, 1, 2, 4, 8):
-            if index < len(shortcuts) and monotonic() < deadline and await self._try(shortcuts[index]):
+        doubling = [shortcuts[index] for index in (0, 1, 2, 4, 8) if index < len(shortcuts)]
+        for guess in sorted((*doubling, *self._guesses(whole)), key=len):
+            if monotonic() < deadline and await self._try(guess):
                 break
         if self.best is None and not await self._try(whole, skips_missing=True):
             self._is_unique = any(outcome.writes for outcome in self._sighting.history)
