@@ -129,7 +129,8 @@ def _control(element: Element, markup: ControlMarkup, row_shape: str, place: str
     if element.role in CHECKABLE and row_shape:  # Its name is its row's data.
         key = f"{place}|{row_shape}|{without_numbers(element.id)}"
     elif leads_to:  # A menu's link is the same on every page.
-        key = f"link|{name}|{leads_to}"
+        is_named = element.text or element.labels or element.id  # The icons of two columns may look alike.
+        key = f"link|{name if is_named else row_shape or element.path}|{leads_to}"
     else:
         key = f"{place}|{element.role}|{name or row_shape or element.path}"
     return Control(element, markup, key, row_shape or key, bool(row_shape))
