@@ -42,6 +42,7 @@ class DeviceSetup:
     grant_permissions: bool = True
     display: Display = Display()  # noqa: RUF009  It is frozen.
     proxy: str | None = None  # All of a browser's connections go through it, those to loopback too.
+    web_view_devtools: bool = False  # On Android, the DOM of the app's WebViews is read too.
 
 
 @dataclass(frozen=True)

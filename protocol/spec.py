@@ -50,6 +50,8 @@ class RunSpec(Data):
     device: str | None = None
     reset: Reset = "data"
     grant_permissions: bool = True
+    # On Android, also read the DOM of the app's WebViews.
+    web_view_devtools: bool = Field(default=False, exclude_if=lambda on: not on)
     display: Display = Display()
     mocks: tuple[Mock, ...] = Field(default=(), max_length=MAX_MOCKS)
     env: dict[str, str] = Field(default_factory=dict)

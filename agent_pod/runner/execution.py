@@ -73,7 +73,15 @@ class RunEnvironment:
         url = spec.url and fill_url(spec.url, variables).strip()
         app = spec.app and fill(spec.app, variables)
         return DeviceSetup(
-            spec.platform, url, app, apks, spec.profile, spec.reset, spec.grant_permissions, spec.display
+            spec.platform,
+            url,
+            app,
+            apks,
+            spec.profile,
+            spec.reset,
+            spec.grant_permissions,
+            spec.display,
+            web_view_devtools=spec.web_view_devtools,
         )
 
 

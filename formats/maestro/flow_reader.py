@@ -81,9 +81,6 @@ def _split_flow(context: FlowContext, text: str) -> tuple[YamlNode, Fields, Yaml
 
 def _apply_header(context: FlowContext, header: Fields) -> tuple[FlowContext, dict[str, str]]:
     """How the commands under this header are read, and its env."""
-    if WEB_VIEW_KEY in header and len(context.files) == 1:
-        remark = f"{WEB_VIEW_KEY}: has no effect. A WebView is read through Android's accessibility tree."
-        context.diagnostics.remark(str(header[WEB_VIEW_KEY].error(remark)))
     env = context.env(header.get("env"))
     context = replace(context, scope=context.scope.with_env(env))
     named = header.get("url") or header.get("appId")
@@ -289,6 +286,11 @@ def _spec(context: FlowContext, top: YamlNode, header: Fields, commands: YamlNod
         definitions += for_app
     else:
         context.diagnostics.add(top.error("A flow's header needs appId: or url:."))
+    if hierarchy := header.get(WEB_VIEW_KEY):  # As in Maestro, a sub-flow's has no effect.
+        if hierarchy.value == "devtools":
+            spec["web_view_devtools"] = True
+        else:
+            context.diagnostics.remark(str(hierarchy.error(f"{WEB_VIEW_KEY}: has no effect unless it is devtools.")))
     journey = Journey(
         definitions=tuple(definitions),
         setup=_steps(context, header.get("onFlowStart")),

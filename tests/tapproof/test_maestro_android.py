@@ -19,7 +19,7 @@ OTHER = App("dev.example.other", html="<p>Other app", permissions=(CAMERA,))
 @pytest.fixture
 def run(tmp_path, adb_server):
     async def run(phone, commands, **environ):
-        header = f"appId: {PACKAGE}\nandroidWebViewHierarchy: devtools\n---\n"
+        header = f"appId: {PACKAGE}\n---\n"
         (tmp_path / "flow.yaml").write_text(header + commands)
         _, output = await tapproof(tmp_path, "run", "flow.yaml", ADB_SERIAL=phone.serial, **adb_server.env, **environ)
         return output["runs"][0]

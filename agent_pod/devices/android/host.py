@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import tempfile
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -23,6 +23,7 @@ from agent_pod.devices.android.screen_reader import AndroidScreenReader
 from agent_pod.devices.android.settings import ALLOW_CONTROL_REMEDY, AndroidSettings
 from agent_pod.devices.android.shell_driver import DUMP_FILE, ShellDriver
 from agent_pod.devices.android.u2_server import LOG_TAGS, U2Server, U2Unavailable
+from agent_pod.devices.android.web_views import WebViews
 from agent_pod.devices.shield import run_to_completion
 from agent_pod.screen.ocr import is_ocr_enabled
 from protocol.device import Device, DeviceInfo, DeviceSetup
@@ -86,7 +87,10 @@ class AndroidHost:
                 await settings.skip_chrome_welcome()
             await make_ready()
             await stack.enter_async_context(log.following())
-            reader = AndroidScreenReader(adb, drivers, log, build.display_size, is_ocr_enabled(self._environ))
+            reads_dom = setup.web_view_devtools
+            web_views = stack.enter_context(closing(WebViews(adb, package))) if package and reads_dom else None
+            use_ocr = is_ocr_enabled(self._environ)
+            reader = AndroidScreenReader(adb, drivers, log, build.display_size, use_ocr, web_views)
             await reader.clear_toasts()
             tv = build.tv or setup.platform == "android-tv"
             about = base_apk(apks).about if apks else await packages.describe(adb, package) if package else ""

@@ -15,7 +15,9 @@ from agent_pod.devices.android.driver_selector import DriverSelector
 from agent_pod.devices.android.dumpsys import DisplaySize, parse_secure_window
 from agent_pod.devices.android.intents import package_of
 from agent_pod.devices.android.logcat import Logcat
+from agent_pod.devices.android.web_views import WebViews
 from agent_pod.screen.android import RunContext, parse_android
+from agent_pod.screen.android_web_views import WebPage, add_pages
 from agent_pod.screen.signature import signature
 from protocol.errors import BadInput
 from protocol.screen import Element, Interruption, Notice, Rect, Screen
@@ -27,18 +29,28 @@ _RESETTLE_SECONDS = 0.5  # The same, for one that changes with no action.
 _POLL_SECONDS = 0.05  # Two equal dumps show stability only if they are a few frames apart.
 # A policy of the phone's owner, or an emulator's graphics, can do that to a working app.
 _BLACK_SCREENSHOT = Interruption("the screenshot is black, though the hierarchy has text and no window is protected")
+_NO_DOM = "the DOM of a WebView is unknown"
 
 
 class AndroidScreenReader:
     """Reads stable screens, and collects the toasts shown since the last action."""
 
     def __init__(
-        self, adb: AdbConnection, drivers: DriverSelector, log: Logcat, display_size: DisplaySize, use_ocr: bool
+        self,
+        adb: AdbConnection,
+        drivers: DriverSelector,
+        log: Logcat,
+        display_size: DisplaySize,
+        use_ocr: bool,
+        web_views: WebViews | None,
     ) -> None:
         self.latest: Screen | None = None  # The last screen, unless something has been done since.
         self.typed: set[str] = set()
         self._adb = adb
         self._use_ocr = use_ocr
+        self._web_views = web_views
+        self._pages: list[WebPage] = []  # Those of the last capture.
+        self._why_no_page = ""  # Empty if the last capture has no WebView to read.
         self._protected = False  # Android has said so since the last action.
         self._drivers = drivers
         self._log = log
@@ -102,6 +114,8 @@ class AndroidScreenReader:
             image = capture.image if capture.image and screenshots.is_valid_image(capture.image) else None
             if may_be_last or capture.foreground is not None:
                 self._size = screenshots.screen_size(image, capture.xml, self._display_size)
+            if self._web_views:
+                self._pages, self._why_no_page = await self._web_views.read(capture.xml)
             screen = await asyncio.to_thread(self._read, capture, None)
             now = signature(screen)
             reacted = reacted or now != before or bool(self._toasts) or self._log.failed
@@ -117,6 +131,10 @@ class AndroidScreenReader:
             await asyncio.sleep(began + _POLL_SECONDS - time.monotonic())
         if image:
             screen = await self._with_image(screen, capture, image)
+        if screen.interruption and screen.interruption.reason.startswith(_NO_DOM):
+            self._drivers.warn(
+                f"A WebView's DOM was not read: {self._why_no_page}. Only its accessibility tree is read."
+            )
         front = await self._foreground.name() if capture.foreground is None else capture.foreground
         self.latest = replace(screen, foreground=front)
         self._signature = now
@@ -146,6 +164,10 @@ class AndroidScreenReader:
 
     def _read(self, capture: RawCapture, image: bytes | None) -> Screen:
         screen = self._parse(capture, image)
+        if self._web_views and self._why_no_page and not screen.unreadable:
+            screen, complete = add_pages(screen, capture.xml, self._web_views.package, self._pages)
+            if not (complete or screen.interruption):
+                screen = replace(screen, interruption=Interruption(f"{_NO_DOM}, because {self._why_no_page}"))
         if capture.keyboard:
             screen = replace(screen, keyboard=True)
         if not screen.unreadable:

@@ -115,8 +115,7 @@ class CdpConnection(asyncio.Protocol):
         message = {"id": command_id, "method": method, "params": params}
         if session_id:
             message["sessionId"] = session_id
-        if not self._output.is_closing():
-            self._output.write(json.dumps(message).encode() + b"\0")
+        self._send(json.dumps(message))
         return command_id
 
     def close(self) -> None:
@@ -136,6 +135,10 @@ class CdpConnection(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.close()
+
+    def _send(self, message: str) -> None:
+        if not self._output.is_closing():
+            self._output.write(message.encode() + b"\0")
 
     def _deliver(self, message: Params) -> None:
         if session := self.sessions.get(message.get("sessionId", "")):

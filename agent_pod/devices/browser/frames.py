@@ -1,7 +1,7 @@
 """Calls our script in a frame of the page. It runs in an isolated world, which the page's scripts cannot alter."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -27,6 +27,20 @@ def read_script(part: str) -> str:
 def reader_script() -> str:
     """The script that reads the page, for the isolated world."""
     return "(() => {\nif (globalThis.tapproof?.read) return;\n" + "\n".join(map(read_script, _PARTS)) + "\n})();"
+
+
+@cache
+def passive_reader_script() -> str:
+    """The same for a page that we do not drive. It listens to nothing, so each reading starts from nothing."""
+    parts = "\n".join(map(read_script, _PARTS[:-1]))
+    return f"""(() => {{
+const start = () => {{
+{parts}
+givePicker = watchRoot = () => {{}};
+return {{ readOnce: read, frameCover, node: (ref) => byRef.get(ref) }};
+}};
+globalThis.tapproof = {{ read: (view) => Object.assign(tapproof, start()).readOnce(view) }};
+}})();"""
 
 
 @cache
@@ -61,7 +75,10 @@ class Target:
 class PageFrame:
     """One frame of a tab. A frame from another site may run in its own process, and then has its own session."""
 
-    def __init__(self, tab: Target, frame_id: str, parent: "PageFrame | None" = None) -> None:
+    def __init__(
+        self, tab: Target, frame_id: str, parent: "PageFrame | None" = None, script: Callable[[], str] = reader_script
+    ) -> None:
+        self._script = script
         self.tab = tab
         self.parent = parent
         self._session: CdpSession = tab.session
@@ -102,7 +119,7 @@ class PageFrame:
             self._session.send("Runtime.releaseObject", {"objectId": handle["objectId"]})
             if "frameId" not in node:
                 return None
-            self._children[ref] = PageFrame(self.tab, node["frameId"], self)
+            self._children[ref] = PageFrame(self.tab, node["frameId"], self, self._script)
         return self._children[ref]
 
     def forget_child(self, ref: str) -> None:
@@ -124,7 +141,7 @@ class PageFrame:
         except CdpError as error:
             if _NOT_LOADED not in str(error):
                 raise
-        await self._send(reader_script(), by_value=True)  # A frame's first, empty document starts no script.
+        await self._send(self._script(), by_value=True)  # A frame's first, empty document starts no script.
         return await self._send(expression, by_value)
 
     async def _send(self, expression: str, by_value: bool) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from functools import partial
 
-from tests.fakes.phone import crashes
+from tests.fakes.phone import crashes, devtools
 from tests.fakes.phone.app_page import AppPage
 from tests.fakes.phone.apps import BROWSER, Activity, App
 from tests.fakes.phone.browser_network import BrowserNetwork
@@ -82,6 +82,8 @@ class Activities:
             self._resume(task)
             if old:
                 await self._end(old)
+            if app.web_view == "debuggable":
+                self._android.sockets[devtools.socket_name(task)] = partial(devtools.serve, self._android, task)
             self._ask_permissions(app)
             if app.package == BROWSER and not old:
                 self._welcome_to_browser(task)
@@ -146,6 +148,7 @@ class Activities:
     async def _end(self, task):
         self.tasks.remove(task)
         self.prompts = [each for each in self.prompts if each.owner != task.app.package]
+        self._android.sockets.pop(devtools.socket_name(task), None)
         await task.view.close()
 
     async def _storage_of(self, package):

@@ -21,6 +21,7 @@ class AppPage:
     def __init__(self, android, task, crash):
         self._android, self._task, self._crash = android, task, crash
         self.is_browser = task.app.package == BROWSER
+        self.is_web_view = bool(task.app.web_view)
         self.address = ""
         self._alerted = asyncio.Event()  # An alert() stops the page, and with it every DevTools call.
         self._picture = self._locale = self._preamble = None
@@ -77,7 +78,7 @@ class AppPage:
         width, height = round((right - left) / scale), round((bottom - top) / scale)
         locale = android.app_locales.get(self._task.app.package, "en-US").partition(",")[0]
         font_scale = android.settings["system"].get("font_scale", "1")
-        config = {"fontScale": font_scale, "intent": self._intent, "web": self.is_browser}
+        config = {"fontScale": font_scale, "intent": self._intent, "web": self.is_browser or self.is_web_view}
         scheme = {"name": "prefers-color-scheme", "value": "dark" if android.night == "yes" else "light"}
         place = android.location
         fix = {"latitude": place[0], "longitude": place[1], "accuracy": 100} if place else {}
@@ -117,6 +118,9 @@ class AppPage:
         if answer and "exceptionDetails" in answer and "__phone" not in str(answer):
             raise RuntimeError(answer["exceptionDetails"])
         return json.loads(answer["result"].get("value", "null")) if answer else None
+
+    async def new_session(self):
+        return await self._page.context.new_cdp_session(self._page)
 
     async def evaluate(self, script):
         return await self._page.evaluate(script)

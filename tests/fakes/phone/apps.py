@@ -36,6 +36,7 @@ class App:
     abis: tuple[str, ...] = ()
     needs_splits: bool = False
     signer: str | None = "debug"  # None leaves the APK unsigned.
+    web_view: str | None = None  # "debuggable" or "release", if its page is shown as a WebView.
 
     @property
     def name(self):

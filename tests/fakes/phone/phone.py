@@ -16,7 +16,7 @@ CONNECTION_FAULTS = {"unauthorized", "offline"}
 FAULTS = CONNECTION_FAULTS | {
     *("multi_display", "slow_keyboard", "no_keyboard", "leak_canary", "never_idle", "null_root", "no_focus"),
     *("secure_black", "secure_empty", "u2_cannot_start", "u2_empty_dumps", "u2_disconnected", "rival_client"),
-    *("asleep", "swipe_lock", "pin_lock", "hang", "drop_after_tap", "storage_full", "scrcpy_dies"),
+    *("asleep", "swipe_lock", "pin_lock", "hang", "drop_after_tap", "storage_full", "devtools_silent", "scrcpy_dies"),
     "install_warning",
     *("no_resume_events", "log_off", "no_injection", "dropped_taps", "frozen", "closes_itself"),
     "foreground_service",

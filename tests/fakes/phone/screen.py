@@ -81,7 +81,9 @@ class Screen:
                 return None
             name, children = found.pop("id", None) or "", found.pop("children", [])
             found.pop("run", None)
-            if name and ":id/" not in name and not page.is_browser:  # Web content keeps its bare ids.
+            if page.is_web_view:
+                name = ""
+            elif name and ":id/" not in name and not page.is_browser:  # Web content keeps its bare ids.
                 name = f"{package}:id/{name.replace('-', '_')}"
             return View(bounds=bounds, id=name, children=list(map(convert, children)), **found)
 
