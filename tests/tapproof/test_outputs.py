@@ -12,10 +12,11 @@ from tapproof.suite import outputs
 from tapproof.suite.jobs import Job
 from tapproof.suite.runner import SuiteRunner
 from tapproof.suite.worker_pool import SuiteWorker
-from tapproof.terminal import print_json, print_line, styled
+from tapproof.terminal import _step_lines, print_json, print_line, styled
 from tests.fakes.memory.widgets import Text
 from tests.support.runs import spec_of
 from tests.tapproof.command import tapproof
+from tests.viewer.results import step
 
 HALF_AN_EMOJI = "Great mug \ud83d"
 
@@ -93,3 +94,9 @@ def test_outside_text_is_never_a_command_to_a_ci_system(text, capsys):
     lines = capsys.readouterr().out.splitlines()
     assert not any(line.lstrip().startswith("::") or "##[" in line or "##vso[" in line for line in lines)
     assert json.loads(lines[-1]) == {"text": text}
+
+
+@pytest.mark.parametrize(("status", "words"), [("passed", "proved"), ("failed", "checked by code")])
+def test_only_a_check_that_passed_is_called_proved(status, words):
+    ((_, line),) = _step_lines(step("Verify", status, proof="proved"))
+    assert f"Verify  {words}, " in line.plain
