@@ -232,15 +232,22 @@ class Episode:
                 problems.append(Problem("check", f"This did not hold: {check}", fault.message, check=check))
         return [replace(problem, screen=self.screen) for problem in problems]
 
+    def names_earlier_data(self, words: str) -> bool:
+        """Whether the words name what another episode stored, which a server with fresh data does not have."""
+        typed = [outcome.interaction.value for outcome in self.history if outcome.interaction.kind == "type"]
+        if self._unique:
+            typed = [value for value in typed if not is_free_text(value)]
+            words = re.sub(rf"[A-Za-z]+({self._unique}|\$\{{{UNIQUE_VARIABLE}\}})", "", words)
+        return any(word.lower() not in " ".join(typed).lower() for word in OWN_WORDS.findall(words))
+
     def _target(self, control: Control, roles: Sequence[Role]) -> Target | None:
         """The most readable name that holds no secret, and if possible none of an exploration's data."""
-        typed = " ".join(outcome.interaction.value for outcome in self.history).lower()
         fallback = None
         for target in proven_targets(control.element, self.screen, roles):
             words = str(target)
             if self.session.secrets.mask(words) != words or (self._unique and self._unique in words):
                 continue
-            if all(word.lower() in typed for word in OWN_WORDS.findall(words)) and not _has_count(target):
+            if not (self.names_earlier_data(words) or _has_count(target)):
                 return target
             fallback = fallback or target
         return fallback

@@ -194,10 +194,11 @@ class SuiteWriter:
         outcome = await episode.perform(interaction)
         if outcome.failure or outcome.problems or episode.is_over or not episode.is_in_app:
             return False
+        if any(episode.names_earlier_data(str(command)) for command in outcome.commands):
+            return False
         unique = episode.session.variables[UNIQUE_VARIABLE]
-        typed = " ".join(one.interaction.value for one in episode.history).lower()
         checks = [str(check) for check in await telling_checks(episode.session, before, episode.screen)]
-        checks = [check for check in checks if all(word.lower() in typed for word in OWN_WORDS.findall(check))]
+        checks = [check for check in checks if not episode.names_earlier_data(check)]
         checks = [check.replace(unique, f"${{{UNIQUE_VARIABLE}}}") for check in checks] if unique else checks
         if self._stores_data:
             checks.sort(key=lambda check: bool(re.search(r"\d", check)))

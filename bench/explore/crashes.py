@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 from pydantic import BaseModel, ConfigDict
 
-HELD_OUT = "sqlite-web"  # The explorer was never run on it while it was being written.
+HELD_OUT = "sqlite-web"  # The strategy of the walk was not tuned on it.
 _HERE = Path(__file__).parent
 
 

@@ -25,8 +25,9 @@ def _counts(folder: Path, crashes: list[Crash]) -> Counter[str]:
     counts["alarms"] = len(suite.get("alarms", ()))
     counts["runs"] = suite.get("runs", 0)
     counts["passes"] = counts["runs"] - len(suite.get("failures", ()))
-    counts["dead"] = suite.get("dead", 0)
-    counts["caught"] = counts["dead"] - len(suite.get("missed", ()))
+    if not suite.get("failures"):  # A suite that fails anyway proves nothing by failing.
+        counts["dead"] = suite.get("dead", 0)
+        counts["caught"] = counts["dead"] - len(suite.get("missed", ()))
     return counts
 
 

@@ -1,11 +1,14 @@
 import pytest
 
+from agent_pod.authoring.device import reading_session
 from agent_pod.exploring.controls import place_of
+from agent_pod.exploring.episode import Episode, Interaction, Outcome
 from agent_pod.exploring.problems import leak_in
 from agent_pod.exploring.safety import SafetyRules
 from protocol.device import OutgoingRequest
 from protocol.exploration import ExploreOptions
 from protocol.screen import Element, Rect
+from tests.fakes.memory.device import MemoryDevice
 
 LOCAL = "http://localhost:3000"
 REMOTE = "https://shop.example.com"
@@ -68,3 +71,11 @@ def test_a_leaked_value_is_told_from_words_that_are_meant(text, tag, leak):
 def test_pages_that_differ_in_an_id_or_a_query_are_one_place():
     assert place_of(f"{LOCAL}/users/7/edit?tab=2#top") == place_of(f"{LOCAL}/users/a1b2-c3/edit") == "/users/*/edit"
     assert place_of(f"{LOCAL}/#/active") != place_of(f"{LOCAL}/#/") == "/"
+
+
+async def test_a_name_that_the_walk_stored_is_told_from_one_that_this_journey_stored():
+    episode = Episode(reading_session(MemoryDevice(None, None)), SafetyRules(ExploreOptions()), (), unique="a1b2c3")
+    episode.history.append(Outcome(Interaction("type", value="Marigold")))
+    assert episode.names_earlier_data('Tap "Marigold"')
+    assert not episode.names_earlier_data('Verify "Marigolda1b2c3" is visible')
+    assert not episode.names_earlier_data('Type "Marigold${UNIQUE}" into "Name"')
