@@ -56,6 +56,7 @@ bench: setup
 	for name in startup journey scale screens android matching accessibility endpoints stream gateway history studio; \
 		do $(BIN)/python -m bench.$$name || exit; done
 	$(BIN)/python -m bench.replay speed steady redesigns workers
+	$(BIN)/python -m bench.explore
 
 setup:
 	@sh scripts/setup.sh
