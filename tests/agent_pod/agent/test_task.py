@@ -164,7 +164,10 @@ async def test_an_unproven_assert_is_not_forgotten_and_sending_back_has_an_end(r
 
 
 async def test_the_verifier_sends_back_for_evidence(run_task, model, editor):
-    verifier = in_turn({"verdict": "unproven", "reason": "Show the status."}, honest)
+    def verifier(call):  # The checkpoint and the task are judged side by side, in any order.
+        is_early = len(endpoint.of("executor")) == 1
+        return {"verdict": "unproven", "reason": "Show the status."} if is_early else honest(call)
+
     endpoint = model(executor(DONE, tap("Save"), DONE, verifier=verifier))
     assert_passed(await run_task(endpoint, editor, SAVE))
     assert "Show the status." in endpoint.of("executor")[1].section("Attention")

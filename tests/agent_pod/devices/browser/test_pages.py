@@ -158,7 +158,7 @@ async def test_a_stall_of_our_own_does_not_use_up_the_pages_time():
         await asyncio.sleep(0.01)
         return "answered"
 
-    assert await Tabs(None, None, None, None).unless_dialog(answer(), 1) == "answered"
+    assert await Tabs(None, None, DeviceSetup(), None).unless_dialog(answer(), 1) == "answered"
 
 
 async def test_a_page_whose_process_is_killed_is_an_error_and_not_a_crash_of_the_app(make_runner, browser_host, site):
