@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import pytest
 
 from agent_pod.devices.android.adb_server import AdbServer as AdbClient
 from agent_pod.devices.android.host import AndroidHost
+from agent_pod.devices.android.u2_driver import FRESH_CAPTURE_SECONDS
 from protocol.actions import Tap
 from protocol.device import DeviceSetup
 from protocol.errors import BadInput, DeviceError
@@ -109,6 +111,7 @@ async def test_a_serial_is_locked_against_other_processes_until_the_host_closes(
 async def test_a_short_drop_is_ridden_out_and_a_crash_during_it_is_not_missed(phone, launch, fast):
     device = await launch(phone, fast)
     add = await find(device, "Add")
+    await asyncio.sleep(FRESH_CAPTURE_SECONDS)  # Sooner, the tap is sent at once, and a drop falls within it.
     phone.drop(0.5)
     await device.perform(Tap(add.point))
     await seen(device, lambda screen: named(screen, "Count 1"))
