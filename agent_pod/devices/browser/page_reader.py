@@ -61,7 +61,9 @@ class PageReader:
             try:
                 opens_picker = await self._wait_for_quick_replies(after, reply_deadline)
                 tab = await self._tabs.current()
-                if await self._read_once(tab, bool(reads_left and after), bool(after and not opens_picker)):
+                is_steady = await self._read_once(tab, bool(reads_left and after), bool(after and not opens_picker))
+                # If a reply came meanwhile, what it changed must not seem to have changed while the page still waited.
+                if is_steady and (self._network.busy or not self.screen.waiting_for_reply):
                     break
             except CdpError as error:
                 if not reads_left or not is_navigation_error(error):

@@ -90,7 +90,7 @@ ABSENCE = {
     "a text below the fold of a new page": (go("document.body.innerHTML = t.innerHTML", f"<template id=t><h1>Help</h1>{TALL}<p>Card declined</p></template>"), [GO, NO_ERROR], PASSED),
     "a row that moves below the fold": (go("d.append(r)", "<p id=r>Card declined</p>") + TALL + "<div id=d></div>", [GO, NO_ERROR], PASSED),
     "a sign of loading that has gone": (go("say('Loading…'); after(500, () => say('Saved'))"), [GO, 'Verify "Loading…" is not visible'], PASSED, 5),
-    "a placeholder during a request": (go("say('No orders'); fetch('/api?ms=350').then(() => say('Order 1'))"), [GO, 'Verify "No orders" is not visible'], PASSED, 5),
+    "a placeholder during a request": (go("say('No orders'); fetch('/api?ms=500').then(() => say('Order 1'))"), [GO, 'Verify "No orders" is not visible'], PASSED, 5),
     "a message that was expected, and went": (go("say('Saved'); after(1700, () => say(''))"), [GO, SHOWS, 'Verify "Saved" is not visible'], PASSED, 5),
     "a message that is waited out": (go("say('Saved'); after(600, () => say(''))"), [GO, 'Wait for "Saved" to disappear', 'Verify "Saved" is not visible'], PASSED, 5),
     "an error at the end of a long animation": (go("s.animate({opacity: [0.9, 1]}, 1900).onfinish = () => say('Card declined')"), [GO, NO_ERROR], FAILED, 3),
