@@ -54,7 +54,8 @@ class BrowserPixelCheck:
         scale = frames.shown.width / screen.width
         covered = {e.ref for e in (*screen.elements, *screen.regions) if e.ref in refs and e.sight == "covered"}
         # Under a moving cover, two frames differ whether or not the text shows.
-        control = FrameComparison(shown, await self.tab.screenshot()) if covered and self.snapshot.animated else None
+        needs_control = covered and self.snapshot.animated
+        control = FrameComparison(shown, await self._frame_with_text(refs)) if needs_control else None
 
         def correct(same_ref: list[Element]) -> list[Element]:
             first = same_ref[0]
@@ -90,6 +91,11 @@ class BrowserPixelCheck:
                 placed.frame.tell("endPixelCheck")
             if not (self.snapshot.busy or self.snapshot.animated):
                 self.tab.skip_frames()
+
+    async def _frame_with_text(self, refs: set[str]) -> bytes:
+        for placed in filter(None, set(map(self.snapshot.frame_of, refs))):
+            await placed.frame.call("endPixelCheck")  # Unless it is awaited, the frame may overtake it.
+        return await self.tab.screenshot()
 
     def _run(self, ref: str, run: dict[str, Any], scale: float) -> "Run":
         from agent_pod.devices.browser.glyphs import Run
