@@ -156,6 +156,12 @@ class WebDevice(Protocol):
         """Begin again on a blank page, with only what `save_state` returned."""
 
 
+async def is_in_mode(device: Device, mode: Mode) -> bool:
+    if not isinstance(device, ModeReader):
+        raise DeviceError(f"This device does not tell whether it is in {mode} mode.", cause="unsupported")
+    return await device.is_on(mode)
+
+
 def as_web(device: Device) -> WebDevice:
     if not isinstance(device, WebDevice):
         raise DeviceError("Only a browser has mocks and state.", cause="unsupported")

@@ -18,8 +18,8 @@ from formats.secrets import Secrets
 from formats.text import contains_words, one_line
 from formats.valid_text import valid_text
 from protocol.actions import Action, DismissKeyboard, Mode, ScrollIntoView
-from protocol.device import Device, DeviceInfo, ModeReader
-from protocol.errors import AppFault, DeviceError, Undecided
+from protocol.device import Device, DeviceInfo, is_in_mode
+from protocol.errors import AppFault, Undecided
 from protocol.journey import Step
 from protocol.screen import Element, Interruption, Notice, Screen
 
@@ -169,9 +169,7 @@ class DeviceSession:
             self.effects = ActionEffects(self.last_screen, action, self.acted_at, self.effects)
 
     async def is_on(self, mode: Mode) -> bool:
-        if not isinstance(self._device, ModeReader):
-            raise DeviceError(f"This device does not tell whether it is in {mode} mode.", cause="unsupported")
-        return await self._device.is_on(mode)
+        return await is_in_mode(self._device, mode)
 
     async def drain(self) -> None:
         """Read the app's logs up to now, so that no pass is given ahead of a crash."""

@@ -11,8 +11,8 @@ from urllib.parse import urljoin
 
 from agent_pod.server.claims import ClaimGuard
 from endpoints.target_policy import ForbiddenTarget, TargetPolicy
-from protocol.actions import Action, OpenUrl, ScrollIntoView
-from protocol.device import Device, DeviceInfo, DrainedLogs, LiveFrame, MockUsage, RequestFilter, as_web
+from protocol.actions import Action, Mode, OpenUrl, ScrollIntoView
+from protocol.device import Device, DeviceInfo, DrainedLogs, LiveFrame, MockUsage, RequestFilter, as_web, is_in_mode
 from protocol.errors import AppFault, BadInput, DeviceError, LeaseExpired
 from protocol.mocks import Mock
 from protocol.screen import Element, Notice, PixelCheck, Screen
@@ -105,6 +105,10 @@ class SharedDevice:
         async with aclosing(self.inner.watch()) as frames:
             while not self._ended and (frame := await anext(frames, None)) and not self._ended:
                 yield frame
+
+    async def is_on(self, mode: Mode) -> bool:
+        async with self._exclusive():
+            return await is_in_mode(self.inner, mode)
 
     async def start_mocks(self, mocks: Sequence[Mock]) -> None:
         async with self._exclusive():

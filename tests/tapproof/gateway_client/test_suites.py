@@ -197,7 +197,7 @@ async def test_a_named_device_gives_its_own_platform_to_a_journey_that_names_non
 
 async def test_a_maestro_flows_scripts_and_files_work_as_they_do_here(rig, start_pod, site, tmp_path):
     api = site.route(lambda request: (200, "application/json", json.dumps({"pin": request.headers["X-Pin"]})))
-    flow = f"url: {site.page(PAGE)}\nenv: {{API: {api}}}\n---\n- launchApp\n"
+    flow = f"url: {site.page(PAGE)}\nenv: {{API: {api}}}\n---\n- launchApp\n- toggleDarkMode\n- assertDarkMode\n"
     script = "output.pin = json(http.get(API, {headers: {'X-Pin': MAESTRO_PASSWORD}}).body).pin\n"
     signing_in = "- runScript: pin.js\n- tapOn: {id: pin}\n- inputText: ${output.pin}\n- tapOn: Log in\n"
     files = {
