@@ -33,7 +33,6 @@ class Sighting:
 
     problem: Problem
     history: list[Outcome]  # From a clean start, up to the action that brought it about.
-    route: Route  # The shortest known way to the last control.
 
 
 class Walk:
@@ -88,7 +87,7 @@ class Walk:
         self._came_from = []
         self._settings = []
         await self._arrive(episode, None, ())
-        await self._note_problems(problems, episode, ())
+        await self._note_problems(problems, episode)
         if goal := self._goal:
             self._goal = None
             await self._follow_from_start(episode, goal)
@@ -222,7 +221,7 @@ class Walk:
             self._note_way_back(source, interaction)
         if known and control and control.element.role == "select" and not known.options:
             known.note_options([c.element.text for c in episode.controls if c.element.role == "option"], episode)
-        await self._note_problems(outcome.problems, episode, way)
+        await self._note_problems(outcome.problems, episode)
         return outcome
 
     def _note_setting(self, interaction: Interaction) -> None:
@@ -265,9 +264,9 @@ class Walk:
         if any(not known.control.is_row for known in new):
             self._last_news = self.actions
 
-    async def _note_problems(self, problems: Sequence[Problem], episode: Episode, route: Route) -> None:
+    async def _note_problems(self, problems: Sequence[Problem], episode: Episode) -> None:
         for problem in problems:
-            sighting = Sighting(problem, list(episode.history), route)
+            sighting = Sighting(problem, list(episode.history))
             same = next((one for one in self.sightings if one.problem.is_same_bug(problem)), None)
             if same is None:
                 self.sightings.append(sighting)
@@ -276,4 +275,3 @@ class Walk:
                     await self.on_bug(sighting)
             elif len(sighting.history) < len(same.history):
                 same.history = sighting.history
-                same.route = route
