@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from agent_pod.steps.containers import dialogs_in, members_of
 from agent_pod.steps.forms import CHECKABLE
 from agent_pod.steps.locator import distinct
+from agent_pod.steps.sections import landmark_around
 from formats.text import one_line
 from protocol.screen import Element, Screen
 from protocol.screen_source import ControlMarkup, HierarchySource, PageChanged
@@ -91,7 +92,7 @@ def _usable_elements(screen: Screen) -> list[Element]:
         if screen.page and screen.source is None:  # A dialog or picker of the browser's own covers the page.
             return False
         is_beside_screen = element.bounds.right <= 0 or element.bounds.left >= screen.width
-        is_in_row = any(element.path[: len(mark.path)] == mark.path for mark in screen.landmarks if mark.kind == "row")
+        is_in_row = landmark_around(element, ("row",), screen) is not None
         may_scroll = element.sight == "offscreen" and (is_in_row or not is_beside_screen)
         return may_scroll and (dialog is None or element.index in in_dialog)
 

@@ -10,6 +10,7 @@ from typing import Any
 import regex
 
 from agent_pod.steps.locator import distinct, without_undrawn_names
+from agent_pod.steps.sections import landmark_around
 from formats.text import affirms, contains_words, normalize_text, one_line
 from protocol.errors import Undecided
 from protocol.predicates import Condition, Match, Operator, Predicate, State
@@ -353,14 +354,11 @@ def card_of(anchor: Element, elements: Sequence[Element]) -> set[int]:
 
 def _declared_row(anchor: Element, screen: Screen) -> set[int]:
     """The elements of the anchor's table row or list item, whose cells a narrow page may stack."""
-    rows = [mark.path for mark in screen.landmarks if mark.kind == "row"]
-
-    def row_of(element: Element) -> tuple[int, ...]:
-        return max((path for path in rows if element.path[: len(path)] == path), key=len, default=())
-
-    own = row_of(anchor)
-    inside = [element for element in screen.elements if own and element.path[: len(own)] == own]
-    return {element.index for element in inside if row_of(element) == own} if len(inside) < MAX_ROW_ELEMENTS else set()
+    row = landmark_around(anchor, ("row",), screen)
+    inside = [element for element in screen.elements if row and element.path[: len(row.path)] == row.path]
+    if len(inside) >= MAX_ROW_ELEMENTS:
+        return set()
+    return {element.index for element in inside if landmark_around(element, ("row",), screen) == row}
 
 
 def _listed(elements: Sequence[Element]) -> str:

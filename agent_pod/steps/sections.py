@@ -58,17 +58,18 @@ def chosen_beside(field: Element, screen: Screen) -> list[Element]:
     return [e for e in near if same_row(e, field) and not e.described and e.text not in (field.text, *field.labels)]
 
 
-def _landmark_around(element: Element, kinds: tuple[str, ...], screen: Screen) -> Landmark | None:
+def landmark_around(element: Element, kinds: tuple[str, ...], screen: Screen) -> Landmark | None:
+    """The innermost landmark of these kinds that holds the element."""
     around = [mark for mark in screen.landmarks if mark.kind in kinds and element.path[: len(mark.path)] == mark.path]
     return max(around, key=lambda mark: len(mark.path), default=None)
 
 
 def column_of(heading: Element, screen: Screen) -> list[Element] | None:
     """The cells under a table's column heading, or None if it is not one."""
-    row = _landmark_around(heading, ("header row",), screen)
+    row = landmark_around(heading, ("header row",), screen)
     if row is None or len(heading.path) <= len(row.path):
         return None
-    table = _landmark_around(heading, ("table",), screen) or row
+    table = landmark_around(heading, ("table",), screen) or row
     rows = {m.path for m in screen.landmarks if m.kind == "row" and m.path[: len(table.path)] == table.path}
     cells = {(*path, heading.path[len(row.path)]) for path in rows}
     lengths = set(map(len, cells))
@@ -101,7 +102,7 @@ def section_of(element: Element, screen: Screen) -> Section:
     others = [e for e in others if e.ref != (element.ref or None)]
     after = [e for e in others if e.index > element.index]
     is_heading = element.role == "heading" or element.expanded is not None
-    if section := _landmark_around(element, ("section", "sidebar", "dialog"), screen):
+    if section := landmark_around(element, ("section", "sidebar", "dialog"), screen):
         after = [e for e in after if e.path[: len(section.path)] == section.path]
     if not is_heading and (card := _own_card(element, others)) and card[0].index < element.index:
         return Section(tuple(card))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from agent_pod.agent.restating.words import NEGATIONS, TextKey, text_key
 from agent_pod.steps.predicates import TOAST_LABEL, card_of, same_row
-from agent_pod.steps.sections import is_emphasised, section_of
+from agent_pod.steps.sections import is_emphasised, landmark_around, section_of
 from protocol.screen import Element, Screen
 
 _FURNITURE = ("header row", "header", "navigation", "sidebar", "footer")
@@ -91,8 +91,7 @@ class ScreenLines:
 
     def is_page_title(self, line: Line) -> bool:
         """Whether it is a heading with none before it, other than the app's own name in its header."""
-        before = [Line(element, "") for element in self._titles_before(line.element)]
-        return self.is_heading(line.element) and all(map(self.is_furniture, before))
+        return self.is_heading(line.element) and all(map(self._is_in_furniture, self._titles_before(line.element)))
 
     def is_under(self, line: Line, headings: Sequence[Line]) -> bool:
         """Whether the last title before the line is one of these, and the line is in its section."""
@@ -104,12 +103,17 @@ class ScreenLines:
         is_card = any(e.style == title.style and e is not title and e.role == "heading" for e in self.current)
         return line.element in section.members or (is_first and not is_card)
 
+    @cached_property
+    def _titles(self) -> list[Element]:
+        """Headings, and bold lines that stand alone."""
+        return [e for e in self.screen.elements if self.is_heading(e) or self._is_bold_title(e)]
+
     def _titles_before(self, element: Element) -> list[Element]:
-        """Headings, and bold lines that stand alone. The titles of the element's fellow cards are passed over."""
+        """The titles of the element's fellow cards are passed over."""
         return [
             other
-            for other in self.screen.elements
-            if other.index < element.index and (self.is_heading(other) or self._is_bold_title(other))
+            for other in self._titles
+            if other.index < element.index
             if not (element.style and other.style == element.style and len(other.path) == len(element.path))
         ]
 
@@ -119,8 +123,7 @@ class ScreenLines:
         return not (self.is_furniture(Line(element, element.text)) or self._is_in_a_row(element))
 
     def _is_in_a_row(self, element: Element) -> bool:
-        rows = (mark.path for mark in self.screen.landmarks if mark.kind == "row")
-        is_declared = any(element.path[: len(path)] == path for path in rows)
+        is_declared = landmark_around(element, ("row",), self.screen) is not None
         return is_declared or any(other is not element and same_row(other, element) for other in self.current)
 
     def is_entry(self, line: Line, in_any_section: bool) -> bool:
@@ -133,7 +136,7 @@ class ScreenLines:
         if not self._is_in_a_row(line.element) and any(_REMOVED.search(note.text) for note in notes):
             return False
         # A later section may be "Recently deleted". Titles that follow each other begin one section.
-        titles = [e.index for e in self._titles_before(line.element) if not self.is_furniture(Line(e, ""))]
+        titles = [e.index for e in self._titles_before(line.element) if not self._is_in_furniture(e)]
         return in_any_section or not titles or titles[-1] - titles[0] < len(titles)
 
     def is_chip(self, line: Line) -> bool:
@@ -163,9 +166,10 @@ class ScreenLines:
 
     def is_furniture(self, line: Line) -> bool:
         """Whether it is a label, a column's heading or part of a menu, which is there whatever the app's data is."""
-        path = line.element.path
-        marks = (mark for mark in self.screen.landmarks if mark.kind in _FURNITURE)
-        return line.text.rstrip().endswith(":") or any(path[: len(mark.path)] == mark.path for mark in marks)
+        return line.text.rstrip().endswith(":") or self._is_in_furniture(line.element)
+
+    def _is_in_furniture(self, element: Element) -> bool:
+        return landmark_around(element, _FURNITURE, self.screen) is not None
 
 
 def _joined(key: TextKey) -> str:
