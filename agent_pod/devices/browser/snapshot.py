@@ -127,6 +127,7 @@ async def read_with_screenshot(tab: Tab) -> tuple[PageSnapshot, bytes]:
         return await _snapshot_of(tab.frame, await asked, known)
 
     async def photograph() -> bytes:
+        await tab.frame.call("version")  # On a busy page the frame would overtake the call that waits for it.
         image = await tab.screenshot()
         while not asked.done():  # A page that may run no script is told of no frame.
             await tab.frame.call("readNow")

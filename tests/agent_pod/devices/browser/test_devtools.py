@@ -59,6 +59,25 @@ async def test_animations_and_timers_keep_real_time_while_nothing_is_asked(opene
         assert await tab.evaluate("counted") == 20
 
 
+async def test_a_picture_is_never_older_than_its_reading(opened, site):
+    """The page is busy while a frame is asked for, and changes once that frame has begun."""
+    html = """<meta name=viewport content="width=device-width"><body style="background: white"><p id=p>0</p><script>
+        const work = (ms) => { for (const end = performance.now() + ms; performance.now() < end;); };
+        const next = () => { document.body.style.background = ++p.textContent % 2 ? "black" : "white"; };
+        onkeyup = () => setTimeout(() => {
+          requestAnimationFrame(() => scheduler.postTask(next, {priority: "user-blocking"}));
+          work(40);
+        });</script>"""
+    async with opened(site.page(html)) as (device, _):
+        await device.observe()
+        for _ in range(12):
+            await device.perform(PressKey("enter"))
+            await asyncio.sleep(0.005)
+            screen = await device.observe()
+            is_dark = Image.open(BytesIO(screen.image)).convert("L").getpixel((300, 300)) < 128
+            assert is_dark == bool(int(screen.elements[0].text) % 2)
+
+
 async def test_a_transition_of_a_layer_does_not_stop_the_frames(run_page):
     html = """<style>i, b { display: block; width: 80px; height: 80px; background: red; transition: transform .16s, background-color .16s }
         b { will-change: transform; contain: strict } .on b { transform: translate3d(-50%, 0, 0); background: blue }
