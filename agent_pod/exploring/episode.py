@@ -46,10 +46,11 @@ class Interaction:
     key: str = ""
     family: str = ""
     value: str = ""  # What is typed or selected.
+    link: str = field(default="", compare=False)
 
     @classmethod
     def on(cls, control: Control, kind: ActionKind, value: str = "") -> "Interaction":
-        return cls(kind, control.key, control.family, value)
+        return cls(kind, control.key, control.family, value, control.markup.link)
 
     @property
     def sets_a_value(self) -> bool:
@@ -116,13 +117,29 @@ class Episode:
         return await self._problems_on_screen()
 
     def control_for(self, interaction: Interaction) -> Control | None:
-        """The same control, or else its like in another row. One that an exploration made comes last."""
-        same = [control for control in self.controls if control.key == interaction.key]
-        is_data = interaction.family != interaction.key and not interaction.key.startswith("link|")
-        alike = same or [control for control in self.controls if is_data and control.family == interaction.family]
+        """The same control, or else a link to the same address, or else its like in another row.
+
+        One that an exploration made comes last.
+        """
+        alike = [control for control in self.controls if control.key == interaction.key]
+        if not alike and interaction.link.startswith("http") and not interaction.link.endswith("#"):
+            alike = [control for control in self.controls if control.markup.link == interaction.link]
+        alike = alike or self.other_rows(interaction)
         if interaction.kind == "tick":  # The value says which way it went.
             alike.sort(key=lambda control: str(not control.element.checked) != interaction.value)
         return next(iter(alike), None)
+
+    def other_rows(self, interaction: Interaction) -> list[Control]:
+        """A menu has rows too, so a link's like must lead to the same kind of page, which has an id in its address."""
+        place = place_of(interaction.link)
+        if interaction.family == interaction.key or (interaction.key.startswith("link|") and "*" not in place):
+            return []
+        rows = [one for one in self.controls if one.family == interaction.family and one.key != interaction.key]
+        return [one for one in rows if not interaction.key.startswith("link|") or place_of(one.markup.link) == place]
+
+    def inherited_fields(self) -> list[Control]:
+        """The fields that show what another episode stored."""
+        return [one for one in self.controls if one.takes_text and self.names_earlier_data(one.element.value or "")]
 
     def reason_to_skip(self, interaction: Interaction, control: Control) -> str:
         reason = self.safety.reason_to_skip(control, self.screen)
@@ -270,7 +287,9 @@ class Episode:
                     text = with_suffix(text, f"${{{UNIQUE_VARIABLE}}}")
                 commands = [steps.TypeStep(text=text, target=target)]
             case "tick":
-                commands = [steps.TickStep(target=target, on=not control.element.checked)]
+                commands = [
+                    steps.TickStep(target=target, on=control.element.role == "radio" or not control.element.checked)
+                ]
             case "select":
                 commands = [steps.SelectStep(option=escape(interaction.value), target=target)]
         return commands if all(parse(str(command)) == command for command in commands) else []

@@ -1,8 +1,10 @@
 """The graph of an app's screens, and all that is known of each control."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from agent_pod.exploring.controls import Control, dialog_of, heading_of, place_of, without_numbers
 from agent_pod.exploring.episode import Episode, Interaction, Outcome
@@ -12,6 +14,7 @@ from protocol.picture import Picture
 
 MAX_SCREENS = 200
 MAX_NOTES = 300
+WRITE_COST = 4
 SAME_SCREEN = 0.7  # The share of the smaller screen's parts that the larger must have too.
 
 Route = tuple[Interaction, ...]
@@ -34,7 +37,6 @@ class Node:
     used: set[str] = field(default_factory=set)  # The keys of the controls that were used here.
     actions: int = 0
     scrolls: int = 0
-    failures: int = 0  # Of attempts to come back to it.
 
 
 @dataclass(eq=False)
@@ -45,7 +47,7 @@ class KnownControl:
     node: Node
     route: Route
     trace: Route
-    bad_routes: set[Route] = field(default_factory=set)
+    bad_routes: set[Route] = field(default_factory=set)  # They led to its screen, but it was not there.
     pursuits: int = 0  # How often the walk has set out for it.
     skipped: str = ""
     skipped_enter: str = ""
@@ -80,11 +82,17 @@ class KnownControl:
         return self.control.submits
 
     @property
+    def unreliability(self) -> float:
+        """What a way through it costs, in steps, because it may not work a second time or on fresh data."""
+        name = self.control.name
+        return WRITE_COST * (self.writes or bool(OWN_WORDS.search(name))) + (name != without_numbers(name)) / 2
+
+    @property
     def is_usable(self) -> bool:
         return not self.skipped and self.failures < 2
 
 
-def _parent(place: str) -> str:
+def parent_of(place: str) -> str:
     return place.rstrip("/").rpartition("/")[0]
 
 
@@ -94,17 +102,29 @@ class ScreenGraph:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.controls: dict[str, KnownControl] = {}
+        self.bad_routes: set[Route] = set()  # They did not lead to their screen again.
+
+    def cost(self, route: Route) -> float:
+        if route in self.bad_routes:
+            return math.inf
+        used = (self.controls[one.key] for one in route if one.key in self.controls and not one.sets_a_value)
+        return len(route) + sum(known.unreliability for known in used)
+
+    def route_to(self, known: KnownControl) -> Route | None:
+        """The best way to the control that has not failed."""
+        routes = (known.route, known.trace)
+        return next((one for one in routes if one not in known.bad_routes and one not in self.bad_routes), None)
 
     def find(self, episode: Episode, opened_by: Control | None) -> Node | None:
         place, is_dialog, parts = self._describe(episode)
-        from_row = bool(opened_by and opened_by.is_row and _parent(place))
+        from_row = bool(opened_by and opened_by.is_row and parent_of(place))
 
         def likeness(node: Node) -> float:
             shared = len(parts & node.parts)
             if node.is_dialog != is_dialog:
                 return 0
             if node.place != place:  # The pages of a list's rows have addresses of their own.
-                return float(from_row and _parent(node.place) == _parent(place) and parts == node.parts)
+                return float(from_row and parent_of(node.place) == parent_of(place) and parts == node.parts)
             return shared / min(len(parts), len(node.parts)) if parts and node.parts else float(parts == node.parts)
 
         best = max(self.nodes, key=lambda node: (likeness(node), -len(parts ^ node.parts)), default=None)
@@ -131,31 +151,32 @@ class ScreenGraph:
         self.nodes.append(Node(len(self.nodes) + 1, name, place, is_dialog, parts, route, _trace(episode)))
         return self.nodes[-1]
 
-    def note_arrival(self, episode: Episode, node: Node) -> None:
-        if len(episode.history) < len(node.trace):
-            node.trace = _trace(episode)
-        if len(node.trace) <= len(node.route):
+    def note_arrival(self, episode: Episode, node: Node, route: Route) -> None:
+        node.trace = min(node.trace, _trace(episode), key=self.cost)
+        node.route = min(node.route, route, key=self.cost)
+        if self.cost(node.trace) <= self.cost(node.route):
             node.route = node.trace
 
     def note_controls(self, episode: Episode, node: Node, route: Route) -> list[KnownControl]:
         """Remember the controls that show now, and return those that are new."""
         new = []
+        trace = _trace(episode)
+        cost = cache(self.cost)
         for control in episode.controls:
             known = self.controls.get(control.key)
             if known is None:
-                known = self.controls[control.key] = KnownControl(control, node, route, _trace(episode))
+                known = self.controls[control.key] = KnownControl(control, node, route, trace)
                 known.skipped = episode.reason_to_skip(Interaction.on(control, "tap"), control)
                 if control.takes_text:
                     known.skipped_enter = episode.reason_to_skip(Interaction.on(control, "enter"), control)
                 known.note_options(control.markup.options, episode)
                 new.append(known)
-            elif len(route) < len(known.route) and route not in known.bad_routes:
+            elif route not in known.bad_routes and (cost(route) < cost(known.route) or known.route in known.bad_routes):
                 known.route = route
                 known.node = node
             if control.is_input and not known.is_held_back:  # That may depend on the record that it shows.
                 known.skipped = episode.reason_to_skip(Interaction.on(control, "tap"), control)
-            if len(episode.history) < len(known.trace):
-                known.trace = _trace(episode)
+            known.trace = min(known.trace, trace, key=cost)
             node.controls.setdefault(control.key, known)
         return new
 
@@ -171,7 +192,7 @@ class ScreenGraph:
             known.is_held_back = True
         if outcome.failure:
             known.failure = outcome.failure
-            known.failures += not known.effective_kinds
+            known.failures += outcome.interaction.kind == "type" or not known.effective_kinds
         if not outcome.commands:
             return
         known.tries[outcome.interaction.kind] += 1

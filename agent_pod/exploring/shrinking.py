@@ -6,16 +6,18 @@ from secrets import token_hex
 from time import monotonic
 
 from agent_pod.context.device_session import DeviceSession
-from agent_pod.exploring.episode import Episode, Outcome
+from agent_pod.exploring.episode import Episode, Interaction, Outcome
 from agent_pod.exploring.graph import Route, ScreenGraph
 from agent_pod.exploring.problems import Problem
 from agent_pod.exploring.trials import Trials
-from agent_pod.exploring.values import value_for
+from agent_pod.exploring.values import OWN_WORDS, value_for
 from agent_pod.exploring.walk import Sighting
 from formats.text import contains_words, one_line
 from protocol.exploration import ExploredJourney
 from protocol.steps import PlainCheck
 
+MAX_INHERITED_FIELDS = 4
+PLAIN_TEXT = "Plain"
 _TITLES = {
     "crash": "No crash",
     "hang": "No hang",
@@ -51,15 +53,18 @@ class Shrinker:
         self._sighting = sighting
         self._is_unique = False
         self._tried: set[Route] = set()
+        self._other_rows: dict[Interaction, Interaction] = {}  # For each use of a row that the walk stored.
+        self._inherited: list[Interaction] = []  # Types what the walk stored in a field, and the last step found there.
 
     @property
     def _route(self) -> Route:
         return tuple(outcome.interaction for outcome in (self._sighting.history if self.best is None else self.best))
 
-    async def _try(self, route: Route, *, skips_missing: bool = False) -> bool:
-        if route in self._tried or (self.best is not None and len(route) > len(self.best)):
+    async def _try(self, route: Route, *, skips_missing: bool = False, may_grow: bool = False) -> bool:
+        if route in self._tried or (self.best is not None and len(route) > len(self.best) and not may_grow):
             return False
         self._tried.add(route)
+        inherited: list[Interaction] = []
 
         async def replay(session: DeviceSession) -> list[Outcome] | None:
             episode = Episode(session, self._trials.safety, self._always, token_hex(3) if self._is_unique else "")
@@ -68,6 +73,8 @@ class Shrinker:
             while not any(map(self._sighting.problem.is_same_bug, problems)):
                 if not remaining or episode.is_over:
                     return None
+                self._note_other_row(episode, remaining[0])
+                inherited[:] = [Interaction.on(f, "type", f.element.value or "") for f in episode.inherited_fields()]
                 outcome = await episode.perform(remaining.pop(0))
                 if not (outcome.commands or skips_missing):
                     return None
@@ -75,8 +82,17 @@ class Shrinker:
             return episode.history
 
         history = await self._trials.from_start(replay)
-        self.best = self.best if history is None else history
+        if history is not None:
+            self.best = history
+            self._inherited = inherited[:MAX_INHERITED_FIELDS]
         return history is not None
+
+    def _note_other_row(self, episode: Episode, interaction: Interaction) -> None:
+        control = episode.control_for(interaction)
+        if control and episode.names_earlier_data(control.name):
+            others = (one for one in episode.other_rows(interaction) if not OWN_WORDS.search(one.name))
+            if other := next(others, None):
+                self._other_rows[interaction] = Interaction.on(other, interaction.kind, interaction.value)
 
     def _shortcuts(self, route: Route) -> Iterator[Route]:
         """The shortest known way to one of the last controls, followed by the rest. The shortest comes first."""
@@ -114,6 +130,21 @@ class Shrinker:
             if monotonic() < deadline and len(shortcut) < len(self._route) and await self._try(shortcut):
                 await self._remove_steps(deadline)
         await self._simplify_values(deadline)
+        await self._leave_earlier_data()
+
+    async def _leave_earlier_data(self) -> None:
+        """A server with fresh data lacks what the walk stored, and a journey that needs that would pass there."""
+        for index, interaction in enumerate(self._route):
+            if other := self._other_rows.get(interaction):
+                await self._try((*self._route[:index], other, *self._route[index + 1 :]))
+        for stored in list(self._inherited):
+            *before, last = self._route
+            best = self.best
+            plain = replace(stored, value=PLAIN_TEXT)
+            if await self._try((*before, plain, last), may_grow=True):
+                self.best = best  # Any value will do.
+            else:
+                await self._try((*before, stored, last), may_grow=True)
 
     async def _simplify_values(self, deadline: float) -> None:
         """An awkward value stays only if the bug needs it."""

@@ -2,18 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from urllib.parse import parse_qsl, urlsplit
 
 from agent_pod.exploring.controls import Control, place_of
 from agent_pod.exploring.episode import Episode, Interaction
-from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph
+from agent_pod.exploring.graph import KnownControl, Node, Route, ScreenGraph
+from agent_pod.exploring.novelty import Novelty
 from agent_pod.exploring.values import ValueKind, value_for
 from agent_pod.steps.forms import CHECKABLE
 
 MAX_FIELDS_FILLED = 8
 MAX_REPEATS = 5
+DEPTH_DISCOUNT = 0.88  # For each step of the way to a control.
+TRAVEL_DISCOUNT = 0.6  # For a control that does not show now.
 ROWS_TRIED = 2  # If this many rows of a list lead to one screen, the others are taken to lead there too.
 # How a form is filled for its first submissions. After these it is filled at random.
 FILLINGS = ("all", "nothing", "awkward", "one", "long")
@@ -26,6 +29,7 @@ class Choice:
     score: float
     known: KnownControl
     interaction: Interaction
+    is_repeat: bool = False  # The last action again, with nothing in between.
 
 
 class Strategy:
@@ -33,6 +37,7 @@ class Strategy:
 
     def __init__(self, graph: ScreenGraph, seed: int) -> None:
         self.suggested: dict[str, str] = {}  # Values that fit fields better than ours, by the field's key.
+        self.novelty = Novelty()
         self._graph = graph
         self._random = Random(seed)
         self._pairs: set[tuple[str, str]] = set()  # Of a control, and a feature of a state in which it was used.
@@ -52,11 +57,22 @@ class Strategy:
 
     def note_use(self, known: KnownControl, features: set[str]) -> None:
         self._pairs |= {(known.control.key, feature) for feature in features}
+        self.novelty.note_use(known)
 
     def _is_like_tried_rows(self, known: KnownControl) -> bool:
         family = known.control.family
         rows = [row for row in known.node.controls.values() if row.control.family == family and row.is_tried]
         return len(rows) >= ROWS_TRIED and len({row.leads_to for row in rows}) == 1
+
+    def _leads_to_known_page(self, known: KnownControl) -> bool:
+        """Whether it links to a page to which a way is known that is as good."""
+        link = known.control.markup.link
+        if not link or urlsplit(link).query or link.endswith("#"):
+            return False
+        place = place_of(link)
+        cost = self._graph.cost
+        its_cost = cost(known.route) + 1 + known.unreliability
+        return any(node.place == place and cost(node.route) <= its_cost for node in self._graph.nodes)
 
     def base_score(self, known: KnownControl, node: Node) -> float:
         """What is to be learnt from the control in any state."""
@@ -65,12 +81,8 @@ class Strategy:
             return 0
         is_enter_new = control.takes_text and known.submits and not (known.tries["enter"] or control.markup.form)
         if not known.is_tried or is_enter_new:
-            link = control.markup.link
-            is_known_page = (
-                link and not urlsplit(link).query and any(n.place == place_of(link) for n in self._graph.nodes)
-            )
-            if is_known_page and not link.endswith("#"):
-                return 1.5
+            if self._leads_to_known_page(known):
+                return 0.5
             return 3 if self._is_like_tried_rows(known) else 10
         has_inputs = any(other.control.is_input for other in node.controls.values())
         if known.submits and has_inputs:
@@ -79,6 +91,10 @@ class Strategy:
         # Two screens at one address may each have a button of this name.
         is_namesake = node.place == known.node.place and control.key not in node.used and not control.markup.link
         return 4 if is_namesake and not control.is_row else 0
+
+    def _weight(self, known: KnownControl, route: Route) -> float:
+        """Users spend most of their time near the first screen, and so does the walk."""
+        return self.novelty.of(known) * DEPTH_DISCOUNT ** len(route)
 
     def best_here(
         self, episode: Episode, node: Node, features: set[str], fresh: Sequence[KnownControl]
@@ -104,10 +120,10 @@ class Strategy:
                 weight /= 4
             pair_score = weight * new_pairs / (new_pairs + 1) / (1 + known.tries.total()) ** 0.5
             score = max(self.base_score(known, node), pair_score, 0.1)
-            if last[-1:] == [control.key] and self._is_worth_repeating(known, leaves, last.count(control.key)):
-                score = 11
+            is_repeat = last[-1:] == [control.key] and self._is_worth_repeating(known, leaves, last.count(control.key))
+            score = 11 if is_repeat else score
             score += 2 * (known in fresh) - (leaves and score > 2) + self._random.random() * min(score, 2) / 2
-            yield self.choice_of(control, score)
+            yield replace(self.choice_of(control, score * self._weight(known, known.route)), is_repeat=is_repeat)
 
     def choice_of(self, control: Control, score: float) -> Choice:
         known = self._graph.controls[control.key]
@@ -157,9 +173,9 @@ class Strategy:
         if choice.interaction.sets_a_value or (node.is_dialog and not control.submits):
             return []
         usable = {c.key: c for c in episode.controls if c.is_input and self._graph.controls[c.key].is_usable}
-        inputs = list(usable.values())
+        inputs = [one for one in usable.values() if self._has_another_value(one)]
         if not control.submits:
-            return self._some(inputs, control, 2) if choice.known.is_tried and choice.score < 11 else []
+            return self._some(inputs, control, 2) if choice.known.is_tried and not choice.is_repeat else []
         form = usable[control.key].markup.form if control.key in usable else self._form_of(control, episode)
         in_form = [one for one in inputs if one.markup.form == form] if form else inputs
         if control.takes_text and not form:
@@ -171,6 +187,10 @@ class Strategy:
         self._fillings[counted] += 1
         filling = FILLINGS[done] if done < len(FILLINGS) else "some" if choice.known.is_tried else "all"
         return self._filling(filling, in_form, inputs, control)
+
+    def _has_another_value(self, control: Control) -> bool:
+        options = self._graph.controls[control.key].options
+        return options != (control.element.value,) and not (control.element.role == "radio" and control.element.checked)
 
     def _form_of(self, control: Control, episode: Episode) -> str:
         return next((one.markup.form for one in episode.controls if one.key == control.key), "")
@@ -212,15 +232,17 @@ class Strategy:
         """The control that is most worth going to, of those that do not show now."""
         showing = {control.key for control in episode.controls}
         best = None
-        for other in (other for other in self._graph.nodes if other.failures < 3):
+        for other in self._graph.nodes:
             own = [
                 k for k in other.controls.values() if k.node is other and k.is_usable and k.control.key not in showing
             ]
             # A screen that has had few actions for its size has the most combinations left.
             unexplored = 3 * len(own) / (len(own) + other.actions + 1) if other is not node else 0
             for known in own:
-                score = max(self.base_score(known, other), unexplored) * 0.9 ** len(known.route)
-                score = score * 0.8**known.pursuits - 1
+                if (route := self._graph.route_to(known)) is None:
+                    continue
+                score = max(self.base_score(known, other), unexplored) * self._weight(known, route)
+                score *= TRAVEL_DISCOUNT * 0.8**known.pursuits
                 if best is None or score > best[0]:
                     best = score, other, known
         return best

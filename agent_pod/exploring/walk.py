@@ -110,15 +110,12 @@ class Walk:
         return control is not None
 
     async def _follow_from_start(self, episode: Episode, goal: KnownControl) -> None:
-        route = goal.route
-        if await self._follow(episode, route, goal) or self._is_done():
+        route = self._graph.route_to(goal)
+        if route is None or await self._follow(episode, route, goal) or self._is_done():
             return
-        goal.bad_routes.add(route)
-        goal.route = goal.trace
-        if goal.trace in goal.bad_routes:
-            goal.failure = "it was not there again"
-            goal.failures += 2
-            goal.node.failures += self._node is not goal.node
+        is_on_its_screen = self._node is goal.node or not route
+        (goal.bad_routes if is_on_its_screen else self._graph.bad_routes).add(route)
+        goal.failure = "it was not there again"
 
     async def _step(self, episode: Episode) -> bool:
         """Do the most promising thing. Return False if that needs a clean start."""
@@ -164,10 +161,10 @@ class Walk:
         showing = {control.key: self._graph.controls[control.key] for control in episode.controls}
         if self._came_from[-1:] == [node] and not episode.screen.away:
             return (BACK,)
-        for start in reversed(range(len(goal.route))):
-            first = goal.route[start]
-            if first.key in showing and not (start and goal.route[start - 1].sets_a_value):
-                return goal.route[start:]
+        route = self._graph.route_to(goal) or ()
+        for start in reversed(range(len(route))):
+            if route[start].key in showing and not (start and route[start - 1].sets_a_value):
+                return route[start:]
         for known in showing.values():
             is_plain = known.is_usable and not (known.writes or known.control.is_input)
             if is_plain and known.leads_to is node and node is not self._node:
@@ -249,6 +246,7 @@ class Walk:
             self._node = None
             return
         node = self._graph.find(episode, opened_by)
+        is_new = node is None
         if node is None:
             node = self._graph.add(episode, opened_by, route)
             self._last_news = self.actions
@@ -258,8 +256,10 @@ class Walk:
         self._route = route
         if not route:
             self._recent = []
-        self._graph.note_arrival(episode, node)
+        self._graph.note_arrival(episode, node, route)
         new = self._graph.note_controls(episode, node, route)
+        if is_new:
+            self._strategy.novelty.note_screen(node)
         self._fresh = new if node is earlier or node.is_dialog else []
         if any(not known.control.is_row for known in new):
             self._last_news = self.actions

@@ -11,14 +11,14 @@ todomvc:
 datasette:
   next-page: {css: "a[href*='_next=']", steps: ['Tap "Next page"']}
   row-json: {css: "a[href$='.json']", when: has("/books/"), steps: ['Tap "1"', 'Tap "json"']}
-  quote-in-search: {event: submit, css: form.filters, when: "/['\"]/.test($('#_search').value)", steps: ["Type \"O'Neil\" into id:_search", Press Enter]}
+  quote-in-search: {event: submit, css: form.filters, when: "/['\"]/.test($('#_search')?.value)", steps: ["Type \"O'Neil\" into id:_search", Press Enter]}
   stream-export: {event: submit, css: "form[action$='.csv']", when: "$('[name=_stream]')?.checked && $('[name=_dl]').checked", steps: ['Tick "download file"', 'Tick "stream all rows"', 'Tap "Export CSV"']}
   run-sql: {event: submit, css: form.sql, steps: ['Tap "library"', 'Tap "Run SQL"']}
   sort-descending: {event: submit, css: form.filters, when: "$('#sort_by').value === 'year' && $('[name=_sort_by_desc]').checked", steps: ['Select "Sort by year" in id:sort_by', 'Tick "descending"', 'Tap "Apply"']}
-  search-sorted: {event: submit, css: form.filters, when: "has('_sort=title') && $('#_search').value", steps: ['Select "Sort by title" in id:sort_by', 'Tap "Apply"', 'Type "Emma" into id:_search', Press Enter]}
+  search-sorted: {event: submit, css: form.filters, when: "has('_sort=title') && $('#_search')?.value", steps: ['Select "Sort by title" in id:sort_by', 'Tap "Apply"', 'Type "Emma" into id:_search', Press Enter]}
 django-admin:
   counts: {css: "a[href*='_facets=True']", steps: ['Tap "Show counts"']}
-  go-with-all: {css: "button[name=index]", when: "$('#action-toggle').checked", steps: ["Tick id:action-toggle", 'Tap "Go"']}
+  go-with-all: {css: "button[name=index]", when: "$('#action-toggle')?.checked", steps: ["Tick id:action-toggle", 'Tap "Go"']}
   history: {css: a.historylink, steps: ['Tap "hopper"', 'Tap "History"']}
   search-filtered: {event: submit, css: "#changelist-search", when: "has('__exact=') && $('#searchbar').value", steps: ['Tap the first "Yes"', 'Type "root" into id:searchbar', Press Enter]}
   save-superuser: {event: submit, css: "#user_form", when: "$('#id_is_superuser')?.checked && !$('#id_is_staff').checked", steps: ['Tap "hopper"', 'Tick "Superuser status"', 'Tap "Save"']}
@@ -49,3 +49,11 @@ sqlite-web:
   other-table: {css: "a[href='/members/insert/']", steps: ['Tap "members"', 'Tap "Insert"']}
   sort-twice: {css: "a[href*='ordering=-']", steps: ['Tap "title"', 'Tap "title"']}
   query-filtered: {event: submit, css: "#content form", when: "has('/query/') && $('#table-search').value", steps: ['Tap the "Query" link next to "Content"', 'Type "book" into id:table-search', 'Tap "Execute"']}
+trac:
+  roadmap: {css: "#mainnav a[href='/roadmap']", steps: ['Tap "Roadmap"']}
+  sort-twice: {css: "th a[href*='sort=']", when: "has('asc=1') && !target.href.includes('asc=1')", steps: ['Tap "Summary"', 'Tap "Summary"']}
+  empty-ticket: {css: "[name=submit]", when: "has('/newticket') && !$('#field-summary').value", steps: ['Tap "New Ticket"', 'Tap "Create ticket"']}
+  markup-search: {event: submit, css: "#fullsearch", when: "/[<>]/.test($('#q').value)", steps: ['Tap the "Search" link', 'Type "<b>" into id:q', Press Enter]}
+  timeline-filtered: {css: "[name=update]", when: "has('/timeline') && count('#prefs [type=checkbox]:not(:checked)') > 0", steps: ['Tap "Timeline"', 'Untick "Wiki changes"', 'Tap "Update"']}
+  resolve: {css: "[name=submit]", when: "$('#action_resolve')?.checked", steps: ['Tap "The cover is missing"', 'Tap "Modify Ticket"', "Tick id:action_resolve", 'Tap "Submit changes"']}
+  preview-task: {css: "[name=preview]", when: "has('/newticket') && $('#field-summary').value && $('#field-type').value !== 'defect'", steps: ['Tap "New Ticket"', 'Type "Dust" into "Summary"', 'Select "task" in "Type"', 'Tap "Preview"']}

@@ -181,7 +181,7 @@ async def _run(benchmark: Benchmark, replayed: Sequence[Mutant], given: argparse
 
 def main() -> int:
     given = _arguments()
-    apps = load_apps()
+    apps = {name: app for name, app in load_apps().items() if app.journeys}
     if unknown := set(given.app or ()) - set(apps):
         raise SystemExit(f"There is no app called {', '.join(sorted(unknown))}. The apps are {', '.join(apps)}.")
     try:

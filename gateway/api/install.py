@@ -1,6 +1,7 @@
 """Adds the REST routes, their middleware and the retention job to the app."""
 
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 
 from fastapi import FastAPI
@@ -46,6 +47,10 @@ def install_api(app: FastAPI, ctx: GatewayContext) -> AbstractAsyncContextManage
         await suites.close_abandoned(ctx)
         await retention.apply_retention(ctx)
 
-    return background_tasks(
-        run_as_leader(ctx, "retention", lambda: run_periodically(ctx, "Retention", clean_up, every=CLEANUP_SECONDS))
-    )
+    @asynccontextmanager
+    async def lifespan() -> AsyncIterator[None]:
+        retain = partial(run_periodically, ctx, "Retention", clean_up, every=CLEANUP_SECONDS)
+        async with background_tasks(run_as_leader(ctx, "retention", retain)):
+            yield
+
+    return lifespan()

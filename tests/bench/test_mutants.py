@@ -16,7 +16,7 @@ from bench.mutants.tapproof_run import logged_lateness_ms
 from formats.grammar import parse
 from protocol.steps import AiAction, AiCheck
 
-APPS = load_apps()
+APPS = {name: app for name, app in load_apps().items() if app.journeys}
 WORDS = "Total: $18.50"
 BOX = (18, 24, 160, 46)
 
