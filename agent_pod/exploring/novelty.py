@@ -15,7 +15,7 @@ def _likenesses(known: KnownControl) -> list[Likeness]:
     markup = control.markup
     identity = control.name if markup.link else control.key.removeprefix(known.node.place)
     parent = parent_of(known.node.place)
-    beside = [(identity, parent)] if parent and identity and not control.is_row else []
+    beside: list[Likeness] = [(identity, parent)] if parent and identity and not control.is_row else []
     has_action = markup.form_words.startswith(("/", "http"))
     return [*beside, (identity, markup.form_words)] if has_action else beside
 
