@@ -58,9 +58,11 @@ def control_of(element: Element, screen: Screen) -> Element:
 
 
 def _by_label_beside(element: Element, screen: Screen) -> Iterator[Target]:
-    """A field with no name of its own is called by the words beside it."""
+    """A field with no name of its own is called by the words beside it, unless they are another control's label."""
     if element.role in VALUE_ROLES and not element.text:
+        taken = {e.text for e in screen.elements if e.role in (*CHECKABLE, *VALUE_ROLES)}
         texts = [e for e in screen.visible if e.role in ("text", "image") and 0 < len(e.text) <= MAX_NAME_LENGTH]
+        texts = [text for text in texts if text.text not in taken]
         for label in sorted(texts, key=lambda text: distance(text, element))[:MAX_LABELS]:
             yield Target(text=escape(label.text), role=element.role)
 

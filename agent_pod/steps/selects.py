@@ -20,6 +20,7 @@ from protocol.steps import SelectStep, TickStep
 from protocol.targets import Target, quote
 
 _OPTIONS: tuple[Role, ...] = ("option", "radio")
+_NO_CHOICE = re.compile(r"\W*|[-–—(\[].*|.*(…|\.\.\.)|(add|go to|jump to|insert)\b.*", re.IGNORECASE)
 
 
 def _shows(select: Element, option: str, before: Element) -> bool:
@@ -28,6 +29,16 @@ def _shows(select: Element, option: str, before: Element) -> bool:
     if held != (before.value or before.text):
         return contains_words(held, option)
     return any(same_text(part, option) for part in (held, *re.split(r"[,:\n]", held)))
+
+
+def _has_acted(option: str, before: Screen, screen: Screen) -> bool:
+    """Whether the option's name has come up outside the select. A menu such as "Add a filter" does that, and resets."""
+
+    def count(where: Screen) -> int:
+        texts = (e for e in where.elements if e.role not in ("select", "option") and e.sight != "covered")
+        return sum(same_text(e.text.rstrip(": ×✕"), option) for e in texts)
+
+    return count(screen) > count(before)
 
 
 async def select_option(session: DeviceSession, command: SelectStep, trace: StepTrace, timeout: float) -> None:
@@ -79,6 +90,7 @@ async def _pick(
     if any(option.element in members_of(dialog, option.screen) for dialog in dialogs):
         await _confirm(session, opener, trace)
     chosen = as_read_back(command.option, option.screen)
+    is_menu = bool(_NO_CHOICE.fullmatch(control.value or ""))
 
     def is_chosen(screen: Screen) -> bool:
         alike = [e for e in screen.elements if e.role == control.role]
@@ -89,7 +101,8 @@ async def _pick(
             return True
         still_open = any(e.role == "option" and command.option in element_names(e) for e in screen.visible)
         # A field or button may show its choice anywhere, or not at all, so only a select is held to it.
-        return not still_open and has_moved_on(screen) and (not now or control.role != "select")
+        is_held = now and control.role == "select" and not (is_menu and _has_acted(chosen, opener.screen, screen))
+        return not still_open and has_moved_on(screen) and not is_held
 
     if control.role not in ("select", "field") or await wait_for_state(session, timeout, is_chosen, needs_reply=True):
         return

@@ -12,9 +12,8 @@ from agent_pod.devices.browser.cdp import CdpError, CdpSession, Params
 WORLD_NAME = "tapproof-reader"
 # The parts share one scope, and the last one starts them.
 _PARTS = (
-    *("dom", "page_state", "hit_target", "toasts", "visibility", "controls", "hints", "generated_text"),
-    "landmarks",
-    *("reuse", "traversal", "text", "pixel_check", "snapshot", "actions", "api"),
+    *("dom", "page_state", "hit_target", "toasts", "visibility", "code_editors", "controls", "hints", "generated_text"),
+    *("landmarks", "reuse", "traversal", "text", "pixel_check", "snapshot", "actions", "api"),
 )
 _NOT_LOADED = "tapproof is not defined"
 

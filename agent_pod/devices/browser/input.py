@@ -181,6 +181,8 @@ async def type_text(tab: Tab, text: str, replace: bool, after_tap: bool) -> None
     frame, kind = await _focused_field(tab, replace, after_tap)
     if kind == "picked":
         await frame.call("setPicked", text)
+    elif kind == "code":
+        await _type_code(tab, text, replace)
     elif not text:
         await keyboard.press(tab, "delete")
     elif kind == "split" or _is_number(text):
@@ -196,13 +198,21 @@ async def type_text(tab: Tab, text: str, replace: bool, after_tap: bool) -> None
                 await keyboard.commit(tab, line)
 
 
+async def _type_code(tab: Tab, text: str, replace: bool) -> None:
+    if replace:
+        await keyboard.select_all(tab)
+        await keyboard.press(tab, "backspace")  # A bracket would be put around the selection.
+    if text:
+        await keyboard.commit(tab, text)  # In one piece, since Enter would take a suggestion.
+
+
 def _is_number(text: str) -> bool:
     """Codes, cards, phone numbers and dates go in key by key, since their fields format them or pass the focus on."""
     return len(text) <= MAX_KEYED_LENGTH and bool(re.fullmatch(r"[0-9 ()+./:-]*[0-9]", text))
 
 
 async def _focused_field(tab: Tab, replace: bool, after_tap: bool) -> tuple[PageFrame, str]:
-    """Wait for a field to have the focus, and ready it. Returns its frame, and "text", "split" or "picked"."""
+    """Wait for a field to have the focus, and ready it. Returns its frame, and "text", "code", "split" or "picked"."""
     for _ in range(FOCUS_ATTEMPTS):
         frame, kind = await tab.frame.call_in_focus("readyField", replace, after_tap)
         if kind:

@@ -9,7 +9,7 @@ from agent_pod.devices.browser.tab import Tab
 from protocol.actions import KeyName
 from protocol.errors import DeviceError
 
-CONTROL = 2  # Its bit in `modifiers`.
+CONTROL, META = 2, 4  # Their bits in `modifiers`.
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,9 @@ async def press(tab: Tab, name: KeyName) -> None:
 
 
 async def select_all(tab: Tab) -> None:
+    """Press Ctrl-A and Cmd-A, since a page that handles keys itself expects the one of its own system."""
     await _stroke(tab, Key("a", "KeyA", 65), modifiers=CONTROL, commands=["selectAll"])
+    await _stroke(tab, Key("a", "KeyA", 65), modifiers=META)
 
 
 async def type_character(tab: Tab, character: str) -> None:

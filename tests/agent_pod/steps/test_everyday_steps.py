@@ -156,3 +156,14 @@ async def test_a_logged_error_and_a_dead_slider_fail(run_page):
     result = await run_page(html, doomed, 'Set "Tip" to 7')
     assert "Oops" in result.steps[1].message
     assert verdict(result) == ("failed", "input_rejected")
+
+
+@pytest.mark.parametrize("prompt", ["", "Add a filter", "-- choose --", "Jump to…"])
+async def test_a_select_that_acts_as_a_menu_may_reset_itself(run_page, prompt):
+    script = (
+        "filters.insertAdjacentHTML('beforeend', `<p><label>${this.value}: <input></label>`); this.selectedIndex = 0"
+    )
+    html = (
+        f'<div id=filters></div><label>And <select onchange="{script}"><option>{prompt}<option>Owner</select></label>'
+    )
+    assert_passed(await run_page(html, 'Select "Owner" in "And"', 'Type "ada" into "Owner"'))

@@ -45,6 +45,8 @@ WORK_IS_OVER = {
     "a sign of loading": (go("say('Saving…'); fetch('/api?ms=700').then(() => say('Saved'))"), [GO, 'Verify "Saving…" is visible', SHOWS], PASSED),
     "a switch that flips back": (SWITCH.format("setTimeout(() => this.checked = false, 300)"), ['Turn on "Sound"'], REJECTED),
     "a switch that a slow refusal flips back": (SWITCH.format("fetch('/api?ms=2000&status=403').then(() => this.checked = false)"), ['Turn on "Sound"'], REJECTED, 3),
+    "a select that goes back to its prompt": ('<label>Size <select onchange="this.selectedIndex = 0; p.append(`M is sold out`)"><option>Choose…<option>M</select></label><p id=p>', ['Select "M" in "Size"'], REJECTED),
+    "a select that goes back to another choice": ('<label>Size <select onchange="p.append(this.value); this.selectedIndex = 0"><option>S<option>M</select></label><p id=p>', ['Select "M" in "Size"'], REJECTED),
     "a select that goes back": ('<label>Size <select onchange="setTimeout(() => this.selectedIndex = 0, 300)"><option>S<option>M</select></label>', ['Select "M" in "Size"'], REJECTED),
     "a field that is emptied": ('<label>Name <input oninput="setTimeout(() => this.value = ``, 300)"></label>', ['Type "Ada" into "Name"'], REJECTED),
     "a field that completes the text": ('<label>City <input oninput="setTimeout(() => this.value = `London`, 200)"></label>', ['Type "Lon" into "City"'], PASSED),

@@ -37,9 +37,11 @@ function scrollAt(point, by) {
 
 // Readies the focused field for keys, and says what kind it is. Null if this frame has none.
 function readyField(replace, afterTap) {
-  const field = deepActive();
-  if (!isEditable(field) || (window !== top && !document.hasFocus())) return null;
+  const editor = codeEditorAround(deepActive());
+  const field = editor ?? deepActive();
+  if (!(editor || isEditable(field)) || (window !== top && !document.hasFocus())) return null;
   if (afterTap && state.focusedAt < state.inputAt && !containsNode(field, state.touched)) return null;
+  if (editor) return "code";
   if (PICKED_TYPES.has(field.type)) return "picked";
   if (replace && field.select) field.select();
   else if (replace) getSelection().selectAllChildren(field);

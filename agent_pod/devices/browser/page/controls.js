@@ -27,7 +27,8 @@ function roleOf(element) {
     case "a":
       return declared ?? (element.hasAttribute("href") ? "link" : null);
   }
-  return element.isContentEditable && !element.parentElement?.isContentEditable ? "field" : (declared ?? null);
+  const takesText = (element.isContentEditable && !element.parentElement?.isContentEditable) || codeInputOf(element);
+  return takesText ? "field" : (declared ?? null);
 }
 
 const hasTapListener = (element) => tapListeners.has(element) || element.matches("[onclick],[onmousedown],[onpointerdown]");
@@ -68,7 +69,7 @@ const identity = (element) => ({
 
 function labelElements(element) {
   const named = (element.getAttribute("aria-labelledby") ?? "").split(/\s+/).filter(Boolean);
-  return [...(element.labels ?? []), ...named.map((id) => element.getRootNode().getElementById(id)).filter(Boolean)];
+  return [...(element.labels ?? []), ...named.map((id) => element.getRootNode().getElementById(id)).filter(Boolean), ...codeEditorParts(element).flatMap(labelElements)];
 }
 
 // A label often holds its field's error message, hidden until it is due.
@@ -93,7 +94,7 @@ function drawnLabel(control) {
 function descriptions(element) {
   const attributes = ["aria-label", "placeholder", "aria-placeholder", "alt", "title"];
   const own = attributes.map((name) => element.getAttribute(name));
-  return [...own, generatedPlaceholder(element), element.localName === "svg" ? element.querySelector("title")?.textContent : ""];
+  return [...own, ...codeEditorParts(element).flatMap(descriptions), generatedPlaceholder(element), element.localName === "svg" ? element.querySelector("title")?.textContent : ""];
 }
 
 // An icon button is named by the picture in it, by text for screen readers, or by a glyph that CSS draws.
@@ -107,6 +108,7 @@ function heldValue(element, role) {
   if (element.localName === "select") return [...element.selectedOptions].map((option) => option.label).join(", ");
   if (role === "slider") return element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow") ?? element.value;
   if (role !== "field") return null;
+  if (codeInputOf(element)) return codeIn(element);
   const text = typeof element.value === "string" ? element.value : element.innerText.replace(/\n$/, "");
   return isPassword(element) ? "•".repeat([...text].length) : text;
 }
