@@ -7,6 +7,7 @@ import socket
 import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from time import monotonic
 from typing import Self, TypeVar
 
 import adbutils
@@ -15,6 +16,7 @@ from protocol.errors import BadInput, DeviceError
 
 T = TypeVar("T")
 _ANSWER_SECONDS = 6
+_REMOVAL_SECONDS = 2
 _NETWORK_SERIAL = re.compile(r"(?:[\w.-]+|\[[0-9A-Fa-f:]+\]):\d{1,5}")
 _PLUG_IN = "Plug in a phone with USB debugging on, start an emulator, or give a network device as HOST:PORT."
 _REMEDIES = {
@@ -135,11 +137,18 @@ class AdbServer:
         An offline device is disconnected first, because adb retries it only every ten seconds.
         """
         try:
-            if any(d.serial == serial and d.state == "offline" for d in parse_devices(await self._ask("host:devices"))):
+            if await self._is_offline(serial):
                 await self._ask(f"host:disconnect:{serial}")
+                # adb removes it a moment after its answer. Until then it says "already connected", and does not dial.
+                deadline = monotonic() + _REMOVAL_SECONDS
+                while await self._is_offline(serial) and monotonic() < deadline:  # noqa: ASYNC110
+                    await asyncio.sleep(0.02)
             return await self._ask(f"host:connect:{serial}")
         except AdbRefused as error:
             return str(error)
+
+    async def _is_offline(self, serial: str) -> bool:
+        return any(d.serial == serial and d.state == "offline" for d in parse_devices(await self._ask("host:devices")))
 
     async def transport(self, serial: str) -> socket.socket:
         """Open a socket whose next request goes to the device."""
