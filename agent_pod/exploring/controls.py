@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from agent_pod.steps.containers import dialogs_in, members_of
@@ -46,6 +46,7 @@ class Control:
     key: str  # The same each time that it is seen.
     family: str  # Shared with its like in the other rows of a list. Otherwise its key.
     is_row: bool
+    has_button: bool = False  # It is an input of a form that a button submits.
 
     @property
     def name(self) -> str:
@@ -155,6 +156,8 @@ async def read_controls(screen: Screen) -> list[Control]:
     places = ["" if any(e.path[: len(path)] == path for path in shared) else place for e in elements]
     ordinals = [sum(e.role == one.role and not e.text for e in elements[:at]) for at, one in enumerate(elements)]
     controls = (_control(*parts) for parts in zip(elements, markups, shapes, places, ordinals, strict=True))
+    forms = {markup.form for markup in markups if markup.submits} - {""}
+    controls = (replace(one, has_button=one.is_input and one.markup.form in forms) for one in controls)
     return [one for one in controls if one.markup.options or not one.markup.input_type.startswith("select")]
 
 

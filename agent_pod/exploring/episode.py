@@ -151,7 +151,9 @@ class Episode:
         outcome = Outcome(interaction)
         before = self.screen
         control = self.control_for(interaction)
-        if interaction.key and (control is None or self.reason_to_skip(interaction, control)):
+        options = control.markup.options if control and interaction.kind == "select" else ()
+        is_gone = control is None or (options and interaction.value not in options)
+        if interaction.key and (is_gone or (control and self.reason_to_skip(interaction, control))):
             outcome.failure = "it was not there again"
             return outcome
         commands = self._commands(interaction, control)

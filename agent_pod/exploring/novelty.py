@@ -1,12 +1,19 @@
 """Tells how new a control is. Many pages share their controls, and so their code: a search box, a wiki's links."""
 
+import math
 from collections import Counter
 from urllib.parse import urlsplit
 
 from agent_pod.exploring.controls import place_of
 from agent_pod.exploring.graph import KnownControl, Node, parent_of
 
+FAIR_SHARE = 25  # After so many actions in one section of an app, what is left there is worth 30% less.
+
 Likeness = tuple[object, ...]
+
+
+def _section(place: str) -> str:
+    return parent_of(place) or place.rstrip("/")
 
 
 def _likenesses(known: KnownControl) -> list[Likeness]:
@@ -30,6 +37,7 @@ class Novelty:
         # Pages by the folder of their address: all, and those that had nothing to use but links and known controls.
         self._pages: Counter[str] = Counter()
         self._dull_pages: Counter[str] = Counter()
+        self._actions: Counter[str] = Counter()  # By section.
 
     def note_screen(self, node: Node) -> None:
         own = [known for known in node.controls.values() if known.node is node and not known.control.markup.link]
@@ -38,12 +46,20 @@ class Novelty:
         self._pages[parent_of(node.place)] += 1
         self._dull_pages[parent_of(node.place)] += is_dull
 
+    def note_action(self, node: Node) -> None:
+        self._actions[_section(node.place)] += 1
+
     def note_use(self, known: KnownControl) -> None:
         if known not in self._rated:
-            self._rated[known] = self.of(known)
+            self._rated[known] = self._rating(known)
             self._uses.update(_likenesses(known))
 
     def of(self, known: KnownControl) -> float:
+        link = known.control.markup.link
+        place = place_of(link) if link.startswith("http") else known.node.place
+        return self._rating(known) / math.sqrt(1 + self._actions[_section(place)] / FAIR_SHARE)
+
+    def _rating(self, known: KnownControl) -> float:
         if known in self._rated:
             return self._rated[known]
         rating = 1 / (1 + max((self._uses[likeness] for likeness in _likenesses(known)), default=0))

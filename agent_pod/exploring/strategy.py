@@ -1,6 +1,5 @@
 """Chooses what the walk does next. It prefers new controls, then new ways to fill a form, then new pairs of actions."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -8,18 +7,14 @@ from urllib.parse import parse_qsl, urlsplit
 
 from agent_pod.exploring.controls import Control, place_of
 from agent_pod.exploring.episode import Episode, Interaction
+from agent_pod.exploring.filling import FormFiller
 from agent_pod.exploring.graph import KnownControl, Node, Route, ScreenGraph
 from agent_pod.exploring.novelty import Novelty
-from agent_pod.exploring.values import ValueKind, value_for
-from agent_pod.steps.forms import CHECKABLE
 
-MAX_FIELDS_FILLED = 8
 MAX_REPEATS = 5
 DEPTH_DISCOUNT = 0.88  # For each step of the way to a control.
 TRAVEL_DISCOUNT = 0.6  # For a control that does not show now.
 ROWS_TRIED = 2  # If this many rows of a list lead to one screen, the others are taken to lead there too.
-# How a form is filled for its first submissions. After these it is filled at random.
-FILLINGS = ("all", "nothing", "awkward", "one", "long")
 
 
 @dataclass(frozen=True)
@@ -36,13 +31,11 @@ class Strategy:
     """Scores each control in the state that the app is in. All its choices follow from the seed."""
 
     def __init__(self, graph: ScreenGraph, seed: int) -> None:
-        self.suggested: dict[str, str] = {}  # Values that fit fields better than ours, by the field's key.
         self.novelty = Novelty()
         self._graph = graph
         self._random = Random(seed)
+        self.filler = FormFiller(graph, self._random)
         self._pairs: set[tuple[str, str]] = set()  # Of a control, and a feature of a state in which it was used.
-        self._fillings: Counter[tuple[int, str]] = Counter()
-        self._values: Counter[tuple[str, str]] = Counter()
 
     def features(self, episode: Episode, recent: Sequence[Interaction]) -> set[str]:
         """What sets this state apart: what the inputs hold, the address's query, and what was just done here."""
@@ -79,15 +72,14 @@ class Strategy:
         control = known.control
         if not known.is_usable:
             return 0
-        is_enter_new = control.takes_text and known.submits and not (known.tries["enter"] or control.markup.form)
-        if not known.is_tried or is_enter_new:
+        if control.has_button:  # It is given values on the way to that button.
+            return 0 if known.is_tried else 3
+        if known.submits and any(other.control.is_input for other in node.controls.values()):
+            return 3 if self._is_like_tried_rows(known) else self.filler.worth(control, node)
+        if not known.is_tried:
             if self._leads_to_known_page(known):
                 return 0.5
-            return 3 if self._is_like_tried_rows(known) else 10
-        has_inputs = any(other.control.is_input for other in node.controls.values())
-        if known.submits and has_inputs:
-            done = self._fillings[node.number, control.markup.form or control.key]
-            return 8 - done if done < len(FILLINGS) else 4 / (done - len(FILLINGS) + 1) ** 0.5
+            return 3 if self._is_like_tried_rows(known) else 9 if control.markup.link else 10
         # Two screens at one address may each have a button of this name.
         is_namesake = node.place == known.node.place and control.key not in node.used and not control.markup.link
         return 4 if is_namesake and not control.is_row else 0
@@ -113,15 +105,14 @@ class Strategy:
             leaves = bool(known.leads_to and not known.leads_to.is_dialog) or self._links_away(control, node)
             new_pairs = sum((control.key, feature) not in self._pairs for feature in features)
             is_menu = leaves and sum(control.key in other.controls for other in self._graph.nodes) > 2
-            weight: float = (
-                6 if known.submits else 1 if is_menu or control.takes_text else 3 if control.markup.link else 5
-            )
+            weight: float = 1 if is_menu or control.takes_text else 3 if control.markup.link else 5
+            weight = 1 if control.has_button else 6 if known.submits else weight
             if known.ends_episodes or known.idle_tries > 1 or self._is_like_tried_rows(known):
                 weight /= 4
             pair_score = weight * new_pairs / (new_pairs + 1) / (1 + known.tries.total()) ** 0.5
             score = max(self.base_score(known, node), pair_score, 0.1)
             is_repeat = last[-1:] == [control.key] and self._is_worth_repeating(known, leaves, last.count(control.key))
-            score = 11 if is_repeat else score
+            score = 14 if is_repeat else score
             score += 2 * (known in fresh) - (leaves and score > 2) + self._random.random() * min(score, 2) / 2
             yield replace(self.choice_of(control, score * self._weight(known, known.route)), is_repeat=is_repeat)
 
@@ -145,88 +136,13 @@ class Strategy:
     def _interaction(self, control: Control, known: KnownControl) -> Interaction:
         if control.takes_text and known.submits:
             return Interaction.on(control, "enter")
-        return self._setting(control, "other") if control.is_input else Interaction.on(control, "tap")
-
-    def _setting(self, control: Control, kind: ValueKind) -> Interaction:
-        element = control.element
-        if control.takes_text:
-            suggested = self.suggested.get(control.key) if kind == "fitting" else None
-            return Interaction.on(control, "type", suggested or value_for(control, kind))
-        if (
-            element.role in CHECKABLE
-            and element.checked is not None
-            and not (element.role == "radio" and element.checked)
-        ):
-            return Interaction.on(control, "tick", str(not element.checked))
-        known = self._graph.controls[control.key].options
-        offered = [option for option in known if option in (control.markup.options or known)]
-        options = [option for option in offered if option != element.value] or offered
-        if not options:
-            return Interaction.on(control, "tap")
-        option = min(options, key=lambda option: (self._values[control.key, option], self._random.random()))
-        self._values[control.key, option] += 1
-        return Interaction.on(control, "select", option)
+        return self.filler.setting(control, "other") if control.is_input else Interaction.on(control, "tap")
 
     def preparation(self, choice: Choice, episode: Episode, node: Node) -> list[Interaction]:
         """The values to enter before the chosen interaction."""
-        control = choice.known.control
-        if choice.interaction.sets_a_value or (node.is_dialog and not control.submits):
+        if choice.interaction.sets_a_value or choice.is_repeat:
             return []
-        usable = {c.key: c for c in episode.controls if c.is_input and self._graph.controls[c.key].is_usable}
-        inputs = [one for one in usable.values() if self._has_another_value(one)]
-        if not control.submits:
-            return self._some(inputs, control, 2) if choice.known.is_tried and not choice.is_repeat else []
-        form = usable[control.key].markup.form if control.key in usable else self._form_of(control, episode)
-        in_form = [one for one in inputs if one.markup.form == form] if form else inputs
-        if control.takes_text and not form:
-            in_form = [one for one in inputs if one.key == control.key]
-        if not (choice.known.is_tried or control.takes_text) and self._fillings[node.number, form]:
-            return self._filling("all", in_form, inputs, control)  # Another button of a form that was submitted before.
-        counted = node.number, control.markup.form or control.key
-        done = self._fillings[counted]
-        self._fillings[counted] += 1
-        filling = FILLINGS[done] if done < len(FILLINGS) else "some" if choice.known.is_tried else "all"
-        return self._filling(filling, in_form, inputs, control)
-
-    def _has_another_value(self, control: Control) -> bool:
-        options = self._graph.controls[control.key].options
-        return options != (control.element.value,) and not (control.element.role == "radio" and control.element.checked)
-
-    def _form_of(self, control: Control, episode: Episode) -> str:
-        return next((one.markup.form for one in episode.controls if one.key == control.key), "")
-
-    def _filling(self, filling: str, form: list[Control], inputs: list[Control], trigger: Control) -> list[Interaction]:
-        fields = [one for one in form if one.takes_text]
-        fields.sort(key=lambda one: (not one.element.required, one.key != trigger.key))
-        fields = fields[:MAX_FIELDS_FILLED]
-        empty = [self._setting(one, "fitting") for one in fields if not one.element.value]
-        others = [one for one in form if not one.takes_text]
-        match filling:
-            case "all":
-                unset = [one for one in others if not one.element.checked][:MAX_FIELDS_FILLED]
-                return [*(self._setting(one, "other") for one in unset), *empty]
-            case "nothing":
-                return [self._setting(one, "empty") for one in fields if one.element.value][:1]
-            case "awkward" | "long":
-                kind: ValueKind = "long" if filling == "long" else "awkward"
-                return [self._setting(one, kind) for one in fields[: MAX_FIELDS_FILLED // 2]]
-            case "one":
-                return [*self._some(others, trigger, 1), *(self._setting(one, "other") for one in fields[:1])]
-        needed = [self._setting(one, "fitting") for one in fields[:1] if not one.element.value]
-        return [*self._some([*form, *form, *inputs], trigger, 3), *needed]
-
-    def _some(self, inputs: Sequence[Control], trigger: Control, most: int) -> list[Interaction]:
-        """Change a few inputs, first those that were never changed before this control was used."""
-
-        def was_paired(one: Control) -> bool:
-            return (trigger.key, f"set {one.key}") in self._pairs
-
-        shuffled = self._random.sample(list(inputs), len(inputs))
-        chosen = list({one.key: one for one in sorted(shuffled, key=was_paired)}.values())
-        chosen = chosen[: self._random.randint(1, most)]
-        self._pairs |= {(trigger.key, f"set {one.key}") for one in chosen}
-        kinds: tuple[ValueKind, ...] = ("fitting", "fitting", "other", "other", "awkward", "empty")
-        return [self._setting(one, self._random.choice(kinds)) for one in chosen]
+        return self.filler.before(choice.known, episode, node)
 
     def best_elsewhere(self, episode: Episode, node: Node | None) -> tuple[float, Node, KnownControl] | None:
         """The control that is most worth going to, of those that do not show now."""

@@ -172,10 +172,7 @@ class SuiteWriter:
         if control.takes_text:
             if element.value and self._stores_data:  # Changing a stored record would spoil it for other journeys.
                 return []
-            has_button = control.markup.form and any(
-                other.markup.submits and other.markup.form == control.markup.form for other in episode.controls
-            )
-            uses_enter = "enter" in known.effective_kinds and not (known.skipped_enter or has_button)
+            uses_enter = "enter" in known.effective_kinds and not (known.skipped_enter or control.has_button)
             typing = Interaction.on(control, "type", value_for(control, "fitting"))
             return [typing, Interaction.on(control, "enter")] if uses_enter else [typing]
         if element.role in CHECKABLE and element.checked is not None:

@@ -182,8 +182,8 @@ class Walk:
                 return
         self._strategy.note_use(choice.known, self._strategy.features(episode, self._recent))
         typed = any(control.takes_text and control.element.value for control in episode.controls)
-        outcome = await self._perform(episode, choice.interaction)
-        is_refused = self._node is node and outcome.has_effect and choice.known.control.submits and typed
+        await self._perform(episode, choice.interaction)
+        is_refused = self._node is node and choice.known.control.submits and typed
         if is_refused and self.form_helper and node not in self._helped and not episode.is_over:
             self._helped.add(node)
             await self._retry_with_help(episode, choice.interaction, self.form_helper)
@@ -192,7 +192,7 @@ class Walk:
         began = monotonic()
         values = await helper(episode)
         self._deadline += monotonic() - began
-        self._strategy.suggested |= values
+        self._strategy.filler.suggested |= values
         settings = [Interaction.on(c, "type", values[c.key]) for c in episode.controls if c.key in values]
         for interaction in (*settings, submit) if settings else ():
             if not episode.is_over:
@@ -214,6 +214,7 @@ class Walk:
             await self._arrive(episode, control, (*way, *(one for one in needed if one not in way), interaction))
         if source:
             source.actions += 1
+            self._strategy.novelty.note_action(source)
             self._graph.note_outcome(outcome, source, self._node)
             self._note_way_back(source, interaction)
         if known and control and control.element.role == "select" and not known.options:
