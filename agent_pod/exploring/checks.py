@@ -8,13 +8,14 @@ from agent_pod.authoring.checks import checks_after
 from agent_pod.authoring.targets import find_again, proven_target
 from agent_pod.context.device_session import DeviceSession
 from agent_pod.steps.checks import check_holds_now
+from agent_pod.steps.sections import landmark_around
 from agent_pod.steps.target_generator import MAX_NAME_LENGTH
 from formats.grammar import parse
 from formats.variables import escape, fill_all
 from protocol.comparisons import DownloadCheck, PageCheck, ValueCheck
 from protocol.errors import Undecided
-from protocol.screen import Screen
-from protocol.steps import ContainsCheck, PlainCheck, StateCheck, ToastCheck
+from protocol.screen import Element, Screen
+from protocol.steps import ContainsCheck, PlainCheck, StateCheck, ToastCheck, VisibleCheck
 
 
 def holds_now(session: DeviceSession, check: PlainCheck, screen: Screen) -> bool:
@@ -54,6 +55,24 @@ def _focus_checks(screen: Screen) -> Iterator[PlainCheck]:
             yield StateCheck(target=target, state="focused")
 
 
+def _elements_named(check: PlainCheck, screen: Screen) -> list[Element]:
+    text = check.target.text if isinstance(check, VisibleCheck) else None
+    return [one for one in screen.elements if text in (escape(line.strip()) for line in one.text.splitlines())]
+
+
+def _is_from_scrolling(check: PlainCheck, before: Screen, screen: Screen) -> bool:
+    """A step scrolls to its control, whether or not that works."""
+    if not any(element.sight == "offscreen" for element in _elements_named(check, before)):
+        return False
+    shown = {element.text for element in before.visible} - {element.text for element in screen.visible}
+    return any(element.sight == "offscreen" and element.text in shown for element in screen.elements)
+
+
+def names_a_row(check: PlainCheck, *screens: Screen) -> bool:
+    """Whether the check is for a text in a row of a list or table."""
+    return any(landmark_around(one, ("row",), screen) for screen in screens for one in _elements_named(check, screen))
+
+
 async def telling_checks(session: DeviceSession, before: Screen, screen: Screen) -> list[PlainCheck]:
     """Return the checks that would fail if the last action had done nothing, the most telling first."""
     offered = map(parse, await checks_after(session, before, screen, session.toasts))
@@ -67,6 +86,7 @@ async def telling_checks(session: DeviceSession, before: Screen, screen: Screen)
         and parse(str(check)) == check
         and session.secrets.mask(str(check)) == str(check)
         and holds_now(session, check, screen)
+        and not _is_from_scrolling(check, before, screen)
     ]
     # The session's toasts are all from after the action, so the earlier screen says nothing about them.
     return [check for check in checks if isinstance(check, ToastCheck) or not holds_now(session, check, before)]

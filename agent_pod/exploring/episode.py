@@ -129,6 +129,11 @@ class Episode:
             alike.sort(key=lambda control: str(not control.element.checked) != interaction.value)
         return next(iter(alike), None)
 
+    def is_ticked_already(self, interaction: Interaction) -> bool:
+        """Whether it would set a checkbox to the state that it has."""
+        control = self.control_for(interaction)
+        return control is not None and interaction.kind == "tick" and str(control.element.checked) == interaction.value
+
     def other_rows(self, interaction: Interaction) -> list[Control]:
         """A menu has rows too, so a link's like must lead to the same kind of page, which has an id in its address."""
         place = place_of(interaction.link)

@@ -58,6 +58,7 @@ class KnownControl:
     effective_kinds: set[str] = field(default_factory=set)  # The kinds of interaction that had an effect.
     idle_tries: int = 0  # The latest ones, in a row, that had no effect.
     has_problem: bool = False
+    comes_with_data: bool = False  # The same steps had not shown it earlier, as with a list's second page.
     ends_episodes: bool = False
     writes: bool = False
     leads_to: Node | None = None  # Where it last led, if that was another screen.
@@ -85,7 +86,8 @@ class KnownControl:
     def unreliability(self) -> float:
         """What a way through it costs, in steps, because it may not work a second time or on fresh data."""
         name = self.control.name
-        return WRITE_COST * (self.writes or bool(OWN_WORDS.search(name))) + (name != without_numbers(name)) / 2
+        needs_data = self.writes or self.comes_with_data or bool(OWN_WORDS.search(name))
+        return WRITE_COST * needs_data + (name != without_numbers(name)) / 2
 
     @property
     def is_usable(self) -> bool:
@@ -103,6 +105,9 @@ class ScreenGraph:
         self.nodes: list[Node] = []
         self.controls: dict[str, KnownControl] = {}
         self.bad_routes: set[Route] = set()  # They did not lead to their screen again.
+        self._first_keys: dict[
+            tuple[Route, str], set[str]
+        ] = {}  # The controls to which each trace first led, by place.
 
     def cost(self, route: Route) -> float:
         if route in self.bad_routes:
@@ -178,7 +183,15 @@ class ScreenGraph:
                 known.skipped = episode.reason_to_skip(Interaction.on(control, "tap"), control)
             known.trace = min(known.trace, trace, key=cost)
             node.controls.setdefault(control.key, known)
+        self.compare_with_first_visit(episode)
         return new
+
+    def compare_with_first_visit(self, episode: Episode) -> None:
+        """Mark the controls that show now, and that the same steps did not show the first time."""
+        keys = {control.key for control in episode.controls}
+        first_keys = self._first_keys.setdefault((_trace(episode), place_of(episode.screen.foreground)), keys) or keys
+        for key in (keys - first_keys) & self.controls.keys():
+            self.controls[key].comes_with_data = True
 
     def note_outcome(self, outcome: Outcome, source: Node, target: Node | None) -> None:
         if target and target is not source and outcome.commands and outcome.interaction.kind != "back":

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from secrets import token_hex
 from time import monotonic
+from urllib.parse import urlsplit
 
 from agent_pod.context.device_session import DeviceSession
 from agent_pod.exploring.episode import Episode, Interaction, Outcome
@@ -12,11 +13,13 @@ from agent_pod.exploring.problems import Problem
 from agent_pod.exploring.trials import Trials
 from agent_pod.exploring.values import OWN_WORDS, value_for
 from agent_pod.exploring.walk import Sighting
+from agent_pod.steps.relative_position import distance
 from formats.text import contains_words, one_line
 from protocol.exploration import ExploredJourney
 from protocol.steps import PlainCheck
 
 MAX_INHERITED_FIELDS = 4
+MAX_OTHER_ROWS = 6
 PLAIN_TEXT = "Plain"
 _TITLES = {
     "crash": "No crash",
@@ -53,7 +56,7 @@ class Shrinker:
         self._sighting = sighting
         self._is_unique = False
         self._tried: set[Route] = set()
-        self._other_rows: dict[Interaction, Interaction] = {}  # For each use of a row that the walk stored.
+        self._other_rows: dict[Interaction, list[Interaction]] = {}  # For each use of a row that the walk stored.
         self._inherited: list[Interaction] = []  # Types what the walk stored in a field, and the last step found there.
 
     @property
@@ -73,9 +76,12 @@ class Shrinker:
             while not any(map(self._sighting.problem.is_same_bug, problems)):
                 if not remaining or episode.is_over:
                     return None
-                self._note_other_row(episode, remaining[0])
+                interaction = remaining.pop(0)
+                if remaining and episode.is_ticked_already(interaction):  # The step that it undid was left out.
+                    continue
+                self._note_other_row(episode, interaction)
                 inherited[:] = [Interaction.on(f, "type", f.element.value or "") for f in episode.inherited_fields()]
-                outcome = await episode.perform(remaining.pop(0))
+                outcome = await episode.perform(interaction)
                 if not (outcome.commands or skips_missing):
                     return None
                 problems = outcome.problems
@@ -90,9 +96,13 @@ class Shrinker:
     def _note_other_row(self, episode: Episode, interaction: Interaction) -> None:
         control = episode.control_for(interaction)
         if control and episode.names_earlier_data(control.name):
-            others = (one for one in episode.other_rows(interaction) if not OWN_WORDS.search(one.name))
-            if other := next(others, None):
-                self._other_rows[interaction] = Interaction.on(other, interaction.kind, interaction.value)
+            # A list's filters are links that differ only in their query.
+            path = urlsplit(control.markup.link)[:3] if urlsplit(control.markup.link).query else None
+            filters = [one for one in episode.controls if urlsplit(one.markup.link)[:3] == path]
+            filters.sort(key=lambda one: (one.family != control.family, distance(one.element, control.element)))
+            others = (one for one in (*episode.other_rows(interaction), *filters) if not OWN_WORDS.search(one.name))
+            alike = (Interaction.on(other, interaction.kind, interaction.value) for other in others)
+            self._other_rows[interaction] = list(dict.fromkeys(alike))[:MAX_OTHER_ROWS]
 
     def _shortcuts(self, route: Route) -> Iterator[Route]:
         """The shortest known way to one of the last controls, followed by the rest. The shortest comes first."""
@@ -135,8 +145,9 @@ class Shrinker:
     async def _leave_earlier_data(self) -> None:
         """A server with fresh data lacks what the walk stored, and a journey that needs that would pass there."""
         for index, interaction in enumerate(self._route):
-            if other := self._other_rows.get(interaction):
-                await self._try((*self._route[:index], other, *self._route[index + 1 :]))
+            for other in self._other_rows.get(interaction, ()):
+                if await self._try((*self._route[:index], other, *self._route[index + 1 :])):
+                    break
         for stored in list(self._inherited):
             *before, last = self._route
             best = self.best

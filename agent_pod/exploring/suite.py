@@ -9,7 +9,7 @@ from secrets import token_hex
 from time import monotonic
 
 from agent_pod.context.device_session import DeviceSession
-from agent_pod.exploring.checks import telling_checks
+from agent_pod.exploring.checks import names_a_row, telling_checks
 from agent_pod.exploring.controls import Control
 from agent_pod.exploring.episode import Episode, Interaction
 from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph
@@ -19,10 +19,12 @@ from agent_pod.exploring.values import OWN_WORDS, value_for
 from agent_pod.exploring.walk import BACK
 from agent_pod.steps.forms import CHECKABLE
 from formats.text import one_line
+from protocol.comparisons import PageCheck
 from protocol.device import Device
 from protocol.errors import Undecided
 from protocol.exploration import UNIQUE_VARIABLE, ExploredJourney
 from protocol.journey import Step
+from protocol.screen import Screen
 
 PASSES = 3
 MAX_JOURNEYS = 20
@@ -109,7 +111,7 @@ class SuiteWriter:
         control = known.control
         if control.key in self._covered or not known.is_usable or OWN_WORDS.search(control.name):
             return False
-        if known.is_tried and not known.works:
+        if (known.is_tried and not known.works) or (known.comes_with_data and self._stores_data):
             return False
         rows = [row for row in node.controls.values() if row.control.family == control.family and row is not known]
         alike = [row for row in rows if row.control.key in self._covered and row.leads_to is known.leads_to]
@@ -134,6 +136,7 @@ class SuiteWriter:
             opened_by = self._graph.controls[interaction.key].control if interaction.key else None
         if self._graph.find(episode, opened_by) is not node:
             return _Draft(node.name)
+        self._graph.compare_with_first_visit(episode)
         draft.approach = len(draft.actions)
         self._reached.add(node)
         while len(draft.actions) - draft.approach < MAX_ACTIONS and (control := self._next(episode, node)):
@@ -191,20 +194,36 @@ class SuiteWriter:
         outcome = await episode.perform(interaction)
         if outcome.failure or outcome.problems or episode.is_over or not episode.is_in_app:
             return False
-        if any(episode.names_earlier_data(str(command)) for command in outcome.commands):
+        if any(self._needs_earlier_data(str(command), episode) for command in outcome.commands):
             return False
-        unique = episode.session.variables[UNIQUE_VARIABLE]
-        checks = [str(check) for check in await telling_checks(episode.session, before, episode.screen)]
-        checks = [check for check in checks if not episode.names_earlier_data(check)]
-        checks = [check.replace(unique, f"${{{UNIQUE_VARIABLE}}}") for check in checks] if unique else checks
-        if self._stores_data:
-            checks.sort(key=lambda check: bool(re.search(r"\d", check)))
+        checks = await self._checks(episode, before)
         if not (checks or outcome.has_effect or outcome.writes):
             return True  # It did nothing, so the journey does without it.
-        name = control.name if control and len(control.name) < 30 and not OWN_WORDS.search(control.name) else ""
+        name = control.name.strip(" *:") if control else ""
+        name = name if len(name) < 30 and re.search(r"\w", name) and not OWN_WORDS.search(name) else ""
         draft.actions.append(_Action([str(command) for command in outcome.commands], checks[:MAX_CHECKS_KEPT], name))
         self._covered.add(interaction.key)
         return True
+
+    def _needs_earlier_data(self, sentence: str, episode: Episode) -> bool:
+        """Words that are cut off may only have been squeezed by the long texts that the walk stored."""
+        return episode.names_earlier_data(sentence) or (self._stores_data and bool(re.search(r" …|… ", sentence)))
+
+    async def _checks(self, episode: Episode, before: Screen) -> list[str]:
+        """The checks for the last action. Where a server stores data, those that fresh data could break come last."""
+        unique = episode.session.variables[UNIQUE_VARIABLE]
+        risks: dict[str, tuple[bool, bool]] = {}
+        for check in await telling_checks(episode.session, before, episode.screen):
+            sentence = str(check)
+            is_own = bool(unique) and unique in sentence
+            is_data = self._stores_data and not is_own and names_a_row(check, before, episode.screen)
+            # A row that has gone may only have moved to the next page.
+            if self._needs_earlier_data(sentence, episode) or (is_data and getattr(check, "negated", False)):
+                continue
+            sentence = sentence.replace(unique, f"${{{UNIQUE_VARIABLE}}}") if is_own else sentence
+            has_number = self._stores_data and not isinstance(check, PageCheck) and bool(re.search(r"\d", sentence))
+            risks[sentence] = is_data, has_number
+        return sorted(risks, key=risks.__getitem__)
 
     async def _prove(self, deadline: float) -> None:
         """Run the journeys in turn, as a suite is run, so that what one changes for another shows."""

@@ -173,9 +173,8 @@ class Walk:
 
     async def _use(self, episode: Episode, node: Node, choice: Choice) -> None:
         for setting in self._strategy.preparation(choice, episode, node):
-            control = episode.control_for(setting)
-            is_set = control and setting.kind == "tick" and str(control.element.checked) == setting.value
-            if control is None or is_set or setting.kind == "tap":  # A tap would open options that are not known yet.
+            is_needless = episode.control_for(setting) is None or episode.is_ticked_already(setting)
+            if is_needless or setting.kind == "tap":  # A tap would open options that are not known yet.
                 continue
             await self._perform(episode, setting)
             if episode.is_over or self._is_done() or self._node is not node:

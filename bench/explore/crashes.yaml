@@ -44,8 +44,8 @@ vant: *order
 sqlite-web:
   export: {css: ".nav-tabs a[href$='/export/']", steps: ['Tap "Export"']}
   sort-ticked: {css: "a[href*='ordering=']", when: "count('[name=pk]:checked') > 0", steps: ["Tick id:toggle-pk-all", 'Tap "title"']}
-  insert-empty: {event: submit, css: "#content form", when: "has('/books/insert/') && !$('#id_title').value", steps: ['Tap "Insert"', 'Tap the "Insert" button']}
-  insert-quote: {event: submit, css: "#content form", when: "has('/insert/') && /['\"]/.test($('#id_title, #id_name').value)", steps: ['Tap "Insert"', "Type \"O'Neil\" into id:id_title", 'Tap the "Insert" button']}
+  insert-empty: {event: submit, css: "#content form", when: "has('/books/insert/') && !$('#id_title')?.value", steps: ['Tap "Insert"', 'Tap the "Insert" button']}
+  insert-quote: {event: submit, css: "#content form", when: "has('/insert/') && /['\"]/.test($('#id_title, #id_name')?.value)", steps: ['Tap "Insert"', "Type \"O'Neil\" into id:id_title", 'Tap the "Insert" button']}
   other-table: {css: "a[href='/members/insert/']", steps: ['Tap "members"', 'Tap "Insert"']}
   sort-twice: {css: "a[href*='ordering=-']", steps: ['Tap "title"', 'Tap "title"']}
   query-filtered: {event: submit, css: "#content form", when: "has('/query/') && $('#table-search').value", steps: ['Tap the "Query" link next to "Content"', 'Type "book" into id:table-search', 'Tap "Execute"']}

@@ -1,6 +1,8 @@
 """`tapproof explore` as a command, in the browser and on the virtual phone."""
 
 import json
+from html import escape
+from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
 
@@ -121,3 +123,48 @@ def test_no_form_is_submitted_and_nothing_is_written_on_a_site_that_is_not_local
     assert code == 0
     assert {method for method, *_ in site.requests} == {"GET"}
     assert len([note for note in found["skipped"] if "not local" in note["reason"]]) == 3
+
+
+def library(site):
+    """Serve a list that gains a pager and a filter for each title that is stored. Return its address and titles."""
+    titles = ["Odes", "Emma"]
+
+    def listing(request):
+        query = parse_qs(urlsplit(request.path).query)
+        shown = sorted(titles) if "sort" in query else titles
+        rows = "".join(f"<tr><td>{escape(title)}" for title in (shown[2:] if "page" in query else shown[:2]))
+        filters = "".join(f'<a href="?by={quote(title)}">By {escape(title[:12])}</a><br>' for title in titles[::-1])
+        pager = '<a href="?page=2">More</a>' * (len(titles) > 2)
+        page = f"""{HEAD}<h1>Books</h1><table>{rows}</table><p><a href="?sort=title">Sort</a> {pager}</p>
+            <form method=post action=/add><input aria-label=Title name=title><button>Add</button></form>{filters}"""
+        return 200, "text/html", page
+
+    def add(request):
+        titles.extend(f"A {title}" for title in parse_qs(request.body.decode()).get("title", ()))
+        return 200, "text/html", f"{HEAD}<h1>Added</h1>"
+
+    site.route(add, "/add")
+    return site.route(listing, "/books"), titles
+
+
+@pytest.mark.full
+def test_a_suite_passes_without_the_data_that_the_walk_stored(tmp_path):
+    with serve_site() as site:
+        url, titles = library(site)
+        code, found = explore(tmp_path, "--url", url, "--max-actions", 25)
+        assert code == 0 and len(titles) > 3
+        steps = [step for journey in found["journeys"] for step in journey["steps"]]
+        assert {'Tap "Sort"', 'Tap "Add"'} <= set(steps) and 'Tap "More"' not in steps
+        del titles[2:]
+        assert tapproof(tmp_path, "run", "out/journeys").returncode == 0
+
+
+@pytest.mark.full
+def test_what_only_scrolled_into_view_is_no_check(tmp_path):
+    page = """<h1>Order</h1><p style="height: 300vh">Terms</p><h2>Extras</h2>
+        <label><input type=checkbox>Gift wrap</label>"""
+    with serve_site() as site:
+        _, found = explore(tmp_path, "--url", site.page(page), "--max-actions", 3)
+    assert [journey["steps"] for journey in found["journeys"]] == [
+        ['Tick "Gift wrap"', 'Verify "Gift wrap" is checked']
+    ]
