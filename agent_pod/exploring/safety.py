@@ -21,7 +21,7 @@ _RISKY_WORDS: dict[Risk, str] = {
     "deleting": (
         r"delet\w*|del|remov\w*|eras\w*|destroy\w*|trash|bin|discard|wipe|purge|drop(?! ?down)|truncate|archive"
         r"|(clear|reset|empty)(?! (all |the )?(filters?|search|selection|sort\w*|form))|uninstall|deactivate|revoke"
-        r"|terminate|unsubscribe|(cancel|close) (\w+ )?(account|order|subscription|booking|plan|membership)"
+        r"|renam\w*|terminate|unsubscribe|(cancel|close) (\w+ )?(account|order|subscription|booking|plan|membership)"
         r"|löschen|entfernen|supprimer|effacer|eliminar?|borrar|excluir|apagar|remover|verwijder\w*|usuń|удалить|🗑"
     ),
     "paying": (
@@ -45,6 +45,8 @@ _RISKY_SIGNS: dict[Risk, str] = {
     "sending": "发送|送信|전송",
     "signing-out": "退出登录|登出|ログアウト|로그아웃",
 }
+# A new name takes the old one away, with every address and journey that has it.
+_RISK_NAMES: dict[Risk, str] = {"deleting": "deleting or renaming", "signing-out": "signing out"}
 _CROSS = re.compile(r"[×✕✖✗❌xX]|icon, perhaps: .*(close|cross|times|xmark|minus).*")
 _ANALYTICS = re.compile(r"analytics|telemetry|/(collect|track|metrics|rum|envelope|beacon)\b", re.IGNORECASE)
 _NOUNS = re.compile(r"\b(post|call|bin)\b")  # In an address or an id, these are nearly always nouns.
@@ -105,7 +107,7 @@ class SafetyRules:
                 return f'it has the words "{avoided}", which are to be avoided'
         for risk, pattern in _RISKY_WORDS.items():
             if risk not in self._options.allow and re.search(rf"\b({pattern})\b|{_RISKY_SIGNS[risk]}", words):
-                return f"it reads as {risk.replace('-', ' ')}"
+                return f"it reads as {_RISK_NAMES.get(risk, risk)}"
         return ""
 
     def reason_to_skip(self, control: Control, screen: Screen) -> str:

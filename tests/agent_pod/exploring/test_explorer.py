@@ -104,15 +104,15 @@ async def test_a_working_app_gets_a_suite_that_asserts_nothing_random_and_notice
 )
 async def test_risky_controls_are_left_alone_unless_allowed(explore, options, expected):
     used = set()
-    names = "Open", "Launch", "Delete account", "Pay now", "Send", "Log out", "Löschen" * (not options)
+    names = "Open", "Launch", "Delete account", "Pay now", "Send", "Log out", *("Löschen", "Rename") * (not options)
 
     class Account(App):
         def render(self):
-            return [Button(name, lambda name=name: used.add(name)) for name in names if name]
+            return [Button(name, lambda name=name: used.add(name)) for name in names]
 
     result = await explore(Account, max_actions=12, **options)
     assert used == expected
-    assert len(result.exploration.skipped) == len(set(names) - expected - {""})
+    assert len(result.exploration.skipped) == len(set(names) - expected)
 
 
 async def test_a_check_that_must_always_hold_is_a_bug_where_it_does_not(explore):
