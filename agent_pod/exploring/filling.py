@@ -42,7 +42,9 @@ class FormFiller:
         inputs = (known for known in node.controls.values() if known.control.has_button and known.is_usable)
         has_rest = any(known.control.markup.form == form and not known.is_tried for known in inputs)
         limits: dict[Filling, int] = {"rest": 4 if has_rest else 0}
-        left = (one for one in _WORTH if self._done[self._counted(control, node, one)] < limits.get(one, 1))
+        # Enter is given up once it has done nothing in a field, which it may well do in an empty one.
+        order: tuple[Filling, ...] = ("all", *_WORTH) if control.takes_text else tuple(_WORTH)
+        left = (one for one in order if self._done[self._counted(control, node, one)] < limits.get(one, 1))
         return next(left, "some")
 
     def worth(self, control: Control, node: Node) -> float:

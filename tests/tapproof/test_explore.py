@@ -168,3 +168,14 @@ def test_what_only_scrolled_into_view_is_no_check(tmp_path):
     assert [journey["steps"] for journey in found["journeys"]] == [
         ['Tick "Gift wrap"', 'Verify "Gift wrap" is checked']
     ]
+
+
+def test_a_field_that_ignores_enter_while_it_is_empty_is_submitted(tmp_path):
+    page = """<h1>Tasks</h1><input aria-label=Task
+        onkeydown="event.key === 'Enter' && this.value && (done.hidden = false)">
+        <button id=done hidden onclick="window.task.close()">Finish</button>"""
+    with serve_site() as site:
+        _, found = explore(tmp_path, "--url", site.page(page), "--max-actions", 8, "--no-suite")
+    assert [bug["journey"]["steps"] for bug in found["bugs"]] == [
+        ['Type "Marigold" into "Task"', "Press Enter", 'Tap "Finish"']
+    ]
