@@ -33,6 +33,7 @@ MAX_CHECKS_KEPT = 3
 MAX_REPAIRS = 4
 ROWS_COVERED = 1
 WRITING_SHARE = 0.35  # Of the time. Passing three times takes about twice as long as writing.
+_COUNT = re.compile(r"^\d+ \w|\(\d+\)$")  # "5 total", "Open (3)"
 
 
 @dataclass
@@ -111,7 +112,8 @@ class SuiteWriter:
         control = known.control
         if control.key in self._covered or not known.is_usable or OWN_WORDS.search(control.name):
             return False
-        if (known.is_tried and not known.works) or (known.comes_with_data and self._stores_data):
+        varies_with_data = known.comes_with_data or bool(_COUNT.search(control.name))
+        if (known.is_tried and not known.works) or (varies_with_data and self._stores_data):
             return False
         rows = [row for row in node.controls.values() if row.control.family == control.family and row is not known]
         alike = [row for row in rows if row.control.key in self._covered and row.leads_to is known.leads_to]

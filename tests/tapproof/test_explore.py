@@ -134,7 +134,7 @@ def library(site):
         shown = sorted(titles) if "sort" in query else titles
         rows = "".join(f"<tr><td>{escape(title)}" for title in (shown[2:] if "page" in query else shown[:2]))
         filters = "".join(f'<a href="?by={quote(title)}">By {escape(title[:12])}</a><br>' for title in titles[::-1])
-        pager = '<a href="?page=2">More</a>' * (len(titles) > 2)
+        pager = f'<a href="?all=1">{len(titles)} total</a> ' + '<a href="?page=2">More</a>' * (len(titles) > 2)
         page = f"""{HEAD}<h1>Books</h1><table>{rows}</table><p><a href="?sort=title">Sort</a> {pager}</p>
             <form method=post action=/add><input aria-label=Title name=title><button>Add</button></form>{filters}"""
         return 200, "text/html", page
