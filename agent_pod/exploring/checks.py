@@ -57,7 +57,7 @@ def _focus_checks(screen: Screen) -> Iterator[PlainCheck]:
 
 def _elements_named(check: PlainCheck, screen: Screen) -> list[Element]:
     text = check.target.text if isinstance(check, VisibleCheck) else None
-    return [one for one in screen.elements if text in (escape(line.strip()) for line in one.text.splitlines())]
+    return [one for one in screen.elements if text in {escape(line.strip()) for line in one.text.splitlines()}]
 
 
 def _is_from_scrolling(check: PlainCheck, before: Screen, screen: Screen) -> bool:
