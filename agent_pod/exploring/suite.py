@@ -139,6 +139,11 @@ class SuiteWriter:
         if self._graph.find(episode, opened_by) is not node:
             return _Draft(node.name)
         self._graph.compare_with_first_visit(episode)
+        used = [outcome.interaction for outcome in episode.history if outcome.interaction.key in self._graph.controls]
+        is_filled = any(one.sets_a_value for one in used)  # A form that went in empty still needs a journey.
+        self._covered |= {
+            one.key for one in used if is_filled or not self._graph.controls[one.key].control.markup.submits
+        }
         draft.approach = len(draft.actions)
         self._reached.add(node)
         while len(draft.actions) - draft.approach < MAX_ACTIONS and (control := self._next(episode, node)):
@@ -204,7 +209,6 @@ class SuiteWriter:
         name = control.name.strip(" *:") if control else ""
         name = name if len(name) < 30 and re.search(r"\w", name) and not OWN_WORDS.search(name) else ""
         draft.actions.append(_Action([str(command) for command in outcome.commands], checks[:MAX_CHECKS_KEPT], name))
-        self._covered.add(interaction.key)
         return True
 
     def _needs_earlier_data(self, sentence: str, episode: Episode) -> bool:
