@@ -151,10 +151,13 @@ async def test_a_person_reads_the_agent_s_question_helps_and_hands_back_on_a_pho
         await expect(page.get_by_text(question)).to_be_visible(**SLOW)
         await shows(page, "jpeg", GREEN)
         assert await page.evaluate("document.documentElement.scrollWidth") == 360
+        await expect(page.locator("#keys")).to_be_visible(**SLOW)
+        await page.locator("canvas").hover()  # This waits until the canvas has stopped moving.
         await page.touchscreen.tap(*await place(page, 0.74, 0.195))
+        await shows(page, "jpeg", BLUE)
         await page.get_by_role("button", name="Hand back").tap()
         result = await result_of(served.pod, run_id)
-    assert (result.status, result.helped) == ("passed", True)
+    assert (result.status, result.helped) == ("passed", True), result.summary
 
 
 async def test_it_hides_the_token_survives_a_reload_and_reconnects(start_memory_pod, open_page, bands):
