@@ -56,7 +56,9 @@ def _focus_checks(screen: Screen) -> Iterator[PlainCheck]:
 
 
 def _elements_named(check: PlainCheck, screen: Screen) -> list[Element]:
-    text = check.target.text if isinstance(check, VisibleCheck) else None
+    if not isinstance(check, VisibleCheck):
+        return []
+    text = check.target.text
     return [one for one in screen.elements if text in {escape(line.strip()) for line in one.text.splitlines()}]
 
 

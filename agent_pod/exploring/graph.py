@@ -105,9 +105,8 @@ class ScreenGraph:
         self.nodes: list[Node] = []
         self.controls: dict[str, KnownControl] = {}
         self.bad_routes: set[Route] = set()  # They did not lead to their screen again.
-        self._first_keys: dict[
-            tuple[Route, str], set[str]
-        ] = {}  # The controls to which each trace first led, by place.
+        # The controls to which each trace first led, by place.
+        self._first_keys: dict[tuple[Route, str], set[str]] = {}
 
     def cost(self, route: Route) -> float:
         if route in self.bad_routes:

@@ -117,7 +117,7 @@ function widgetEntries(widget, pieces, controls, active) {
     bounds: sight === "visible" ? clip(widget.box, widget.flow.view) : widget.box,
     value: heldValue(element, role), ...identity(element), ref: refOf(element), swipeArea: widget.swipeArea,
     coveredBy: widget.point || !clickable ? "" : coverOf(target, widget.box, widget.flow),
-    focused: element === active || element === codeEditorAround(active) || (role === "slider" && element === active?.parentElement), scrollable: role === "list", ...(clickable ? statesOf(element, role) : {}),
+    focused: element === active || (role === "field" && element === codeEditorAround(active)) || (role === "slider" && element === active?.parentElement), scrollable: role === "list", ...(clickable ? statesOf(element, role) : {}),
   };
   hitTargets.set(entry.ref, { elements: [element, role === "slider" && widget.label, ownPart].filter(Boolean), controls });
   const icons = pieces.filter((piece) => isLigatureIcon(piece.text, piece.style));
