@@ -1,6 +1,7 @@
 """Chooses an option in a native select, a kit's drop-down or picker, or a field that suggests options."""
 
 import re
+from collections.abc import Iterable
 
 from agent_pod.context.device_session import DeviceSession
 from agent_pod.context.settling import wait_for_state, wait_until_settled
@@ -9,18 +10,19 @@ from agent_pod.steps import messages
 from agent_pod.steps.actionability import ActionableElement, TargetMissing, retry_if_moved, wait_for_actionable
 from agent_pod.steps.containers import dialogs_in, members_of
 from agent_pod.steps.dialogs import ACCEPTS, buttons_named
-from agent_pod.steps.forms import has_moved_on, tap_element, toggle
+from agent_pod.steps.forms import CHECKABLE, has_moved_on, tap_element, toggle
 from agent_pod.steps.locator import as_read_back, element_names, find_all, locate
 from agent_pod.steps.sections import chosen_beside
 from formats.text import contains_words, same_text
 from protocol import actions
-from protocol.errors import AppFault
+from protocol.errors import AppFault, Undecided
 from protocol.screen import Element, Role, Screen
 from protocol.steps import SelectStep, TickStep
 from protocol.targets import Target, quote
 
 _OPTIONS: tuple[Role, ...] = ("option", "radio")
-_NO_CHOICE = re.compile(r"\W*|[-–—(\[].*|.*(…|\.\.\.)|(add|go to|jump to|insert)\b.*", re.IGNORECASE)
+_NO_CHOICE = re.compile(r"\W*|[-–—(\[].*|.*(…|\.\.\.)")
+_MENU_PROMPT = re.compile(r"\W*(add|go to|jump to|insert)\b.*", re.IGNORECASE)
 
 
 def _shows(select: Element, option: str, before: Element) -> bool:
@@ -31,14 +33,27 @@ def _shows(select: Element, option: str, before: Element) -> bool:
     return any(same_text(part, option) for part in (held, *re.split(r"[,:\n]", held)))
 
 
-def _has_acted(option: str, before: Screen, screen: Screen) -> bool:
-    """Whether the option's name has come up outside the select. A menu such as "Add a filter" does that, and resets."""
+def _has_come_up(option: str, before: Screen, screen: Screen, *, as_input: bool = False) -> bool:
+    """Whether the option's name newly shows outside the select. With `as_input`, it must be the name of an input."""
+
+    def names(element: Element) -> Iterable[str]:
+        if as_input:
+            return element_names(element) if element.role in ("field", "select", *CHECKABLE) else ()
+        return () if element.role in ("select", "option") else (element.text,)
 
     def count(where: Screen) -> int:
-        texts = (e for e in where.elements if e.role not in ("select", "option") and e.sight != "covered")
-        return sum(same_text(e.text.rstrip(": ×✕"), option) for e in texts)
+        shown = (element for element in where.elements if element.sight != "covered")
+        return sum(any(same_text(name.rstrip(": ×✕"), option) for name in names(element)) for element in shown)
 
     return count(screen) > count(before)
+
+
+def _has_acted_as_menu(option: str, opener: ActionableElement, screen: Screen) -> bool:
+    """A menu such as "Add a filter" brings up what was chosen, and resets. A broken form may echo its choice too."""
+    prompt = opener.element.value or ""
+    if _MENU_PROMPT.fullmatch(prompt):
+        return _has_come_up(option, opener.screen, screen)
+    return bool(_NO_CHOICE.fullmatch(prompt)) and _has_come_up(option, opener.screen, screen, as_input=True)
 
 
 async def select_option(session: DeviceSession, command: SelectStep, trace: StepTrace, timeout: float) -> None:
@@ -90,7 +105,6 @@ async def _pick(
     if any(option.element in members_of(dialog, option.screen) for dialog in dialogs):
         await _confirm(session, opener, trace)
     chosen = as_read_back(command.option, option.screen)
-    is_menu = bool(_NO_CHOICE.fullmatch(control.value or ""))
 
     def is_chosen(screen: Screen) -> bool:
         alike = [e for e in screen.elements if e.role == control.role]
@@ -101,11 +115,16 @@ async def _pick(
             return True
         still_open = any(e.role == "option" and command.option in element_names(e) for e in screen.visible)
         # A field or button may show its choice anywhere, or not at all, so only a select is held to it.
-        is_held = now and control.role == "select" and not (is_menu and _has_acted(chosen, opener.screen, screen))
+        is_held = now and control.role == "select" and not _has_acted_as_menu(chosen, opener, screen)
         return not still_open and has_moved_on(screen) and not is_held
 
     if control.role not in ("select", "field") or await wait_for_state(session, timeout, is_chosen, needs_reply=True):
         return
     trace.screen = session.last_screen
     trace.touch = ()
+    if _NO_CHOICE.fullmatch(control.value or "") and trace.screen and _has_come_up(chosen, opener.screen, trace.screen):
+        raise Undecided(
+            f"{quote(command.option)} has come up on the screen, but {called} does not show it.",
+            f"If it is a menu that resets itself, tap it, and then write: Tap {quote(command.option)}.",
+        )
     raise AppFault(f"Expected {called} to show {quote(command.option)}, but it does not.", cause="input_rejected")

@@ -167,3 +167,12 @@ async def test_a_select_that_acts_as_a_menu_may_reset_itself(run_page, prompt):
         f'<div id=filters></div><label>And <select onchange="{script}"><option>{prompt}<option>Owner</select></label>'
     )
     assert_passed(await run_page(html, 'Select "Owner" in "And"', 'Type "ada" into "Owner"'))
+
+
+@pytest.mark.parametrize("prompt", ["", "-- choose --", "Select…"])
+async def test_a_form_s_select_that_resets_does_not_pass_by_echoing_the_choice(run_page, prompt):
+    script = "echo.textContent = this.value; this.selectedIndex = 0"
+    html = f'<label>Country <select onchange="{script}"><option>{prompt}<option>Canada</select></label><hr><p id=echo>'
+    result = await run_page(html, 'Select "Canada" in "Country"')
+    assert verdict(result) == ("error", "unproven")
+    assert_passed(await run_page(html, 'Tap "Country"', 'Tap "Canada"', 'Verify "Canada" is visible'))
