@@ -5,6 +5,7 @@ import json
 import logging
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import httpx
@@ -79,7 +80,7 @@ class PushNotifier:
     """A pod's webhooks. Each is served by its own asyncio task, so a slow one delays nothing else."""
 
     def __init__(self, backend: Backend) -> None:
-        self._transport = backend.transport()
+        self._transport = cache(backend.transport)  # Most pods never need one, and it is slow to make.
         self._by_task: dict[str, dict[str, _Webhook]] = {}
         self._senders: set[asyncio.Task[None]] = set()
 
@@ -111,7 +112,8 @@ class PushNotifier:
 
     async def aclose(self, seconds: float) -> None:
         await finish_or_cancel(self._senders, seconds)
-        await self._transport.aclose()
+        if self._transport.cache_info().currsize:
+            await self._transport().aclose()
 
     async def _send_updates(
         self,
@@ -142,7 +144,7 @@ class PushNotifier:
         headers = {"Content-Type": "application/json", **webhook_headers(config)}
 
         async def post() -> bool:
-            return (await post_webhook(self._transport, config.url, body, headers, DELIVERY_SECONDS)).delivered
+            return (await post_webhook(self._transport(), config.url, body, headers, DELIVERY_SECONDS)).delivered
 
         retrying = AsyncRetrying(
             retry=retry_if_result(lambda delivered: not delivered),

@@ -17,7 +17,6 @@ from agent_pod.server.app import build_app
 from agent_pod.server.http_server import listen, serve_app
 from agent_pod.server.pod import Pod
 from agent_pod.server.settings import PodSettings
-from agent_pod.server.tls import make_certificates
 from formats.urls import check_web_address
 from protocol.errors import DeviceError
 from skills.llm.settings import ModelSettings
@@ -62,6 +61,8 @@ async def _serve(
         pod = Pod(settings, host, folder, models, load_matcher(settings.environ))
         authority = certificate = None
         if settings.tls:
+            from agent_pod.server.tls import make_certificates
+
             made = make_certificates([urlsplit(settings.public_url).hostname or "localhost"])
             authority = made.authority
             certificate = folder / "server.pem"
