@@ -66,6 +66,7 @@ class ActionEffects:
     ) -> None:
         self.before = before
         self.action = action
+        self.first_screen: Screen | None = None
         self.toasts: tuple[str, ...] = ()
         self.added: dict[str, AddedText] = {}
         self.rewritten: set[str] = set()
@@ -113,6 +114,7 @@ class ActionEffects:
         self.toasts += (text,)
 
     def add_screen(self, screen: Screen, now: float) -> None:
+        self.first_screen = self.first_screen or screen
         if any(notice.kind == "request_failed" for notice in screen.notices):
             self.request_failed = True
             for added in self.added.values():

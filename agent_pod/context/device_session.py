@@ -58,6 +58,7 @@ class DeviceSession:
         self.on_password: Callable[[str], None] = lambda _: None  # Gets what is typed into a password field.
         self.on_app_error: Callable[[Notice], None] | None = None  # If set, it gets them, and they fail nothing.
         self.ignores_actions = False  # They never reach the app, as if its controls were dead.
+        self.skips_settling = False  # No animation or timer is waited for. Never for a verdict.
         self.scripts = ScriptEngine(variables, lambda: self.secrets, device.info.platform, self.new_transport)
         self._clock = RunningClock()
         self.now = self._clock.now  # For every timeout that can end in blame.

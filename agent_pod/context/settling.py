@@ -30,7 +30,7 @@ def _is_working(session: DeviceSession, screen: Screen, held_since: float, reply
         return False
     return bool(
         _blind_wait(session, session.observed_at)
-        or (screen.busy and session.observed_at - held_since < MAX_SETTLE_SECONDS)
+        or (screen.busy and not session.skips_settling and session.observed_at - held_since < MAX_SETTLE_SECONDS)
         or (screen.waiting_for_reply and session.observed_at - session.acted_at < reply_seconds)
     )
 

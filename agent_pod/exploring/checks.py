@@ -45,6 +45,9 @@ def _page_checks(before: Screen, screen: Screen) -> Iterator[PlainCheck]:
     for part in (address.path, *address.query.split("&"), address.fragment and f"#{address.fragment}"):
         if 1 < len(part) <= MAX_NAME_LENGTH and part not in before.foreground and not re.search(r"\d{3}", part):
             yield PageCheck(subject="URL", operator="contains", text=escape(unquote(part)))
+    for part in urlsplit(before.foreground).query.split("&"):
+        if (name := part.partition("=")[0]) and f"{name}=" not in screen.foreground:
+            yield PageCheck(subject="URL", operator="contains", text=escape(unquote(f"{name}=")), negated=True)
     if before.page and screen.page.title and screen.page.title != before.page.title:
         yield PageCheck(subject="page title", operator="equals", text=escape(screen.page.title))
 
@@ -55,7 +58,7 @@ def _focus_checks(screen: Screen) -> Iterator[PlainCheck]:
             yield StateCheck(target=target, state="focused")
 
 
-def _elements_named(check: PlainCheck, screen: Screen) -> list[Element]:
+def _elements_named(check: object, screen: Screen) -> list[Element]:
     if not isinstance(check, VisibleCheck):
         return []
     text = check.target.text
@@ -81,6 +84,8 @@ async def telling_checks(session: DeviceSession, before: Screen, screen: Screen)
     found = [*_typing_checks(before, screen), *offered, *_page_checks(before, screen)]
     if before.foreground != screen.foreground:  # A menu closes, and a field empties, on any new page.
         found.sort(key=lambda check: isinstance(check, StateCheck | ValueCheck) or getattr(check, "negated", False))
+        # A text that the earlier page had too, such as behind a menu, says nothing of where the action led.
+        found.sort(key=lambda check: bool(_elements_named(check, before)))
     checks = [
         check
         for check in dict.fromkeys((*found, *_focus_checks(screen)))

@@ -67,7 +67,9 @@ class Outcome:
     held_back: str = ""  # Why a request of its was not sent.
     problems: list[Problem] = field(default_factory=list)
     has_effect: bool = False
+    has_changed_screen: bool = False
     writes: bool = False
+    is_instant: bool = False  # All that it did was there in the first frame.
 
 
 def _state(screen: Screen) -> list[object]:
@@ -77,6 +79,10 @@ def _state(screen: Screen) -> list[object]:
         screen.foreground,
         {(e.role, e.text, e.value, e.checked, e.selected, e.expanded, e.style) for e in elements},
     ]
+
+
+def _reachable(screen: Screen) -> list[tuple[str, bool]]:
+    return [(element.sight, element.point is not None) for element in screen.elements if element.clickable]
 
 
 class Episode:
@@ -90,6 +96,7 @@ class Episode:
         self.screen = Screen(0, 0, ())
         self.controls: list[Control] = []
         self.history: list[Outcome] = []
+        self.trace: tuple[Interaction, ...] = ()  # The interactions of the history.
         self.is_over = False
         self.safety = safety
         self._always = always
@@ -152,7 +159,8 @@ class Episode:
             return reason or self.safety.reason_to_skip_enter(control, self.screen)
         return reason or (self.safety.risk_in(interaction.value) if interaction.kind == "select" else "")
 
-    async def perform(self, interaction: Interaction) -> Outcome:
+    async def perform(self, interaction: Interaction, *, was_instant: bool = False) -> Outcome:
+        """If it `was_instant` before, its animations and timers are not waited for, but a request still is."""
         outcome = Outcome(interaction)
         before = self.screen
         control = self.control_for(interaction)
@@ -166,8 +174,8 @@ class Episode:
             outcome.failure = "no step can name it"
             return outcome
         try:
-            await self._run(commands, outcome)
-            await self._take(await wait_until_settled(self.session, REPLY_SECONDS))
+            await self._run(commands, outcome, was_instant)
+            await self._settle(outcome, before, was_instant)
             outcome.problems += await self._problems_after(control)
         except AppFault as fault:
             problem = problem_of_fault(fault, self.session.last_crash)
@@ -177,9 +185,10 @@ class Episode:
         self._conclude(outcome, before)
         return outcome
 
-    async def _run(self, commands: Sequence[PlainAction], outcome: Outcome) -> None:
+    async def _run(self, commands: Sequence[PlainAction], outcome: Outcome, was_instant: bool) -> None:
         for command in commands:
             earlier = self.session.effects
+            self.session.skips_settling = was_instant
             try:
                 await run_plain_step(self.session, command, StepTrace(), STEP_SECONDS)
             except (AppFault, Undecided, BadInput, DeviceError) as error:
@@ -188,8 +197,22 @@ class Episode:
                 outcome.failure = error.message
                 return
             finally:
+                self.session.skips_settling = False
                 if self.session.effects is not earlier or not outcome.failure:
                     outcome.commands.append(command)
+
+    async def _settle(self, outcome: Outcome, before: Screen, was_instant: bool) -> None:
+        def has_ended_in_place(screen: Screen) -> bool:
+            is_here = screen.page and not screen.waiting_for_reply and screen.foreground == before.foreground
+            return bool(is_here) and not outcome.failure and outcome.interaction.kind != "select"
+
+        screen = await self.session.screen()
+        first = self.session.effects.first_screen or screen
+        if not (was_instant and has_ended_in_place(screen)):
+            screen = await wait_until_settled(self.session, REPLY_SECONDS)
+        is_same = (_state(first), _reachable(first)) == (_state(screen), _reachable(screen))
+        outcome.is_instant = is_same and has_ended_in_place(first)
+        await self._take(screen)
 
     def _conclude(self, outcome: Outcome, before: Screen) -> None:
         screen = self.screen
@@ -199,8 +222,8 @@ class Episode:
         outcome.problems = [replace(problem, trigger=trigger, screen=screen) for problem in found]
         requests = screen.page.requests if screen.page and outcome.commands else ()
         outcome.writes = any(method not in READ_METHODS for method, _ in requests)
-        has_changed = _state(before) != _state(screen) or bool(self.session.toasts)
-        outcome.has_effect = bool(outcome.commands) and (has_changed or bool(requests) or bool(found))
+        outcome.has_changed_screen = _state(before) != _state(screen) or bool(self.session.toasts)
+        outcome.has_effect = bool(outcome.commands) and (outcome.has_changed_screen or bool(requests or found))
         if self.safety.held_back:  # The app was lied to, so nothing that follows is its fault.
             outcome.held_back = self.safety.held_back[0]
             outcome.problems = []
@@ -208,6 +231,7 @@ class Episode:
         self.is_over |= any(problem.ends_the_episode for problem in outcome.problems)
         if outcome.commands:
             self.history.append(outcome)
+            self.trace += (outcome.interaction,)
 
     @property
     def is_in_app(self) -> bool:

@@ -1,7 +1,7 @@
 """Explores an app: walks it, shrinks each bug, audits the screens and writes a suite. Each part is a step."""
 
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from time import monotonic
@@ -32,6 +32,10 @@ if TYPE_CHECKING:
 SHRINK_SECONDS = 90  # For each bug. Most need a few.
 ALL_SHRINK_SECONDS = 600  # After that, bugs are only confirmed.
 MIN_SUITE_SECONDS = 30
+# Shares of the suite's time. Passing three times takes about twice as long as drafting.
+LOOKING_SHARE = 0.35
+DRAFTING_SHARE = 0.4
+LATE_DRAFTING_SHARE = 0.15
 PHONE_SLOWNESS = 4
 MAX_DETAIL_LENGTH = 2000
 _CAUSES: dict[str, Cause] = {"hang": "anr", "dead_link": "load_failed", "blank_screen": "load_failed"}
@@ -64,7 +68,7 @@ class Explorer:
         self._trials = Trials(run, device, spec, SafetyRules(options))
         self._walk = Walk(self._trials, self._graph, self._seed, self._always)
         self._bugs: list[Bug] = []  # One for each of the walk's sightings.
-        self._suite: SuiteWriter | None = None
+        self._suite = SuiteWriter(self._trials, self._graph)
 
     @property
     def exploration(self) -> Exploration:
@@ -75,12 +79,12 @@ class Explorer:
             screens=self._graph.screens(),
             bugs=tuple(bug for bug in self._bugs if bug.outcome != "not_repeated"),
             not_repeated=tuple(bug for bug in self._bugs if bug.outcome == "not_repeated"),
-            journeys=suite.journeys if suite else (),
+            journeys=suite.journeys,
             dead_controls=self._graph.dead_controls(),
             skipped=self._graph.skipped(),
             not_reached=self._graph.not_reached(),
-            breaks_tried=suite.breaks_tried if suite else 0,
-            breaks_noticed=suite.breaks_noticed if suite else 0,
+            breaks_tried=suite.breaks_tried,
+            breaks_noticed=suite.breaks_noticed,
         )
 
     @property
@@ -88,7 +92,7 @@ class Explorer:
         found = self.exploration
         extent = f"{pluralize(found.actions, 'action')} on {pluralize(len(found.screens), 'screen')}"
         once = f" {pluralize(len(found.not_repeated), 'problem')} showed only once." if found.not_repeated else ""
-        suite = f" Wrote {pluralize(len(found.journeys), 'journey')}." if self._suite else ""
+        suite = f" Wrote {pluralize(len(found.journeys), 'journey')}." if self._suite.drafted else ""
         return f"Found {pluralize(len(found.bugs), 'bug') if found.bugs else 'no bug'} in {extent}.{once}{suite}"
 
     def reports(self, text: str) -> bool:
@@ -98,13 +102,14 @@ class Explorer:
     async def explore(self) -> None:
         """Raises `AppFault` if there is a bug."""
         seconds = self._options.walk_seconds(self._platform)
-        await self._walk_the_app(seconds)
+        suite_seconds = max(seconds, MIN_SUITE_SECONDS * self._slowness)
+        await self._walk_the_app(seconds, suite_seconds)
         deadline = monotonic() + ALL_SHRINK_SECONDS * self._slowness
         for index, sighting in enumerate(self._walk.sightings):
             with suppress(_BugConfirmed):
                 await self._shrink(index, sighting, min(SHRINK_SECONDS * self._slowness, deadline - monotonic()))
         if self._options.suite:
-            await self._write_suite(max(seconds, MIN_SUITE_SECONDS * self._slowness))
+            await self._write_suite(suite_seconds)
         if self._platform != "ios":
             await self._audit(seconds / 4)
         if bugs := self.exploration.bugs:
@@ -119,12 +124,36 @@ class Explorer:
             trace.resolved_by = "plain"
             yield trace
 
-    async def _walk_the_app(self, seconds: float) -> None:
-        self._walk.on_screen = self._on_screen
-        self._walk.on_bug = self._on_bug
-        self._walk.form_helper = self._assistant.form_values if self._assistant else None
-        async with self._step(f"Walk the app for up to {seconds:g} s, with the seed {self._seed}") as trace:
-            await self._walk.run(seconds, self._options.max_actions)
+    async def _walk_the_app(self, seconds: float, suite_seconds: float) -> None:
+        """A suite must pass on fresh data, so it is drafted before the walk stores any."""
+        walk = self._walk
+        walk.on_screen = self._on_screen
+        walk.on_bug = self._on_bug
+        walk.form_helper = self._assistant.form_values if self._assistant else None
+        self._trials.safety.postpones_writes = self._options.suite
+        began = monotonic()
+        actions = self._options.max_actions
+        await self._walk_step(
+            f"Walk the app for up to {seconds:g} s, with the seed {self._seed}",
+            walk.run(seconds, actions, until=lambda: self._graph.stores_data and self._options.suite),
+        )
+        if not (self._options.suite and self._graph.stores_data):
+            walk.resume_writes()
+            return
+        seconds_left = began + seconds - monotonic()
+        actions_left = actions and actions - walk.actions
+        await self._walk_step(
+            "Look at the other screens, before any data is stored",
+            walk.run(suite_seconds * LOOKING_SHARE, actions, until=walk.has_tried_all),
+        )
+        walk.resume_writes()
+        async with self._step("Draft a suite on the data as it is"):
+            await self._suite.draft(suite_seconds * DRAFTING_SHARE)
+        await self._walk_step("Walk on, and store data", walk.run(seconds_left, actions_left))
+
+    async def _walk_step(self, text: str, walking: Awaitable[None]) -> None:
+        async with self._step(text) as trace:
+            await walking
             tried = sum(known.is_tried for known in self._graph.controls.values())
             controls = pluralize(len(self._graph.controls), "control")
             trace.message = f"{pluralize(self._walk.actions, 'action')} used {tried} of {controls}."
@@ -170,10 +199,12 @@ class Explorer:
 
     async def _write_suite(self, seconds: float) -> None:
         began = monotonic()
-        suite = self._suite = SuiteWriter(self._trials, self._graph)
+        suite = self._suite
         async with self._step("Write a suite, and run each journey three times") as trace:
-            await suite.write(seconds)
-            trace.message = f"{pluralize(len(suite.journeys), 'journey')} passed."
+            share = LATE_DRAFTING_SHARE if self._graph.stores_data else DRAFTING_SHARE
+            await suite.draft(seconds * share, after_writes=self._graph.stores_data)
+            await suite.prove(seconds)
+            trace.message = f"{len(suite.journeys)} of {pluralize(suite.drafted, 'journey')} passed."
         if not suite.journeys:
             return
         async with self._step("Break the suite's actions, to see that it notices") as trace:

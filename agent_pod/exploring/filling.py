@@ -33,6 +33,10 @@ class FormFiller:
         self._changed_before: set[tuple[str, str]] = set()  # Of a control and an input.
         self._values: Counter[tuple[str, str]] = Counter()
 
+    def forget(self, node: Node) -> None:
+        """Fill this screen's forms in every way again."""
+        self._done = Counter({key: count for key, count in self._done.items() if key[0] is not node})
+
     def _counted(self, control: Control, node: Node, filling: Filling) -> tuple[Node, str, Filling]:
         is_own = filling in _FOR_EACH_BUTTON and not control.has_button
         return node, control.key if is_own else control.markup.form or control.key, filling

@@ -1,13 +1,17 @@
 """The graph of an app's screens, and all that is known of each control."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain, count
 
 from agent_pod.exploring.controls import Control, dialog_of, heading_of, place_of, without_numbers
 from agent_pod.exploring.episode import Episode, Interaction, Outcome
+from agent_pod.exploring.routes import Route
+from agent_pod.exploring.safety import POSTPONED
 from agent_pod.exploring.values import OWN_WORDS
 from protocol.exploration import ControlNote, ExploredScreen, Transition
 from protocol.picture import Picture
@@ -16,8 +20,7 @@ MAX_SCREENS = 200
 MAX_NOTES = 300
 WRITE_COST = 4
 SAME_SCREEN = 0.7  # The share of the smaller screen's parts that the larger must have too.
-
-Route = tuple[Interaction, ...]
+_COUNT = re.compile(r"^\d+ \w|\(\d+\)$")  # "5 total", "Open (3)"
 
 
 @dataclass(eq=False)
@@ -52,10 +55,12 @@ class KnownControl:
     skipped: str = ""
     skipped_enter: str = ""
     is_held_back: bool = False  # It was skipped for a request that it made.
+    is_postponed: bool = False  # It writes, and the walk does not yet.
     failure: str = ""
     failures: int = 0
     tries: Counter[str] = field(default_factory=Counter)  # By the kind of interaction.
     effective_kinds: set[str] = field(default_factory=set)  # The kinds of interaction that had an effect.
+    slow_kinds: set[str] = field(default_factory=set)  # The kinds that have once not been instant.
     idle_tries: int = 0  # The latest ones, in a row, that had no effect.
     has_problem: bool = False
     comes_with_data: bool = False  # The same steps had not shown it earlier, as with a list's second page.
@@ -83,6 +88,11 @@ class KnownControl:
         return self.control.submits
 
     @property
+    def varies_with_data(self) -> bool:
+        """Whether other data may take it away, or give it another name."""
+        return self.comes_with_data or bool(_COUNT.search(self.control.name))
+
+    @property
     def unreliability(self) -> float:
         """What a way through it costs, in steps, because it may not work a second time or on fresh data."""
         name = self.control.name
@@ -91,7 +101,7 @@ class KnownControl:
 
     @property
     def is_usable(self) -> bool:
-        return not self.skipped and self.failures < 2
+        return not (self.skipped or self.is_postponed) and self.failures < 2
 
 
 def parent_of(place: str) -> str:
@@ -108,11 +118,21 @@ class ScreenGraph:
         # The controls to which each trace first led, by place.
         self._first_keys: dict[tuple[Route, str], set[str]] = {}
 
+    @property
+    def stores_data(self) -> bool:
+        """Whether the app has a server that keeps what it is sent. Its counts and rows then change from run to run."""
+        return any(known.writes for known in self.controls.values())
+
     def cost(self, route: Route) -> float:
         if route in self.bad_routes:
             return math.inf
         used = (self.controls[one.key] for one in route if one.key in self.controls and not one.sets_a_value)
         return len(route) + sum(known.unreliability for known in used)
+
+    def is_instant(self, interaction: Interaction) -> bool:
+        """Whether it has been tried, and waiting for its animations and timers has never shown anything more."""
+        known = self.controls.get(interaction.key)
+        return bool(known and known.tries[interaction.kind] and interaction.kind not in known.slow_kinds)
 
     def route_to(self, known: KnownControl) -> Route | None:
         """The best way to the control that has not failed."""
@@ -144,19 +164,30 @@ class ScreenGraph:
 
     def add(self, episode: Episode, opened_by: Control | None, route: Route) -> Node:
         place, is_dialog, parts = self._describe(episode)
-        screen = episode.screen
-        title = screen.page.title if screen.page and not is_dialog else ""
-        names = (heading_of(screen), opened_by.name if opened_by and not opened_by.is_input else "", title, place)
-        taken = {node.name for node in self.nodes}
-        name = next(
-            (name for name in names if name and name not in taken and not OWN_WORDS.search(name)),
-            f"Screen {len(self.nodes) + 1}",
-        )
-        self.nodes.append(Node(len(self.nodes) + 1, name, place, is_dialog, parts, route, _trace(episode)))
+        name = self._new_name(episode, opened_by, place, is_dialog)
+        self.nodes.append(Node(len(self.nodes) + 1, name, place, is_dialog, parts, route, episode.trace))
         return self.nodes[-1]
 
+    def _new_name(self, episode: Episode, opened_by: Control | None, place: str, is_dialog: bool) -> str:
+        """Its heading, the control that opened it or its title, and a number if all of those are taken."""
+        screen = episode.screen
+        title = re.split(r" [-–—|•·] ", screen.page.title)[0] if screen.page and not is_dialog else ""
+        opener = opened_by.name if opened_by and not opened_by.is_input else ""
+        is_link = bool(opened_by and (opened_by.markup.link or opened_by.element.role == "tab"))
+        # A button's name says what it does, and not where it leads.
+        names = [heading_of(screen), opener if is_link or is_dialog or not screen.page else "", title]
+        names += [] if screen.page else [place]
+        names = [name for name in names if re.search(r"[^\W\d]{2}", name) and not OWN_WORDS.search(name)]
+        taken = {node.name for node in self.nodes}
+        base = names[0] if names else "Screen"
+        is_named = re.search(r"[^\W\d]{2}", opener) and not OWN_WORDS.search(opener) and opener != base
+        names += [f"{base} after {opener}"] if is_named else []
+        ending = re.findall(r"[^\W\d]{2}[\w-]*", place)[-1:]
+        names += [f"{base} ({word})" for word in ending if word.lower() not in base.lower() and not OWN_WORDS.search(word)]
+        return next(name for name in chain(names, (f"{base} {n}" for n in count(2))) if name not in taken)
+
     def note_arrival(self, episode: Episode, node: Node, route: Route) -> None:
-        node.trace = min(node.trace, _trace(episode), key=self.cost)
+        node.trace = min(node.trace, episode.trace, key=self.cost)
         node.route = min(node.route, route, key=self.cost)
         if self.cost(node.trace) <= self.cost(node.route):
             node.route = node.trace
@@ -164,7 +195,7 @@ class ScreenGraph:
     def note_controls(self, episode: Episode, node: Node, route: Route) -> list[KnownControl]:
         """Remember the controls that show now, and return those that are new."""
         new = []
-        trace = _trace(episode)
+        trace = episode.trace
         cost = cache(self.cost)
         for control in episode.controls:
             known = self.controls.get(control.key)
@@ -188,7 +219,7 @@ class ScreenGraph:
     def compare_with_first_visit(self, episode: Episode) -> None:
         """Mark the controls that show now, and that the same steps did not show the first time."""
         keys = {control.key for control in episode.controls}
-        first_keys = self._first_keys.setdefault((_trace(episode), place_of(episode.screen.foreground)), keys) or keys
+        first_keys = self._first_keys.setdefault((episode.trace, place_of(episode.screen.foreground)), keys) or keys
         for key in (keys - first_keys) & self.controls.keys():
             self.controls[key].comes_with_data = True
 
@@ -196,6 +227,9 @@ class ScreenGraph:
         if target and target is not source and outcome.commands and outcome.interaction.kind != "back":
             source.transitions.setdefault(target.number, str(outcome.commands[-1]))
         if (known := self.controls.get(outcome.interaction.key)) is None:
+            return
+        if outcome.held_back == POSTPONED:
+            known.is_postponed = known.writes = True
             return
         if outcome.held_back and outcome.interaction.kind == "enter":
             known.skipped_enter = outcome.held_back
@@ -211,6 +245,7 @@ class ScreenGraph:
         source.used.add(known.control.key)
         has_effect = outcome.has_effect and not (outcome.failure and outcome.interaction.kind == "tick")
         known.effective_kinds |= {outcome.interaction.kind} if has_effect else set()
+        known.slow_kinds |= set() if outcome.is_instant else {outcome.interaction.kind}
         known.idle_tries = 0 if has_effect else known.idle_tries + 1
         known.has_problem |= bool(outcome.problems)
         known.ends_episodes |= target is None or any(problem.ends_the_episode for problem in outcome.problems)
@@ -241,7 +276,9 @@ class ScreenGraph:
         )
 
     def dead_controls(self) -> tuple[ControlNote, ...]:
-        return _notes((known, "") for known in self.controls.values() if _is_dead(known))
+        """A row that the walk added may be only text, with a listener for a double tap."""
+        dead = (known for known in self.controls.values() if _is_dead(known))
+        return _notes((known, "") for known in dead if not OWN_WORDS.search(known.control.name))
 
     def skipped(self) -> tuple[ControlNote, ...]:
         def reasons() -> Iterator[tuple[KnownControl, str]]:
@@ -258,10 +295,6 @@ class ScreenGraph:
         tried = {(known.node, known.control.family) for known in self.controls.values() if known.is_tried}
         left = (k for k in self.controls.values() if not k.skipped and (k.node, k.control.family) not in tried)
         return _notes((known, known.failure or "the walk ended first") for known in left)
-
-
-def _trace(episode: Episode) -> Route:
-    return tuple(outcome.interaction for outcome in episode.history)
 
 
 def _is_dead(known: KnownControl) -> bool:

@@ -50,6 +50,7 @@ _RISK_NAMES: dict[Risk, str] = {"deleting": "deleting or renaming", "signing-out
 _CROSS = re.compile(r"[×✕✖✗❌xX]|icon, perhaps: .*(close|cross|times|xmark|minus).*")
 _ANALYTICS = re.compile(r"analytics|telemetry|/(collect|track|metrics|rum|envelope|beacon)\b", re.IGNORECASE)
 _NOUNS = re.compile(r"\b(post|call|bin)\b")  # In an address or an id, these are nearly always nouns.
+POSTPONED = "it stores data, which comes later"
 MAX_LABEL_WORDS = 5
 NEAR = 2  # A button within this many of a field's heights is the one that Enter presses.
 
@@ -96,6 +97,7 @@ class SafetyRules:
     def __init__(self, options: ExploreOptions) -> None:
         self.origins: set[str] = set()
         self.is_guarding = False  # The set-up is the user's own, and may sign in anywhere.
+        self.postpones_writes = False  # So that the server's data stays as it was found.
         self.held_back: list[str] = []  # Why each request was, since the list was last cleared.
         self._options = options
 
@@ -182,4 +184,5 @@ class SafetyRules:
             return risk if re.search(r"(?i)/(delete|destroy|remove|(log|sign)[_-]?out)\b", path) else ""
         if not is_local(request.url) and "forms" not in self._options.allow:
             return "it writes to a site that is not local"
-        return self.risk_in("delete" if request.method == "DELETE" else _NOUNS.sub("", unquote(path)))
+        risk = self.risk_in("delete" if request.method == "DELETE" else _NOUNS.sub("", unquote(path)))
+        return risk or (POSTPONED if self.postpones_writes else "")

@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 
 from agent_pod.context.device_session import DeviceSession
 from agent_pod.exploring.episode import Episode, Interaction, Outcome
-from agent_pod.exploring.graph import Route, ScreenGraph
+from agent_pod.exploring.graph import ScreenGraph
 from agent_pod.exploring.problems import Problem
+from agent_pod.exploring.routes import Route, remove_steps
 from agent_pod.exploring.trials import Trials
 from agent_pod.exploring.values import OWN_WORDS, value_for
 from agent_pod.exploring.walk import Sighting
@@ -81,7 +82,8 @@ class Shrinker:
                     continue
                 self._note_other_row(episode, interaction)
                 inherited[:] = [Interaction.on(f, "type", f.element.value or "") for f in episode.inherited_fields()]
-                outcome = await episode.perform(interaction)
+                was_instant = bool(remaining) and self._graph.is_instant(interaction)
+                outcome = await episode.perform(interaction, was_instant=was_instant)
                 if not (outcome.commands or skips_missing):
                     return None
                 problems = outcome.problems
@@ -136,6 +138,8 @@ class Shrinker:
             if not await self._try(whole, skips_missing=True):
                 return
         await self._remove_steps(deadline)
+        if len(route := self._route) > 1 and self._graph.is_instant(route[-2]):  # Its timer may be what throws.
+            await self._try(route[:-1])
         for shortcut in list(self._shortcuts(self._route))[:2]:
             if monotonic() < deadline and len(shortcut) < len(self._route) and await self._try(shortcut):
                 await self._remove_steps(deadline)
@@ -168,22 +172,10 @@ class Shrinker:
                     await self._try((*route[:index], replace(interaction, value=plain[0]), *route[index + 1 :]))
 
     async def _remove_steps(self, deadline: float) -> None:
-        """Leave out halves, then quarters, and at last pairs and single steps. The last step always stays."""
-        size = max(1, (len(self._route) - 1) // 2)
-        while size:
-            start = 0
-            has_shrunk = False
-            while start < len(self._route) - 1 and monotonic() < deadline:
-                route = self._route
-                end = min(start + size, len(route) - 1)
-                if await self._try((*route[:start], *route[end:]), skips_missing=True):
-                    has_shrunk = True
-                else:
-                    start += size if size > 2 else 1
-            if size > 2:
-                size = max(2, size // 2)
-            elif size == 2 or not has_shrunk:
-                size -= 1
+        async def replay(route: Route) -> Route | None:
+            return self._route if await self._try(route, skips_missing=True) else None
+
+        await remove_steps(self._route, replay, deadline)
 
     async def confirmed_journey(self) -> ExploredJourney | None:
         """Return the journey if it fails, for this bug and no other reason, when it is run as a user would run it."""

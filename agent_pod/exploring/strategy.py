@@ -8,8 +8,9 @@ from urllib.parse import parse_qsl, urlsplit
 from agent_pod.exploring.controls import Control, place_of
 from agent_pod.exploring.episode import Episode, Interaction
 from agent_pod.exploring.filling import FormFiller
-from agent_pod.exploring.graph import KnownControl, Node, Route, ScreenGraph
+from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph
 from agent_pod.exploring.novelty import Novelty
+from agent_pod.exploring.routes import Route
 
 MAX_REPEATS = 5
 DEPTH_DISCOUNT = 0.88  # For each step of the way to a control.
@@ -83,6 +84,11 @@ class Strategy:
         # Two screens at one address may each have a button of this name.
         is_namesake = node.place == known.node.place and control.key not in node.used and not control.markup.link
         return 4 if is_namesake and not control.is_row else 0
+
+    def has_new_controls(self) -> bool:
+        """Whether a control that can be reached has never been used, and is unlike those that have."""
+        untried = (known for known in self._graph.controls.values() if not known.is_tried and known.pursuits < 3)
+        return any(self.base_score(k, k.node) > 3 and self._graph.route_to(k) is not None for k in untried)
 
     def _weight(self, known: KnownControl, route: Route) -> float:
         """Users spend most of their time near the first screen, and so does the walk."""

@@ -7,8 +7,9 @@ from time import monotonic
 from agent_pod.context.device_session import DeviceSession
 from agent_pod.exploring.controls import Control
 from agent_pod.exploring.episode import Episode, Interaction, Outcome
-from agent_pod.exploring.graph import KnownControl, Node, Route, ScreenGraph
+from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph
 from agent_pod.exploring.problems import Problem, leak_in
+from agent_pod.exploring.routes import Route
 from agent_pod.exploring.strategy import Choice, Strategy
 from agent_pod.exploring.trials import Trials
 from protocol.errors import Undecided
@@ -50,6 +51,7 @@ class Walk:
         self._strategy = Strategy(graph, seed)
         self._deadline = 0.0
         self._max_actions: int | None = None
+        self._until: Callable[[], bool] = lambda: False
         self._last_news = 0
         self._goal: KnownControl | None = None
         self._helped: set[Node] = set()
@@ -61,9 +63,11 @@ class Walk:
         self._route: Route = ()
         self._settings: list[Interaction] = []
 
-    async def run(self, seconds: float, max_actions: int | None) -> None:
+    async def run(self, seconds: float, max_actions: int | None, until: Callable[[], bool] = lambda: False) -> None:
+        """Walk for so many more seconds and actions at most."""
         self._deadline = monotonic() + seconds
-        self._max_actions = max_actions
+        self._max_actions = None if max_actions is None else self.actions + max_actions
+        self._until = until
         idle_episodes = 0
         while not self._graph.nodes or (not self._is_done() and idle_episodes < 5 and self._graph.controls):
             earlier = self.actions
@@ -74,7 +78,21 @@ class Walk:
         usable = sum(known.is_usable for known in self._graph.controls.values())
         is_stale = self.actions - self._last_news > MIN_STALE_ACTIONS + STALE_ACTIONS_PER_CONTROL * usable
         is_spent = self._max_actions is not None and self.actions >= self._max_actions
-        return is_stale or is_spent or monotonic() >= self._deadline or len(self.sightings) >= MAX_BUGS
+        is_late = monotonic() >= self._deadline
+        return is_stale or is_spent or is_late or len(self.sightings) >= MAX_BUGS or self._until()
+
+    def has_tried_all(self) -> bool:
+        return not self._strategy.has_new_controls()
+
+    def resume_writes(self) -> None:
+        """Take up the controls whose writes were postponed, as if they had never been used."""
+        self._trials.safety.postpones_writes = False
+        self._last_news = self.actions
+        for node in self._graph.nodes:
+            if any(known.is_postponed for known in node.controls.values()):
+                self._strategy.filler.forget(node)
+        for known in self._graph.controls.values():
+            known.is_postponed = False
 
     async def _episode(self, session: DeviceSession) -> None:
         episode = Episode(session, self._trials.safety, self._always)
@@ -201,7 +219,7 @@ class Walk:
         source = self._node
         control = episode.control_for(interaction)
         known = self._graph.controls[control.key] if control else None
-        outcome = await episode.perform(interaction)
+        outcome = await episode.perform(interaction, was_instant=self._graph.is_instant(interaction))
         if known and outcome.failure and interaction.kind == "select":
             known.options = tuple(option for option in known.options if option != interaction.value)
         way = known.route if known else self._route
@@ -211,6 +229,8 @@ class Walk:
             self._note_setting(interaction)
             self._recent.append(interaction)
             await self._arrive(episode, control, (*way, *(one for one in needed if one not in way), interaction))
+        else:  # The screen may have changed by itself, or by the search for the control.
+            await self._arrive(episode, None, self._route)
         if source:
             source.actions += 1
             self._strategy.novelty.note_action(source)

@@ -1,0 +1,307 @@
+"""Drafts journeys that cover the graph. Each is built on the running app, so its checks are what the app showed."""
+
+import re
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from secrets import token_hex
+from time import monotonic
+
+from agent_pod.context.device_session import DeviceSession
+from agent_pod.exploring.checks import names_a_row, telling_checks
+from agent_pod.exploring.controls import Control, place_of
+from agent_pod.exploring.episode import Episode, Interaction
+from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph
+from agent_pod.exploring.routes import Route, remove_steps, without_overwritten_values
+from agent_pod.exploring.trials import Trials
+from agent_pod.exploring.values import OWN_WORDS, is_free_text, value_for
+from agent_pod.exploring.walk import BACK
+from agent_pod.steps.forms import CHECKABLE
+from formats.text import one_line
+from protocol.comparisons import PageCheck
+from protocol.exploration import UNIQUE_VARIABLE, ExploredJourney
+from protocol.screen import Screen
+
+MAX_ACTIONS = 8  # In one journey, after the way to its screen.
+MAX_APPROACH = 10  # A screen that takes more steps gets no journey.
+MAX_CHECKS_KEPT = 3
+MAX_NAME_LENGTH = 30
+ROWS_COVERED = 1
+SHORTENING_SECONDS = 5  # For the way to one screen.
+
+
+@dataclass
+class DraftAction:
+    """A step, and the checks that could follow it. The first of them does."""
+
+    steps: list[str]
+    checks: list[str]
+    name: str
+
+
+@dataclass
+class Draft:
+    """A journey that may still be changed."""
+
+    screen: str
+    actions: list[DraftAction] = field(default_factory=list)
+    approach: int = 0  # How many of the actions only lead to the screen.
+    passes: int = 0
+    repairs: int = 0
+    name: str = ""
+
+    @property
+    def journey(self) -> ExploredJourney:
+        steps = (step for action in self.actions for step in (*action.steps, *action.checks[:1]))
+        return ExploredJourney(name=one_line(self.name or self._own_name(), 80), steps=tuple(steps))
+
+    def _own_name(self) -> str:
+        """Its screen and its first controls, or else its last step."""
+        names = (action.name for action in self.actions[self.approach :])
+        used = [name for name in dict.fromkeys(names) if name and name != self.screen]
+        if used:
+            return f"{self.screen}: {', '.join(used[:3])}{' and more' if len(used) > 3 else ''}"
+        last = self.actions[-1].steps[-1].replace(f"${{{UNIQUE_VARIABLE}}}", "")
+        return f"{self.screen}: {last[0].lower()}{last[1:]}"
+
+    def end_before(self, index: int) -> None:
+        """A journey ends on a check."""
+        del self.actions[index:]
+        while self.actions and not self.actions[-1].checks:
+            self.actions.pop()
+
+
+class Drafter:
+    """Remembers which controls and screens the drafts cover."""
+
+    def __init__(self, trials: Trials, graph: ScreenGraph) -> None:
+        self._trials = trials
+        self._graph = graph
+        self._covered: set[str] = set()
+        self._reached: set[Node] = set()
+        self._is_after_writes = False
+
+    async def drafts(self, seconds: float, *, after_writes: bool) -> AsyncGenerator[Draft, None]:
+        """`after_writes`, the server has the walk's data, so only what a journey's own write leads to is covered."""
+        self._is_after_writes = after_writes
+        deadline = monotonic() + seconds
+        failures: dict[Node, int] = dict.fromkeys(self._graph.nodes, 0)
+        while monotonic() < deadline:
+            nodes = [node for node in self._graph.nodes if failures[node] < 2]
+            node = max(nodes, key=lambda node: (self._worth(node), -node.number), default=None)
+            if node is None or not self._worth(node):
+                return
+            covered = len(self._covered) + len(self._reached)
+            route = await self._shortened_trace(node) if failures[node] else self._route(node)
+            draft = Draft(node.name)
+            if route is not None and len(route) <= MAX_APPROACH:
+                await self._trials.from_start(partial(self._write, draft, node, route))
+            draft.end_before(len(draft.actions))
+            if draft.actions and len(self._covered) + len(self._reached) > covered:
+                yield draft
+            else:
+                failures[node] += 1
+
+    def _suits_fresh_data(self, route: Route) -> bool:
+        controls = self._graph.controls
+        return not self._is_after_writes or any(one.key in controls and controls[one.key].writes for one in route)
+
+    def _wanted(self, known: KnownControl, node: Node) -> bool:
+        """Whether the control works, and no journey uses it or its like yet."""
+        control = known.control
+        if control.key in self._covered or not known.is_usable or OWN_WORDS.search(control.name):
+            return False
+        if (known.is_tried and not known.works) or (known.varies_with_data and self._graph.stores_data):
+            return False
+        if not self._suits_fresh_data(known.route):
+            return False
+        rows = [row for row in node.controls.values() if row.control.family == control.family and row is not known]
+        alike = [row for row in rows if row.control.key in self._covered and row.leads_to is known.leads_to]
+        alike = [row for row in alike if place_of(row.control.markup.link) == place_of(control.markup.link)]  # No menu.
+        return (known.is_tried or known.writes or not rows) and not (len(alike) >= ROWS_COVERED and known.leads_to)
+
+    def _worth(self, node: Node) -> int:
+        wanted = sum(self._wanted(known, node) for known in node.controls.values())
+        is_new = node not in self._reached and node.route and not self._is_after_writes
+        return min(wanted, MAX_ACTIONS) + (3 if is_new else 0)
+
+    def _route(self, node: Node) -> Route:
+        wanted = [known.route for known in node.controls.values() if self._wanted(known, node) and known.node is node]
+        route = min(wanted, key=len) if wanted and node in self._reached else node.route
+        return self._with_plain_values(without_overwritten_values(route))
+
+    def _with_plain_values(self, route: Route) -> Route:
+        """The walk's awkward and long texts have no place in a suite."""
+
+        def plain(one: Interaction) -> Interaction:
+            if one.kind != "type" or not OWN_WORDS.search(one.value) or is_free_text(one.value):
+                return one
+            return replace(one, value=value_for(self._graph.controls[one.key].control, "fitting"))
+
+        return tuple(map(plain, route))
+
+    def _opener(self, episode: Episode) -> Control | None:
+        known = self._graph.controls.get(episode.trace[-1].key) if episode.trace else None
+        return known.control if known else None
+
+    def _is_on(self, node: Node, episode: Episode) -> bool:
+        """What an earlier draft has stored can make a screen look like another."""
+        found = self._graph.find(episode, self._opener(episode))
+        if found is None and self._graph.stores_data and not node.is_dialog:
+            is_here = place_of(episode.screen.foreground) == node.place
+            return is_here and any(control.key in node.controls for control in episode.controls)
+        return found is node
+
+    async def _shortened_trace(self, node: Node) -> Route | None:
+        """All that the walk did before the screen showed, less what the screen does not need."""
+
+        async def follow(route: Route, session: DeviceSession) -> Route | None:
+            episode = Episode(session, self._trials.safety, ())
+            await episode.begin()
+            for interaction in route:
+                await episode.perform(interaction, was_instant=self._graph.is_instant(interaction))
+                if episode.is_over or not episode.is_in_app:
+                    return None
+                if self._is_on(node, episode):
+                    return episode.trace
+            return None
+
+        async def replay(route: Route) -> Route | None:
+            return await self._trials.from_start(partial(follow, route))
+
+        route = await replay(self._with_plain_values(without_overwritten_values(node.trace))) if node.trace else ()
+        return route and await remove_steps(route, replay, monotonic() + SHORTENING_SECONDS)
+
+    async def _write(self, draft: Draft, node: Node, route: Route, session: DeviceSession) -> None:
+        episode = Episode(session, self._trials.safety, (), token_hex(3) if self._graph.stores_data else "")
+        await episode.begin()
+        if not await self._approach(draft, episode, node, route):
+            draft.actions.clear()
+            return
+        unsaved: Control | None = None  # The last input that was changed.
+        while True:
+            is_full = len(draft.actions) - draft.approach >= MAX_ACTIONS
+            control = None if is_full else self._next(episode, node)
+            if unsaved and not (control and control.is_input) and (button := self._button_of(unsaved, episode)):
+                control = button
+            if control is None or not await self._use(draft, episode, node, control):
+                return
+            unsaved = control if control.is_input else None
+
+    async def _approach(self, draft: Draft, episode: Episode, node: Node, route: Route) -> bool:
+        for interaction in route:
+            if not await self._add(draft, episode, interaction, needs_check=False):
+                return False
+        if not self._is_on(node, episode):
+            return False
+        self._graph.compare_with_first_visit(episode)
+        used = [one for one in episode.trace if one.key in self._graph.controls]
+        is_filled = any(one.sets_a_value for one in used)  # A form that went in empty still needs a journey.
+        self._covered |= {
+            one.key for one in used if is_filled or not self._graph.controls[one.key].control.markup.submits
+        }
+        draft.approach = len(draft.actions)
+        self._reached.add(node)
+        return True
+
+    async def _use(self, draft: Draft, episode: Episode, node: Node, control: Control) -> bool:
+        """Add the control's steps, and come back if it is a link. Return whether the journey can go on."""
+        place = episode.screen.foreground
+        was_covered = control.key in self._covered
+        self._covered.add(control.key)
+        for interaction in self._uses(control, episode):
+            if not await self._add(draft, episode, interaction):
+                if len(draft.actions) > draft.approach and not was_covered:  # It may work at a journey's beginning.
+                    self._covered.discard(control.key)
+                return False
+        if reached := self._graph.find(episode, control):
+            self._reached.add(reached)
+        if self._is_on(node, episode):
+            return True
+        if control.markup.link and episode.screen.foreground != place:
+            is_more = any(self._wanted(known, node) for known in node.controls.values())
+            return is_more and await self._add(draft, episode, BACK)
+        return bool(reached and reached.is_dialog)
+
+    def _button_of(self, field: Control, episode: Episode) -> Control | None:
+        """The button that submits the input's form, and if possible one that no journey uses yet."""
+        buttons = [
+            one
+            for one in episode.controls
+            if one.markup.submits and field.has_button and one.markup.form == field.markup.form
+            if (known := self._graph.controls.get(one.key)) and known.is_usable and not known.has_problem
+        ]
+        return min(buttons, key=lambda one: one.key in self._covered, default=None)
+
+    def _next(self, episode: Episode, node: Node) -> Control | None:
+        """First what stays on the screen, then what submits it, and last the links that leave it."""
+        showing = [(control, self._graph.controls.get(control.key)) for control in episode.controls]
+        wanted = [(control, known) for control, known in showing if known and self._wanted(known, node)]
+
+        def order(pair: tuple[Control, KnownControl]) -> tuple[bool, ...]:
+            control, known = pair
+            leaves = bool(known.leads_to and not known.leads_to.is_dialog)
+            return known.has_problem, not control.is_input, leaves and not control.submits, leaves
+
+        return min(wanted, key=order)[0] if wanted else None
+
+    def _uses(self, control: Control, episode: Episode) -> list[Interaction]:
+        element = control.element
+        known = self._graph.controls[control.key]
+        if control.takes_text:
+            if element.value and self._graph.stores_data:  # Changing a stored record would spoil it for other journeys.
+                return []
+            uses_enter = "enter" in known.effective_kinds and not (known.skipped_enter or control.has_button)
+            typing = Interaction.on(control, "type", value_for(control, "fitting"))
+            return [typing, Interaction.on(control, "enter")] if uses_enter else [typing]
+        if element.role in CHECKABLE and element.checked is not None:
+            return [] if element.role == "radio" and element.checked else [Interaction.on(control, "tick")]
+        if options := [one for one in known.options if one != element.value and re.search(r"\w", one)]:
+            return [Interaction.on(control, "select", options[0])]
+        form = [one for one in episode.controls if control.submits and one.markup.form == control.markup.form]
+        needed = [one for one in form if one.takes_text and one.element.required and not one.element.value]
+        typing_first = [Interaction.on(one, "type", value_for(one, "fitting")) for one in needed]
+        return [] if known.options else [*typing_first, Interaction.on(control, "tap")]
+
+    async def _add(self, draft: Draft, episode: Episode, interaction: Interaction, *, needs_check: bool = True) -> bool:
+        """Act, and add the step with its checks. Return False if the journey cannot go on."""
+        before = episode.screen
+        control = episode.control_for(interaction)
+        outcome = await episode.perform(interaction)
+        if outcome.failure or outcome.problems or episode.is_over or not episode.is_in_app:
+            return False
+        if any(self._needs_earlier_data(str(command), episode) for command in outcome.commands):
+            return False
+        is_retyped = interaction.kind == "type" and not outcome.has_changed_screen
+        checks = [] if is_retyped else await self._checks(episode, before)
+        if not (checks or outcome.has_changed_screen or outcome.writes):
+            return True  # It did nothing, so the journey does without it.
+        if needs_check and not checks:
+            return False
+        name = control.name.strip(" *:") if control and (control.element.text or control.element.labels) else ""
+        is_readable = len(name) < MAX_NAME_LENGTH and re.search(r"[^\W\d]", name) and not OWN_WORDS.search(name)
+        steps = [str(command) for command in outcome.commands]
+        draft.actions.append(DraftAction(steps, checks[:MAX_CHECKS_KEPT], name if is_readable else ""))
+        return True
+
+    def _needs_earlier_data(self, sentence: str, episode: Episode) -> bool:
+        """Words that are cut off may only have been squeezed by the long texts that the walk stored."""
+        return episode.names_earlier_data(sentence) or (self._graph.stores_data and bool(re.search(r" …|… ", sentence)))
+
+    async def _checks(self, episode: Episode, before: Screen) -> list[str]:
+        """The checks for the last action. Where a server stores data, those that fresh data could break come last."""
+        unique = episode.session.variables[UNIQUE_VARIABLE]
+        risks: dict[str, tuple[bool, bool]] = {}
+        for check in await telling_checks(episode.session, before, episode.screen):
+            sentence = str(check)
+            is_own = bool(unique) and unique in sentence
+            is_data = self._graph.stores_data and not is_own and names_a_row(check, before, episode.screen)
+            # A row that has gone may only have moved to the next page.
+            if self._needs_earlier_data(sentence, episode) or (is_data and getattr(check, "negated", False)):
+                continue
+            sentence = sentence.replace(unique, f"${{{UNIQUE_VARIABLE}}}") if is_own else sentence
+            has_number = (
+                self._graph.stores_data and not isinstance(check, PageCheck) and bool(re.search(r"\d", sentence))
+            )
+            risks[sentence] = is_data, has_number
+        return sorted(risks, key=risks.__getitem__)
