@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from formats.grammar import parse
+from formats.journey_reader import AppServer
 from formats.saved_journey import save_journey
 from formats.text import one_line
 from formats.variables import variable_names
@@ -53,14 +54,18 @@ def journey_paths(exploration: Exploration) -> list[str]:
 
 
 def journey_files(
-    exploration: Exploration, spec: RunSpec, apks: Sequence[str] = (), mask: Callable[[str], str] = str
+    exploration: Exploration,
+    spec: RunSpec,
+    apks: Sequence[str] = (),
+    mask: Callable[[str], str] = str,
+    server: AppServer | None = None,
 ) -> dict[str, str]:
     """Return the text of each bug's journey and of the suite, by their paths. `spec` is the exploration's."""
     setup = spec.journey or Journey(steps=())
     plain = spec.model_copy(update={"budgets": Budgets(), "retry_safe": True, "context": "", "video": False})
 
     def text_of(explored: ExploredJourney, remark: str) -> str:
-        saved = save_journey(explored.name, plain, as_journey(explored, setup), apks, mask)
+        saved = save_journey(explored.name, plain, as_journey(explored, setup), apks, mask, server)
         return f"{HEADER} {remark}".strip() + f"\n{saved.text}"
 
     files = {}

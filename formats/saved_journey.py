@@ -7,7 +7,7 @@ from typing import Any
 
 from formats.grammar import parse_action
 from formats.journey_keys import KEYS
-from formats.journey_reader import JourneyFile, read_journey
+from formats.journey_reader import AppServer, JourneyFile, read_journey
 from formats.journey_writer import UnwritableStep, dump_document, journey_document
 from formats.secrets import map_texts
 from formats.variables import variable_names
@@ -53,7 +53,12 @@ class SavedJourney:
 
 
 def save_journey(
-    name: str, spec: RunSpec, journey: Journey, apks: Sequence[str] = (), mask: Callable[[str], str] = str
+    name: str,
+    spec: RunSpec,
+    journey: Journey,
+    apks: Sequence[str] = (),
+    mask: Callable[[str], str] = str,
+    server: AppServer | None = None,
 ) -> SavedJourney:
     """Write `journey` with the target and options of `spec`. `mask` hides a secret that a step spelled out."""
     converter = _StepConverter(spec)
@@ -64,7 +69,7 @@ def save_journey(
     allow = tuple(dict.fromkeys((*journey.allow, *converter.allow)))
     journey = journey.model_copy(update=steps | {"allow": allow, "state": state})
     fields = _options_of(spec) | {"name": name, "env": converter.env, "secrets": spec.secrets, "journey": journey}
-    file = JourneyFile(fields, profiles=(spec.profile,) if spec.profile else (), apks=tuple(apks))
+    file = JourneyFile(fields, profiles=(spec.profile,) if spec.profile else (), apks=tuple(apks), server=server)
     document = map_texts(journey_document(file), mask, _UNMASKED)
 
     used = variable_names(str(document | {"env": {}}))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from protocol.exploration import Exploration, ExploredScreen
 
-MAX_DEPTH = 6  # Deeper screens are listed beside their parent, so that the map fits the page.
+MAX_DEPTH = 3  # Deeper screens are listed beside their parent, so that the map fits the page.
 
 
 @dataclass

@@ -43,7 +43,8 @@ def _page_checks(before: Screen, screen: Screen) -> Iterator[PlainCheck]:
         yield DownloadCheck()
     address = urlsplit(screen.foreground)
     for part in (address.path, *address.query.split("&"), address.fragment and f"#{address.fragment}"):
-        if 1 < len(part) <= MAX_NAME_LENGTH and part not in before.foreground and not re.search(r"\d{3}", part):
+        is_steady = re.search(r"\w", part) and len(part) <= MAX_NAME_LENGTH and not re.search(r"\d{3}", part)
+        if is_steady and part not in before.foreground:
             yield PageCheck(subject="URL", operator="contains", text=escape(unquote(part)))
     for part in urlsplit(before.foreground).query.split("&"):
         if (name := part.partition("=")[0]) and f"{name}=" not in screen.foreground:

@@ -71,6 +71,11 @@ class Draft:
             self.actions.pop()
 
 
+def _is_cut(step: object) -> bool:
+    """Whether it names words that are cut off, which other data around them may cut elsewhere."""
+    return bool(re.search(r'"… |\w …"| … ', str(step)))
+
+
 class Drafter:
     """Remembers which controls and screens the drafts cover."""
 
@@ -87,10 +92,11 @@ class Drafter:
         deadline = monotonic() + seconds
         failures: dict[Node, int] = dict.fromkeys(self._graph.nodes, 0)
         while monotonic() < deadline:
-            nodes = [node for node in self._graph.nodes if failures[node] < 2]
-            node = max(nodes, key=lambda node: (self._worth(node), -node.number), default=None)
-            if node is None or not self._worth(node):
+            nodes = [node for node in self._graph.nodes if failures[node] < 2 and self._worth(node)]
+            if not nodes:
                 return
+            # A second try is slow, and a long way makes a journey that is hard to read.
+            node = max(nodes, key=lambda one: (-failures[one], self._worth(one) / (2 + self._graph.cost(one.route))))
             covered = len(self._covered) + len(self._reached)
             route = await self._shortened_trace(node) if failures[node] else self._route(node)
             draft = Draft(node.name)
@@ -121,6 +127,8 @@ class Drafter:
         return (known.is_tried or known.writes or not rows) and not (len(alike) >= ROWS_COVERED and known.leads_to)
 
     def _worth(self, node: Node) -> int:
+        if OWN_WORDS.search(node.place):
+            return 0
         wanted = sum(self._wanted(known, node) for known in node.controls.values())
         is_new = node not in self._reached and node.route and not self._is_after_writes
         return min(wanted, MAX_ACTIONS) + (3 if is_new else 0)
@@ -267,13 +275,14 @@ class Drafter:
         """Act, and add the step with its checks. Return False if the journey cannot go on."""
         before = episode.screen
         control = episode.control_for(interaction)
+        if control and interaction.kind == "type" and interaction.value == (control.element.value or ""):
+            return True
         outcome = await episode.perform(interaction)
         if outcome.failure or outcome.problems or episode.is_over or not episode.is_in_app:
             return False
-        if any(self._needs_earlier_data(str(command), episode) for command in outcome.commands):
+        if any(episode.names_earlier_data(str(command)) or _is_cut(command) for command in outcome.commands):
             return False
-        is_retyped = interaction.kind == "type" and not outcome.has_changed_screen
-        checks = [] if is_retyped else await self._checks(episode, before)
+        checks = await self._checks(episode, before)
         if not (checks or outcome.has_changed_screen or outcome.writes):
             return True  # It did nothing, so the journey does without it.
         if needs_check and not checks:
@@ -284,10 +293,6 @@ class Drafter:
         draft.actions.append(DraftAction(steps, checks[:MAX_CHECKS_KEPT], name if is_readable else ""))
         return True
 
-    def _needs_earlier_data(self, sentence: str, episode: Episode) -> bool:
-        """Words that are cut off may only have been squeezed by the long texts that the walk stored."""
-        return episode.names_earlier_data(sentence) or (self._graph.stores_data and bool(re.search(r" …|… ", sentence)))
-
     async def _checks(self, episode: Episode, before: Screen) -> list[str]:
         """The checks for the last action. Where a server stores data, those that fresh data could break come last."""
         unique = episode.session.variables[UNIQUE_VARIABLE]
@@ -297,7 +302,8 @@ class Drafter:
             is_own = bool(unique) and unique in sentence
             is_data = self._graph.stores_data and not is_own and names_a_row(check, before, episode.screen)
             # A row that has gone may only have moved to the next page.
-            if self._needs_earlier_data(sentence, episode) or (is_data and getattr(check, "negated", False)):
+            is_gone_row = is_data and getattr(check, "negated", False)
+            if episode.names_earlier_data(sentence) or _is_cut(check) or is_gone_row:
                 continue
             sentence = sentence.replace(unique, f"${{{UNIQUE_VARIABLE}}}") if is_own else sentence
             has_number = (

@@ -93,6 +93,8 @@ class Explorer:
         extent = f"{pluralize(found.actions, 'action')} on {pluralize(len(found.screens), 'screen')}"
         once = f" {pluralize(len(found.not_repeated), 'problem')} showed only once." if found.not_repeated else ""
         suite = f" Wrote {pluralize(len(found.journeys), 'journey')}." if self._suite.drafted else ""
+        if not found.screens:
+            return ""
         return f"Found {pluralize(len(found.bugs), 'bug') if found.bugs else 'no bug'} in {extent}.{once}{suite}"
 
     def reports(self, text: str) -> bool:

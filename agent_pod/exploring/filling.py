@@ -55,7 +55,9 @@ class FormFiller:
         """What is to be learnt from submitting by this control once more."""
         filling = self._next(control, node)
         worth = _WORTH.get(filling, 4)
-        return worth / math.sqrt(1 + self._done[self._counted(control, node, filling)])
+        # An open menu makes another screen around the same form.
+        screens = (other for other in self._graph.nodes if other is node or control.key in other.controls)
+        return worth / math.sqrt(1 + sum(self._done[self._counted(control, other, filling)] for other in screens))
 
     def setting(self, control: Control, kind: ValueKind) -> Interaction:
         """Give the input another value."""

@@ -183,7 +183,9 @@ class ScreenGraph:
         is_named = re.search(r"[^\W\d]{2}", opener) and not OWN_WORDS.search(opener) and opener != base
         names += [f"{base} after {opener}"] if is_named else []
         ending = re.findall(r"[^\W\d]{2}[\w-]*", place)[-1:]
-        names += [f"{base} ({word})" for word in ending if word.lower() not in base.lower() and not OWN_WORDS.search(word)]
+        names += [
+            f"{base} ({word})" for word in ending if word.lower() not in base.lower() and not OWN_WORDS.search(word)
+        ]
         return next(name for name in chain(names, (f"{base} {n}" for n in count(2))) if name not in taken)
 
     def note_arrival(self, episode: Episode, node: Node, route: Route) -> None:

@@ -12,8 +12,9 @@ from agent_pod.exploring.checks import telling_checks
 from agent_pod.exploring.requests import READ_METHODS, drop_requests
 from agent_pod.steps.dispatch import run_plain_step
 from protocol import steps
+from protocol.comparisons import ValueCheck
 from protocol.device import Device, OutgoingRequest
-from protocol.errors import Cause, Undecided
+from protocol.errors import AppFault, Cause, Undecided
 from protocol.journey import Journey, Step, flatten
 from protocol.mutation import Mutant
 from protocol.result import RunResult
@@ -30,6 +31,7 @@ _NO_VERDICT: tuple[Cause, ...] = (
     *("cancelled", "internal", "device_lost", "device_unavailable", "unreachable"),
     *("install_failed", "model_unavailable", "model_malformed"),
 )
+_ABOUT_A_CONTROL = steps.StateCheck | steps.ContainsCheck | ValueCheck
 
 Suggestion = Sequence[PlainAction | PlainCheck]
 RunWithHook = Callable[[StepHook | None], Awaitable[RunResult]]
@@ -42,6 +44,7 @@ class _Action:
     step: Step
     checks: list[PlainCheck]
     writes: dict[str, None] = field(default_factory=dict)
+    fails_read_back: bool = False  # When it does nothing.
 
 
 def _write_name(method: str, url: str) -> str:
@@ -116,6 +119,11 @@ class JourneyMutator:
             session.ignores_actions = is_chosen and broken and not write
             try:
                 yield
+            except AppFault as fault:
+                # A control may take a value that the app then ignores, so the later steps are tried too.
+                if not (session.ignores_actions and fault.cause == "input_rejected"):
+                    raise
+                action.fails_read_back = True
             finally:
                 session.ignores_actions = False
             if is_chosen and write:
@@ -131,18 +139,21 @@ class JourneyMutator:
 
     async def _try(self, action: _Action, write: str | None) -> Mutant:
         passed = await self._passes(action, broken=True, write=write)
-        suggestion = await self._suggest(action, write) if passed else ()
+        only_read_back = bool(passed and not write and action.fails_read_back)
+        checks = [check for check in action.checks if not (only_read_back and isinstance(check, _ABOUT_A_CONTROL))]
+        suggestion = await self._suggest(action, write, checks[:MAX_SUGGESTIONS_TRIED]) if passed else ()
         return Mutant(
             step=action.step.text,
             origin=action.step.origin,
             request=write,
-            outcome="not_made" if passed is None else "survived" if passed else "caught",
+            outcome="not_made" if passed is None else "survived" if passed and not only_read_back else "caught",
             suggestion=tuple(map(str, suggestion)),
+            only_read_back=only_read_back,
+            writes=bool(action.writes),
         )
 
-    async def _suggest(self, action: _Action, write: str | None) -> Suggestion:
+    async def _suggest(self, action: _Action, write: str | None, checks: Sequence[PlainCheck]) -> Suggestion:
         """Return steps with which the journey passes as it is, and fails on this break. Both are tried."""
-        checks = action.checks[:MAX_SUGGESTIONS_TRIED]
         suggestions: list[Suggestion] = [[check] for check in checks]
         if write:  # A page may show what its server never got, until it is loaded again.
             suggestions += [[steps.ReloadStep(), check] for check in checks]

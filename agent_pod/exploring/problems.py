@@ -16,6 +16,7 @@ MAX_TEXT_LENGTH = 200
 MAX_LEAK_WORDS = 8  # A longer text is prose, which may well be about these words.
 _LEAK = re.compile(r"\[object [A-Z]\w+\]|Invalid Date|(?<![A-Za-z_.`'\"/-])(undefined|NaN|null)(?![A-Za-z_`'\"/-])")
 _MEANT = re.compile(r"(?i)\b(is|not|or|and|be|allow|default|returns?|if) (undefined|NaN|null)|(null|NaN) values?|[{=]")
+_TYPE_NAME = re.compile(r"\b(string|number|integer|boolean|object|array)\b")
 _VERBATIM = ("code", "pre", "kbd", "samp", "var", "textarea", "option")
 
 
@@ -39,6 +40,8 @@ class Problem:
         """Texts that differ only in their data are one bug, if the same control led to both."""
         if self.kind != other.kind or _thrown_at(self.detail) != _thrown_at(other.detail):
             return False
+        if self.kind == "leaked_value" and self.detail == other.detail and len(self.detail.split()) > 3:
+            return True  # The same words around it, on another page.
         if self.text == other.text and self.kind not in ("hang", "blank_screen"):
             return True
         return _without_data(self.text) == _without_data(other.text) and self.trigger == other.trigger
@@ -94,6 +97,8 @@ def leak_in(element: Element) -> str:
         found = _LEAK.search(line)
         if not found or len(line.split()) > MAX_LEAK_WORDS or _MEANT.search(line):
             continue
+        if "|" in line and _TYPE_NAME.search(line):
+            continue
         is_data = found[0] == "null" and ((line.strip() == "null" and tag in ("td", "th")) or element.role == "field")
         is_title = found[0] == line.strip() and element.role == "link"  # Such as an entry in a manual's index.
         if not (is_data or is_title):
@@ -107,6 +112,11 @@ def leaked_values(screen: Screen, toasts: tuple[str, ...]) -> Iterator[Problem]:
     if screen.page and not any(element.clickable for element in screen.elements) and len(shown) < 3:
         return  # A browser shows a JSON or text file as such a page.
     leaks = {word: element for element in reversed(shown) if (word := leak_in(element))}
+    texts = (e.text for e in screen.elements if len(e.text.split()) <= MAX_LEAK_WORDS and not leak_in(e))
+    if (
+        leaks and len({name for text in texts for name in _TYPE_NAME.findall(text)} - {"number"}) > 1
+    ):  # Such as an API's reference.
+        leaks = {word: element for word, element in leaks.items() if word not in ("null", "undefined")}
     for word, element in leaks.items():
         where = place_of(screen.foreground) or "The screen"
         line = one_line(element.value if element.role == "field" and element.value else element.text, 80)

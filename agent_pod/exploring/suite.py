@@ -98,7 +98,7 @@ class SuiteWriter:
                     async for mutant in mutants:
                         self.breaks_tried += 1
                         self.breaks_noticed += mutant.outcome == "caught"
-                        if mutant.suggestion:
+                        if mutant.outcome == "survived" and mutant.suggestion:
                             await self._strengthen(draft, mutant.step, mutant.suggestion[0])
                         if monotonic() > deadline:
                             return

@@ -52,6 +52,8 @@ def _print_outcome(found: Exploration, out: Path, console: Console) -> None:
     for bug, path in zip(found.bugs, bug_paths(found), strict=True):
         remark = "" if bug.outcome == "confirmed" else "  not shrunk or confirmed"
         print_line(console, styled("\n", (bug.text, "bold red"), (remark, "yellow")))
+        if bug.kind == "leaked_value":
+            print_line(console, styled(bug.detail), 2)
         for step in bug.journey.steps:
             print_line(console, styled(f"- {step}"), 2)
         print_line(console, styled((str(out / path), "dim")), 2)
@@ -59,12 +61,14 @@ def _print_outcome(found: Exploration, out: Path, console: Console) -> None:
     for notes, what in (
         (found.dead_controls, "did nothing"),
         (found.skipped, "left alone, to be safe"),
-        (found.not_reached, "not reached"),
+        (found.not_reached, "not reached. A higher --max-seconds gets further, and writes more journeys"),
     ):
         if notes:
             print_line(console, styled((f"{pluralize(len(notes), 'control')} {what}.", "dim")))
     if found.journeys:
-        print_line(console, styled(f"Suite: {out / 'journeys'}"))
+        tried = pluralize(found.breaks_tried, "break")
+        strength = f"  It noticed {found.breaks_noticed} of the {tried} that there was time to try."
+        print_line(console, styled(f"Suite: {out / 'journeys'}", (strength if found.breaks_tried else "", "dim")))
     print_line(console, styled(f"Report: {out / 'index.html'}"))
 
 

@@ -1,6 +1,7 @@
 """`tapproof mutate`: breaks each action of a journey in turn, and lists the breaks that the journey still passes."""
 
 import asyncio
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, suppress
@@ -31,6 +32,7 @@ from tapproof.terminal import Terminal, print_json, print_line, styled
 from viewer.formatting import pluralize
 
 _MARKS = {"caught": ("✓ ", "green"), "survived": ("✗ ", "red"), "not_made": ("· ", "dim")}
+_ERROR_WORDS = re.compile(r"(?i)\b(errors?|invalid|failed|could not|cannot|is required|already exists)\b.* is visible$")
 
 
 def _print_mutant(console: Console, mutant: Mutant) -> None:
@@ -40,18 +42,28 @@ def _print_mutant(console: Console, mutant: Mutant) -> None:
         "survived": f"the journey still passes if {what}",
         "not_made": f"{mutant.request} was not sent again, or is a beacon",
     }[mutant.outcome]
-    mark, colour = _MARKS[mutant.outcome]
-    print_line(console, styled((mark, colour), mutant.step, (f"  {words}", colour if mark == "✗ " else "dim")), 2)
-    if mutant.outcome != "survived":
-        return
+    if mutant.only_read_back:
+        words = "noticed if the control does nothing, but no later step needs the app to react to it"
+    mark, colour = ("~ ", "yellow") if mutant.only_read_back else _MARKS[mutant.outcome]
+    print_line(console, styled((mark, colour), mutant.step, (f"  {words}", "dim" if colour == "green" else colour)), 2)
     where = f"{mutant.origin}: " if mutant.origin else ""
-    if not mutant.suggestion:
-        remedy = "Check what the server stored, with an http step." if mutant.request else "Is the step needed?"
-        print_line(console, styled(f"{where}No check of the screen was found that would notice. {remedy}"), 4)
-        return
-    print_line(console, styled(f"{where}Add after it:"), 4)
-    for step in mutant.suggestion:
-        print_line(console, styled((f"- {step}", "bold")), 6)
+    if mutant.suggestion:
+        print_line(console, styled(f"{where}Add after it:"), 4)
+        for step in mutant.suggestion:
+            print_line(console, styled((f"- {step}", "bold")), 6)
+        if _ERROR_WORDS.search(mutant.suggestion[-1]):
+            print_line(console, styled(("That reads like an error. Does the step do what you meant?", "yellow")), 4)
+    elif mutant.outcome == "survived":
+        print_line(console, styled(f"{where}No check of the screen was found that would notice. {_remedy(mutant)}"), 4)
+
+
+def _remedy(mutant: Mutant) -> str:
+    if not mutant.writes:
+        return "Is the step needed?"
+    return (
+        "The journey may pass on what an earlier run stored. Store a unique value, reset the data under setup:, "
+        "or read it with an http step."
+    )
 
 
 async def _mutate_job(

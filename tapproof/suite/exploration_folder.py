@@ -1,12 +1,14 @@
 """Writes an exploration's folder. It overwrites and deletes no journey."""
 
 import os
+import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from formats.explored_journeys import HEADER, journey_files
 from formats.files import write_atomically
+from formats.journey_reader import AppServer
 from formats.secrets import Secrets
 from protocol.errors import BadInput
 from protocol.result import RunResult
@@ -44,11 +46,21 @@ def _put_aside(out: Path, name: str) -> Path | None:
     return aside if earlier else None
 
 
+def _server(job: Job, out: Path) -> AppServer | None:
+    """The set-up's server. A command runs in its journey's folder, so it first goes to the set-up's."""
+    if (plan := job.server) is None:
+        return None
+    folder = Path(os.path.relpath(plan.folder, out / "bugs")).as_posix()
+    return AppServer(
+        f"cd {shlex.quote(folder)} && {plan.command}", None if plan.url == job.spec.url else plan.url, plan.timeout
+    )
+
+
 def write_exploration(out: Path, job: Job, result: RunResult, path_of: Callable[[Blob], Path]) -> Path | None:
     """Write the report and the journeys. Return where those of an earlier exploration went, if there were any."""
     assert result.exploration
     apks = [Path(os.path.relpath(path_of(apk), out / "bugs")).as_posix() for apk in job.spec.apk]
-    files = journey_files(result.exploration, job.spec, apks, Secrets(job.secrets).mask_written)
+    files = journey_files(result.exploration, job.spec, apks, Secrets(job.secrets).mask_written, _server(job, out))
     with outputs.writing(out):
         aside = _put_aside(out, result.id)
         for name, text in files.items():

@@ -1,6 +1,8 @@
 """`tapproof explore` as a command, in the browser and on the virtual phone."""
 
 import json
+import socket
+import sys
 from html import escape
 from urllib.parse import parse_qs, quote, urlsplit
 
@@ -179,3 +181,49 @@ def test_a_field_that_ignores_enter_while_it_is_empty_is_submitted(tmp_path):
     assert [bug["journey"]["steps"] for bug in found["bugs"]] == [
         ['Type "Marigold" into "Task"', "Press Enter", 'Tap "Finish"']
     ]
+
+
+@pytest.mark.full
+def test_a_suite_checks_nothing_that_only_the_walk_s_data_brings_about(tmp_path):
+    notes = []
+
+    def listing(request):
+        if "stats" in request.path:
+            return (
+                200,
+                "text/html",
+                f"{HEAD}<h1>{'Some notes are long' if any(len(n) > 99 for n in notes) else 'All is well'}</h1>",
+            )
+        form = "<form method=post action=/add><input aria-label=Note name=n><button>Add</button></form>"
+        return 200, "text/html", f"{HEAD}<h1>Notes</h1>{form}<a href=/notes/stats>Health</a>"
+
+    with serve_site() as site:
+        site.route(lambda request: notes.append(request.body) or (200, "text/html", f"{HEAD}<h1>Added</h1>"), "/add")
+        site.route(listing, "/notes/stats")
+        _, found = explore(tmp_path, "--url", site.route(listing, "/notes"), "--max-actions", 25)
+        assert any(len(note) > 99 for note in notes)
+        assert 'Tap "Health"' in [step for journey in found["journeys"] for step in journey["steps"]]
+        assert tapproof(tmp_path, "run", "out/journeys").returncode == 0
+        notes.clear()
+        assert tapproof(tmp_path, "run", "out/journeys").returncode == 0
+
+
+def test_a_timer_that_throws_only_in_some_states_is_found_though_its_button_seemed_instant(tmp_path):
+    page = """<h1>Basket</h1><p id=count>0</p><button onclick="
+        const now = ++count.textContent; setTimeout(() => now === 2 && window.basket.close(), 300)">Add</button>"""
+    with serve_site() as site:
+        _, found = explore(tmp_path, "--url", site.page(page), "--max-actions", 20, "--no-suite")
+    assert [bug["journey"]["steps"] for bug in found["bugs"]] == [['Tap "Add"', 'Tap "Add"']]
+
+
+@pytest.mark.full
+def test_written_journeys_start_the_set_up_s_server(tmp_path):
+    (tmp_path / "my app").mkdir()
+    (tmp_path / "my app/index.html").write_text(f"{HEAD}<h1>Hi</h1><button onclick=\"this.after('Done')\">Go</button>")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    server = f"{sys.executable} -m http.server {port} --bind 127.0.0.1"
+    setup = {"url": f"http://127.0.0.1:{port}/", "server": server, "steps": ['Verify "Hi" is visible']}
+    (tmp_path / "my app/open.journey.yaml").write_text(json.dumps(setup))
+    assert explore(tmp_path, "--setup", "my app/open.journey.yaml", "--max-actions", 2)[1]["journeys"]
+    assert tapproof(tmp_path, "run", "out/journeys").returncode == 0

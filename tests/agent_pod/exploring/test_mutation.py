@@ -7,7 +7,7 @@ from agent_pod.runner.execution import RunEnvironment
 from agent_pod.runner.local_runner import LocalRunner
 from protocol.errors import Undecided
 from tests.fakes.memory.apps import Counter
-from tests.fakes.memory.widgets import App, Button
+from tests.fakes.memory.widgets import App, Button, Checkbox
 from tests.support.runs import finish, spec_of
 
 
@@ -29,6 +29,23 @@ async def test_a_checked_action_is_caught_and_an_unchecked_one_gets_a_check(muta
     first, second = await mutants_of(memory_host, memory_host.add(Counter), *steps)
     assert first.outcome == "caught"
     assert (second.outcome, second.suggestion) == ("survived", ('Verify "Count 2" is visible',))
+
+
+async def test_a_tick_that_only_its_own_read_back_notices_is_told_apart(mutants_of, memory_host):
+    class Tasks(App):
+        def render(self):
+            yield from (Checkbox("Milk"), Checkbox("Eggs"))
+            yield "No milk left" if self.values.get("Milk") else "Milk to buy"
+            yield "No eggs left" if self.values.get("Eggs") else "Eggs to buy"
+
+    steps = 'Tick "Milk"', 'Tick "Eggs"', 'Verify "No eggs left" is visible'
+    milk, eggs = await mutants_of(memory_host, memory_host.add(Tasks), *steps)
+    assert (milk.outcome, milk.only_read_back, milk.suggestion) == (
+        "caught",
+        True,
+        ('Verify "No milk left" is visible',),
+    )
+    assert (eggs.outcome, eggs.only_read_back) == ("caught", False)
 
 
 async def test_a_journey_that_does_not_pass_is_not_judged(mutants_of, memory_host):

@@ -3,11 +3,11 @@ import pytest
 from agent_pod.authoring.device import reading_session
 from agent_pod.exploring.controls import place_of
 from agent_pod.exploring.episode import Episode, Interaction, Outcome
-from agent_pod.exploring.problems import leak_in
+from agent_pod.exploring.problems import leak_in, leaked_values
 from agent_pod.exploring.safety import SafetyRules
 from protocol.device import OutgoingRequest
 from protocol.exploration import ExploreOptions
-from protocol.screen import Element, Rect
+from protocol.screen import Element, Rect, Screen
 from tests.fakes.memory.device import MemoryDevice
 
 LOCAL = "http://localhost:3000"
@@ -60,12 +60,26 @@ def test_harmless_words(words):
         ("Nan's recipes are annulled", "p", ""),
         ("title is not null", "p", ""),
         ("null", "td", ""),
+        ("(string | null)", "span", ""),
+        ("Home | undefined", "span", "undefined"),
         ("undefined", "code", ""),
         ("A variable that was never given a value holds undefined, as the manual says", "p", ""),
     ],
 )
 def test_a_leaked_value_is_told_from_words_that_are_meant(text, tag, leak):
     assert leak_in(Element(1, "text", text, Rect(0, 0, 9, 9), style=f"{tag} 16px")) == leak
+
+
+def test_null_is_meant_on_a_screen_about_types_and_one_leak_on_two_pages_is_one_bug():
+    def leaks(address, *texts):
+        elements = tuple(Element(at, "text", text, Rect(0, 0, 9, 9)) for at, text in enumerate(texts))
+        return list(leaked_values(Screen(99, 99, elements, None, f"{LOCAL}{address}"), ()))
+
+    assert not leaks("/", "Any of", "string", "integer", "null")
+    assert leaks("/", "Any of", "A string quartet", "null")
+    assert leaks("/", "string", "integer", "Total: NaN")
+    assert leaks("/a", "Hi, null")[0].is_same_bug(leaks("/b", "Hi, null")[0])
+    assert not leaks("/a", "NaN")[0].is_same_bug(leaks("/b", "NaN")[0])
 
 
 def test_pages_that_differ_in_an_id_or_a_query_are_one_place():
