@@ -33,7 +33,7 @@ from protocol.journey import (
     UniqueValue,
     flatten,
 )
-from protocol.steps import AiCheck, AuditCheck, PlainCheck
+from protocol.steps import AiCheck, AuditCheck, Command, PlainCheck
 
 Document = dict[str, Any]
 _STEP_LISTS = ("setup", "steps", "teardown")
@@ -139,6 +139,11 @@ def _item(step: Step) -> Document | str:
                 return words
             item = {intent: words}
     return item | options
+
+
+def is_writable(command: Command) -> bool:
+    """Whether a journey file can say this step on one line, as it is."""
+    return "\n" not in str(command) and parse_step(str(command), "either", Dialect()) == command
 
 
 def _sentence(step: Step, needs_key: bool) -> tuple[Intent, str]:

@@ -76,9 +76,10 @@ def _by_role(element: Element, screen: Screen) -> Iterator[Target]:
 
 
 def _without_label_marks(element: Element) -> Iterator[Target]:
-    """People leave out the colon after a label, and the star of a required field."""
-    name = element.text.rstrip(":* ")
-    if element.role in VALUE_ROLES and name and name != element.text:
+    """People leave out the colon after a label, the star of a required field, and characters of no width."""
+    name = element.text.replace("\u200b", "")
+    name = name.rstrip(":* ") if element.role in VALUE_ROLES else name
+    if name and name != element.text and len(name) <= MAX_NAME_LENGTH:
         yield Target(text=escape(name))
 
 

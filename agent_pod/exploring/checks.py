@@ -11,6 +11,7 @@ from agent_pod.steps.checks import check_holds_now
 from agent_pod.steps.sections import landmark_around
 from agent_pod.steps.target_generator import MAX_NAME_LENGTH
 from formats.grammar import parse
+from formats.journey_writer import is_writable
 from formats.variables import escape, fill_all
 from protocol.comparisons import DownloadCheck, PageCheck, ValueCheck
 from protocol.errors import Undecided
@@ -91,7 +92,7 @@ async def telling_checks(session: DeviceSession, before: Screen, screen: Screen)
         check
         for check in dict.fromkeys((*found, *_focus_checks(screen)))
         if isinstance(check, PlainCheck)
-        and parse(str(check)) == check
+        and is_writable(check)
         and session.secrets.mask(str(check)) == str(check)
         and holds_now(session, check, screen)
         and not _is_from_scrolling(check, before, screen)

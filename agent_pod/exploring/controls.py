@@ -51,7 +51,8 @@ class Control:
     @property
     def name(self) -> str:
         element = self.element
-        return one_line(next(filter(None, (element.text, *element.labels, element.id, element.hint)), ""), 60)
+        name = next(filter(None, (element.text, *element.labels, element.id, element.hint)), "")
+        return one_line(name.replace("\u200b", ""), 60)
 
     @property
     def description(self) -> str:

@@ -73,7 +73,7 @@ class Draft:
 
 def _is_cut(step: object) -> bool:
     """Whether it names words that are cut off, which other data around them may cut elsewhere."""
-    return bool(re.search(r'"… |\w …"| … ', str(step)))
+    return bool(re.search(r'"… |[^,] …"| … ', str(step)))
 
 
 class Drafter:

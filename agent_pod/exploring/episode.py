@@ -19,7 +19,7 @@ from agent_pod.exploring.safety import SafetyRules, origin_of
 from agent_pod.exploring.values import OWN_WORDS, is_free_text, with_suffix
 from agent_pod.steps.dispatch import run_plain_step
 from agent_pod.steps.forms import CHECKABLE
-from formats.grammar import parse
+from formats.journey_writer import is_writable
 from formats.variables import escape
 from protocol import steps
 from protocol.errors import AppFault, BadInput, DeviceError, Undecided
@@ -323,7 +323,7 @@ class Episode:
                 ]
             case "select":
                 commands = [steps.SelectStep(option=escape(interaction.value), target=target)]
-        return commands if all(parse(str(command)) == command for command in commands) else []
+        return commands if all(map(is_writable, commands)) else []
 
 
 def _has_count(target: Target) -> bool:

@@ -180,7 +180,7 @@ class ScreenGraph:
         names = [name for name in names if re.search(r"[^\W\d]{2}", name) and not OWN_WORDS.search(name)]
         taken = {node.name for node in self.nodes}
         base = names[0] if names else "Screen"
-        is_named = re.search(r"[^\W\d]{2}", opener) and not OWN_WORDS.search(opener) and opener != base
+        is_named = re.fullmatch(r"(?=.*[^\W\d]{2}).{,30}", opener) and not OWN_WORDS.search(opener) and opener != base
         names += [f"{base} after {opener}"] if is_named else []
         ending = re.findall(r"[^\W\d]{2}[\w-]*", place)[-1:]
         names += [

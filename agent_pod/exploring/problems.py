@@ -15,7 +15,9 @@ from protocol.steps import ContainsCheck, PlainCheck
 MAX_TEXT_LENGTH = 200
 MAX_LEAK_WORDS = 8  # A longer text is prose, which may well be about these words.
 _LEAK = re.compile(r"\[object [A-Z]\w+\]|Invalid Date|(?<![A-Za-z_.`'\"/-])(undefined|NaN|null)(?![A-Za-z_`'\"/-])")
-_MEANT = re.compile(r"(?i)\b(is|not|or|and|be|allow|default|returns?|if) (undefined|NaN|null)|(null|NaN) values?|[{=]")
+_MEANT = re.compile(
+    r"(?i)\b(is|not|or|and|be|allow|default|returns?|if) (undefined|NaN|null)|(null|NaN) values?|[{=]|\": "
+)
 _TYPE_NAME = re.compile(r"\b(string|number|integer|boolean|object|array)\b")
 _VERBATIM = ("code", "pre", "kbd", "samp", "var", "textarea", "option")
 

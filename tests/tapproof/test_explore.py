@@ -227,3 +227,22 @@ def test_written_journeys_start_the_set_up_s_server(tmp_path):
     (tmp_path / "my app/open.journey.yaml").write_text(json.dumps(setup))
     assert explore(tmp_path, "--setup", "my app/open.journey.yaml", "--max-actions", 2)[1]["journeys"]
     assert tapproof(tmp_path, "run", "out/journeys").returncode == 0
+
+
+@pytest.mark.full
+def test_a_value_that_no_step_can_spell_costs_no_journey(tmp_path):
+    page = """<h1>Note</h1><textarea aria-label=Text id=text></textarea>
+        <button onclick="text.value += '```\\n\\n```'; text.focus()">Co\u200bde</button>"""
+    with serve_site() as site:
+        code, found = explore(tmp_path, "--url", site.page(page), "--max-actions", 6)
+        assert code == 0 and tapproof(tmp_path, "run", "out/journeys").returncode == 0
+    assert 'Tap "Code"' in [step for journey in found["journeys"] for step in journey["steps"]]
+
+
+def test_a_control_that_comes_up_while_a_step_fails_is_used(tmp_path):
+    page = """<h1>Map</h1><button style="position: fixed; top: 200vh">Far</button>
+        <a href=#top style="position: fixed; top: 300vh">Farther</a> <button id=late hidden>Late</button>
+        <script>setTimeout(() => (late.hidden = false), 1800)</script>"""
+    with serve_site() as site:
+        _, found = explore(tmp_path, "--url", site.page(page), "--max-actions", 1, "--no-suite")
+    assert [note["control"] for note in found["dead_controls"]] == ['the "Late" button']

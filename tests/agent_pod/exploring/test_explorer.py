@@ -221,13 +221,3 @@ async def test_an_account_is_not_locked_out(explore):
     await explore(Profile, max_actions=12)
     assert {(one["Username"], one["Active"]) for one in saved} == {("root", True)}
     assert any(one.get("Town") for one in saved)
-
-
-async def test_a_screen_that_changes_while_a_step_fails_is_taken_as_it_now_is(explore):
-    class Restless(App):
-        def render(self):
-            yield Button(f"Open {re.sub(r'[0-9]', 'x', uuid4().hex[:6])}")
-
-    result = await explore(Restless, max_seconds=1)
-    assert result.cause != "internal", result.summary
-    assert result.exploration.not_reached

@@ -61,6 +61,7 @@ def test_harmless_words(words):
         ("title is not null", "p", ""),
         ("null", "td", ""),
         ("(string | null)", "span", ""),
+        ('[\n{\n"tag": null\n}\n]', "span", ""),
         ("Home | undefined", "span", "undefined"),
         ("undefined", "code", ""),
         ("A variable that was never given a value holds undefined, as the manual says", "p", ""),
