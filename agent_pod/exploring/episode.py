@@ -73,11 +73,11 @@ class Outcome:
 
 
 def _state(screen: Screen) -> list[object]:
-    """All that an action could change, but for the scroll position and the focus."""
+    """All that an action could change, but for the scroll position, the focus, and a new line at the end of a field."""
     elements = (e for e in screen.elements if not e.chrome)
     return [
         screen.foreground,
-        {(e.role, e.text, e.value, e.checked, e.selected, e.expanded, e.style) for e in elements},
+        {(e.role, e.text, e.value and e.value.strip(), e.checked, e.selected, e.expanded, e.style) for e in elements},
     ]
 
 
@@ -111,7 +111,8 @@ class Episode:
         shown_at = None
         async for screen in self.session.poll(FIRST_SCREEN_SECONDS):
             shown_at = shown_at or (self.session.now() if content(screen) else None)
-            has_controls = any(element.clickable for element in content(screen))
+            below = (element for element in screen.elements if element.sight == "offscreen")
+            has_controls = shown_at and any(element.clickable for element in (*content(screen), *below))
             if has_controls or screen.interruption or (shown_at and self.session.now() > shown_at + SPLASH_SECONDS):
                 break
         if not self.session.info.sees_pending_work:

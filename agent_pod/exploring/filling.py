@@ -18,7 +18,7 @@ _ABANDONS = re.compile(r"\b(cancel|discard|reset|undo|revert)\b", re.IGNORECASE)
 
 Filling = Literal["nothing", "all", "awkward", "rest", "one", "long", "some"]
 # What is to be learnt from each, in the order of use. An empty form mostly stays on screen, so that comes first.
-_WORTH: dict[Filling, float] = {"nothing": 13, "all": 13, "awkward": 9, "rest": 8, "one": 7, "long": 6}
+_WORTH: dict[Filling, float] = {"nothing": 13, "all": 13, "awkward": 11, "rest": 8, "one": 7, "long": 6}
 _FOR_EACH_BUTTON = ("nothing", "all")
 
 

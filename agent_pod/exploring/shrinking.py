@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from secrets import token_hex
 from time import monotonic
 from urllib.parse import urlsplit
 
 from agent_pod.context.device_session import DeviceSession
+from agent_pod.exploring.controls import Control
 from agent_pod.exploring.episode import Episode, Interaction, Outcome
-from agent_pod.exploring.graph import ScreenGraph
+from agent_pod.exploring.graph import Node, ScreenGraph
 from agent_pod.exploring.problems import Problem
 from agent_pod.exploring.routes import Route, remove_steps
 from agent_pod.exploring.trials import Trials
@@ -21,6 +23,7 @@ from protocol.steps import PlainCheck
 
 MAX_INHERITED_FIELDS = 4
 MAX_OTHER_ROWS = 6
+MAX_NEARER_SCREENS = 3
 PLAIN_TEXT = "Plain"
 _TITLES = {
     "crash": "No crash",
@@ -44,6 +47,13 @@ def journey_to(problem: Problem, history: Sequence[Outcome]) -> ExploredJourney:
     when = f"after {steps[-1][0].lower()}{steps[-1][1:]}" if steps else "on the first screen"
     check = [str(problem.check)] if problem.check else []
     return ExploredJourney(name=one_line(f"{_TITLES[problem.kind]} {when}", 80), steps=(*steps, *check), allow=allow)
+
+
+def _namesake(control: Control, node: Node) -> Control | None:
+    """The screen's control of the same name, or else one in the same place of a row."""
+    alike = [known.control for known in node.controls.values() if known.control.element.role == control.element.role]
+    named = (one for one in alike if one.name == control.name)
+    return next(named, None) or next((one for one in alike if one.is_row and one.family == control.family), None)
 
 
 class Shrinker:
@@ -114,6 +124,16 @@ class Shrinker:
                 found.append((*known.route, *route[start:]))
         yield from sorted(found, key=len)
 
+    def _on_nearer_screens(self, route: Route) -> Iterator[Route]:
+        """The last screen's steps, on other screens that have the same controls. Such pages often share their code."""
+        used = [(one, self._graph.controls[one.key]) for one in route if one.key in self._graph.controls]
+        tail = list(takewhile(lambda pair: pair[1].node.place == used[-1][1].node.place, reversed(used)))[::-1]
+        for node in sorted(self._graph.nodes, key=lambda node: len(node.route)) if tail else ():
+            namesakes = [_namesake(known.control, node) for _, known in tail]
+            if all(namesakes) and len(node.route) + len(tail) < len(route):
+                pairs = zip(tail, filter(None, namesakes), strict=True)
+                yield (*node.route, *(Interaction.on(control, one.kind, one.value) for (one, _), control in pairs))
+
     def _guesses(self, route: Route) -> Iterator[Route]:
         """What most bugs need: only the repeats of the last control, or only what the inputs held in the end."""
         if not route or (known := self._graph.controls.get(route[-1].key)) is None:
@@ -143,6 +163,9 @@ class Shrinker:
         for shortcut in list(self._shortcuts(self._route))[:2]:
             if monotonic() < deadline and len(shortcut) < len(self._route) and await self._try(shortcut):
                 await self._remove_steps(deadline)
+        for nearer in list(self._on_nearer_screens(self._route))[:MAX_NEARER_SCREENS]:
+            if monotonic() < deadline and await self._try(nearer):
+                break
         await self._simplify_values(deadline)
         await self._leave_earlier_data()
 

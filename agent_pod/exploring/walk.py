@@ -195,7 +195,9 @@ class Walk:
             if is_needless or setting.kind == "tap":  # A tap would open options that are not known yet.
                 continue
             await self._perform(episode, setting)
-            if episode.is_over or self._is_done() or self._node is not node:
+            # A value may show or hide so much that it looks like another screen.
+            is_gone = self._node is not node and not any(c.key == choice.interaction.key for c in episode.controls)
+            if episode.is_over or self._is_done() or is_gone:
                 return
         self._strategy.note_use(choice.known, self._strategy.features(episode, self._recent))
         typed = any(control.takes_text and control.element.value for control in episode.controls)

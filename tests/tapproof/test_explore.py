@@ -240,9 +240,29 @@ def test_a_value_that_no_step_can_spell_costs_no_journey(tmp_path):
 
 
 def test_a_control_that_comes_up_while_a_step_fails_is_used(tmp_path):
-    page = """<h1>Map</h1><button style="position: fixed; top: 200vh">Far</button>
-        <a href=#top style="position: fixed; top: 300vh">Farther</a> <button id=late hidden>Late</button>
-        <script>setTimeout(() => (late.hidden = false), 1800)</script>"""
+    page = """<h1>Map</h1><p style="height: 200vh"></p><button>Far</button>
+        <button id=late style="position: fixed; top: 50px" hidden>Late</button>
+        <script>onscroll = () => { scrollTo(0, 0); late.hidden = false }</script>"""
     with serve_site() as site:
         _, found = explore(tmp_path, "--url", site.page(page), "--max-actions", 1, "--no-suite")
     assert [note["control"] for note in found["dead_controls"]] == ['the "Late" button']
+
+
+def test_a_bug_is_shrunk_to_the_nearest_screen_that_has_its_control(tmp_path):
+    visits = []
+
+    def listing(request):
+        visits.append(request.path)
+        is_broken = "/members" in visits  # So the walk meets it on the far screen first.
+        script = "window.rows.sort()" if is_broken else ""
+        return (
+            200,
+            "text/html",
+            f'{HEAD}<h1>List</h1><button onclick="{script}">Sort</button> <a href=/members>Members</a>',
+        )
+
+    with serve_site() as site:
+        site.route(listing, "/members")
+        _, found = explore(tmp_path, "--url", site.route(listing, "/books"), "--max-actions", 4, "--no-suite")
+    [bug] = found["bugs"]
+    assert bug["walked_actions"] > 1 and bug["journey"]["steps"] == ['Tap "Sort"']
