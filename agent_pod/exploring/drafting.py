@@ -12,7 +12,9 @@ from agent_pod.exploring.checks import names_a_row, telling_checks
 from agent_pod.exploring.controls import Control, place_of
 from agent_pod.exploring.episode import Episode, Interaction
 from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph
+from agent_pod.exploring.novelty import Likeness, likenesses
 from agent_pod.exploring.routes import Route, remove_steps, without_overwritten_values
+from agent_pod.exploring.safety import is_right
 from agent_pod.exploring.trials import Trials
 from agent_pod.exploring.values import OWN_WORDS, is_free_text, value_for
 from agent_pod.exploring.walk import BACK
@@ -26,7 +28,7 @@ MAX_ACTIONS = 8  # In one journey, after the way to its screen.
 MAX_APPROACH = 10  # A screen that takes more steps gets no journey.
 MAX_CHECKS_KEPT = 3
 MAX_NAME_LENGTH = 30
-ROWS_COVERED = 1
+MAX_ROWS_COVERED = 2  # Of a list whose rows all stay on the screen.
 SHORTENING_SECONDS = 5  # For the way to one screen.
 
 
@@ -39,7 +41,7 @@ class DraftAction:
     name: str
 
 
-@dataclass
+@dataclass(eq=False)
 class Draft:
     """A journey that may still be changed."""
 
@@ -76,6 +78,16 @@ def _is_cut(step: object) -> bool:
     return bool(re.search(r'"… |[^,] …"| … ', str(step)))
 
 
+def _does_the_same(row: KnownControl, other: KnownControl) -> bool:
+    """Whether two controls of one list are likely to share their code. The links of a menu or a filter do not."""
+    one, two = row.control, other.control
+    if row.leads_to is not other.leads_to:
+        return False
+    if one.name == two.name or not one.markup.link.startswith("http") or one.markup.link.endswith("#"):
+        return True
+    return bool(row.leads_to) and place_of(one.markup.link) == place_of(two.markup.link)
+
+
 class Drafter:
     """Remembers which controls and screens the drafts cover."""
 
@@ -83,6 +95,7 @@ class Drafter:
         self._trials = trials
         self._graph = graph
         self._covered: set[str] = set()
+        self._covered_alike: set[Likeness] = set()  # Such as a search box that every page has.
         self._reached: set[Node] = set()
         self._is_after_writes = False
 
@@ -115,16 +128,17 @@ class Drafter:
     def _wanted(self, known: KnownControl, node: Node) -> bool:
         """Whether the control works, and no journey uses it or its like yet."""
         control = known.control
-        if control.key in self._covered or not known.is_usable or OWN_WORDS.search(control.name):
+        if control.key in self._covered or not known.is_usable or OWN_WORDS.search(control.name) or is_right(control):
             return False
         if (known.is_tried and not known.works) or (known.varies_with_data and self._graph.stores_data):
             return False
         if not self._suits_fresh_data(known.route):
             return False
+        if not control.markup.link and self._covered_alike.intersection(likenesses(known)):
+            return False
         rows = [row for row in node.controls.values() if row.control.family == control.family and row is not known]
-        alike = [row for row in rows if row.control.key in self._covered and row.leads_to is known.leads_to]
-        alike = [row for row in alike if place_of(row.control.markup.link) == place_of(control.markup.link)]  # No menu.
-        return (known.is_tried or known.writes or not rows) and not (len(alike) >= ROWS_COVERED and known.leads_to)
+        covered = sum(row.control.key in self._covered and _does_the_same(row, known) for row in rows)
+        return (known.is_tried or known.writes or not rows) and covered < (1 if known.leads_to else MAX_ROWS_COVERED)
 
     def _worth(self, node: Node) -> int:
         if OWN_WORDS.search(node.place):
@@ -190,7 +204,8 @@ class Drafter:
         while True:
             is_full = len(draft.actions) - draft.approach >= MAX_ACTIONS
             control = None if is_full else self._next(episode, node)
-            if unsaved and not (control and control.is_input) and (button := self._button_of(unsaved, episode)):
+            is_same_form = control and unsaved and control.is_input and control.markup.form == unsaved.markup.form
+            if unsaved and not is_same_form and (button := self._button_of(unsaved, episode)):
                 control = button
             if control is None or not await self._use(draft, episode, node, control):
                 return
@@ -222,6 +237,10 @@ class Drafter:
                 if len(draft.actions) > draft.approach and not was_covered:  # It may work at a journey's beginning.
                     self._covered.discard(control.key)
                 return False
+        if (
+            control.markup.form_words.startswith(("/", "http")) or not control.markup.form
+        ):  # Or it posts to its own page.
+            self._covered_alike.update(likenesses(self._graph.controls[control.key]))
         if reached := self._graph.find(episode, control):
             self._reached.add(reached)
         if self._is_on(node, episode):
@@ -259,7 +278,8 @@ class Drafter:
         if control.takes_text:
             if element.value and self._graph.stores_data:  # Changing a stored record would spoil it for other journeys.
                 return []
-            uses_enter = "enter" in known.effective_kinds and not (known.skipped_enter or control.has_button)
+            is_entered = "enter" in known.effective_kinds or known.writes
+            uses_enter = is_entered and not (known.skipped_enter or control.has_button)
             typing = Interaction.on(control, "type", value_for(control, "fitting"))
             return [typing, Interaction.on(control, "enter")] if uses_enter else [typing]
         if element.role in CHECKABLE and element.checked is not None:

@@ -182,7 +182,7 @@ class ScreenGraph:
         base = names[0] if names else "Screen"
         is_named = re.fullmatch(r"(?=.*[^\W\d]{2}).{,30}", opener) and not OWN_WORDS.search(opener) and opener != base
         names += [f"{base} after {opener}"] if is_named else []
-        ending = re.findall(r"[^\W\d]{2}[\w-]*", place)[-1:]
+        ending = re.findall(r"[^\W\d]{2}[\w-]*", place)[:-3:-1]
         names += [
             f"{base} ({word})" for word in ending if word.lower() not in base.lower() and not OWN_WORDS.search(word)
         ]

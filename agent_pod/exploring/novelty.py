@@ -16,7 +16,7 @@ def _section(place: str) -> str:
     return parent_of(place) or place.rstrip("/")
 
 
-def _likenesses(known: KnownControl) -> list[Likeness]:
+def likenesses(known: KnownControl) -> list[Likeness]:
     """What it shares with its like on the pages beside its own, and with the same form on any page."""
     control = known.control
     markup = control.markup
@@ -41,8 +41,8 @@ class Novelty:
 
     def note_screen(self, node: Node) -> None:
         own = [known for known in node.controls.values() if known.node is node and not known.control.markup.link]
-        is_dull = all(self._seen.intersection(_likenesses(known)) for known in own)
-        self._seen.update(likeness for known in own for likeness in _likenesses(known))
+        is_dull = all(self._seen.intersection(likenesses(known)) for known in own)
+        self._seen.update(likeness for known in own for likeness in likenesses(known))
         self._pages[parent_of(node.place)] += 1
         self._dull_pages[parent_of(node.place)] += is_dull
 
@@ -52,7 +52,7 @@ class Novelty:
     def note_use(self, known: KnownControl) -> None:
         if known not in self._rated:
             self._rated[known] = self._rating(known)
-            self._uses.update(_likenesses(known))
+            self._uses.update(likenesses(known))
 
     def of(self, known: KnownControl) -> float:
         link = known.control.markup.link
@@ -62,7 +62,7 @@ class Novelty:
     def _rating(self, known: KnownControl) -> float:
         if known in self._rated:
             return self._rated[known]
-        rating = 1 / (1 + max((self._uses[likeness] for likeness in _likenesses(known)), default=0))
+        rating = 1 / (1 + max((self._uses[likeness] for likeness in likenesses(known)), default=0))
         link = known.control.markup.link
         if urlsplit(link).scheme.startswith("http") and place_of(link) != known.node.place:
             folder = parent_of(place_of(link))

@@ -76,14 +76,19 @@ def _is_graphql_query(body: str) -> bool:
     return False
 
 
+def is_right(control: Control) -> bool:
+    """Whether it is the checkbox of a right, such as "Admin"."""
+    is_named_so = re.match(r"(?i)(is )?(active|staff|super ?user|admin(istrator)?)\b", control.name)
+    return bool(is_named_so) and control.element.role in ("checkbox", "switch")
+
+
 def _grants_access(control: Control) -> bool:
     """Whether it holds a stored user name, or a right that is switched on. The account may be the explorer's own."""
     element = control.element
     if control.takes_text:
         is_stored = element.value and not OWN_WORDS.search(element.value)
         return bool(is_stored and re.match(r"(?i)user ?name|login\b", control.name))
-    is_right = re.match(r"(?i)(is )?(active|staff|super ?user|admin(istrator)?)\b", control.name)
-    return bool(element.checked and element.role != "radio" and is_right)
+    return bool(element.checked and is_right(control))
 
 
 def _path_words(url: str) -> str:

@@ -35,6 +35,14 @@ class SuiteWriter:
     def journeys(self) -> tuple[ExploredJourney, ...]:
         return tuple(draft.journey for draft in self._drafts if draft.passes >= PASSES)
 
+    def _drop_repeats(self) -> None:
+        """A journey that is only the beginning of another adds nothing."""
+        for draft in self._drafts[::-1]:
+            steps = draft.journey.steps
+            if any(other is not draft and other.journey.steps[: len(steps)] == steps for other in self._drafts):
+                self._drafts.remove(draft)
+                self.drafted -= 1
+
     def rename(self, names: Sequence[str]) -> None:
         for draft, name in zip((one for one in self._drafts if one.passes >= PASSES), names, strict=True):
             draft.name = name
@@ -48,9 +56,11 @@ class SuiteWriter:
     async def prove(self, repair_seconds: float) -> None:
         """Run the journeys in turn, as a suite is run, so that what one changes for another shows."""
         deadline = monotonic() + repair_seconds
+        self._drop_repeats()
         while waiting := [draft for draft in self._drafts if draft.passes < PASSES]:
             for draft in waiting:
                 await self._run(draft, MAX_REPAIRS if monotonic() < deadline else 1)
+            self._drop_repeats()
 
     async def _run(self, draft: Draft, max_repairs: int) -> None:
         journey = self._trials.journey_of(draft.journey)
