@@ -88,6 +88,14 @@ def _does_the_same(row: KnownControl, other: KnownControl) -> bool:
     return bool(row.leads_to) and place_of(one.markup.link) == place_of(two.markup.link)
 
 
+def _shared_with_other_pages(known: KnownControl) -> list[Likeness]:
+    """What makes it the same as a control of another page. The forms of two pages may only look alike."""
+    control = known.control
+    if control.markup.form:
+        return [likeness for likeness in likenesses(known) if control.markup.form_words in likeness]
+    return [] if control.markup.link or control.is_input or control.submits else likenesses(known)
+
+
 class Drafter:
     """Remembers which controls and screens the drafts cover."""
 
@@ -116,10 +124,10 @@ class Drafter:
             if route is not None and len(route) <= MAX_APPROACH:
                 await self._trials.from_start(partial(self._write, draft, node, route))
             draft.end_before(len(draft.actions))
-            if draft.actions and len(self._covered) + len(self._reached) > covered:
-                yield draft
-            else:
+            if len(self._covered) + len(self._reached) <= covered:
                 failures[node] += 1
+            elif draft.actions:
+                yield draft
 
     def _suits_fresh_data(self, route: Route) -> bool:
         controls = self._graph.controls
@@ -134,7 +142,7 @@ class Drafter:
             return False
         if not self._suits_fresh_data(known.route):
             return False
-        if not control.markup.link and self._covered_alike.intersection(likenesses(known)):
+        if self._covered_alike.intersection(_shared_with_other_pages(known)):
             return False
         rows = [row for row in node.controls.values() if row.control.family == control.family and row is not known]
         covered = sum(row.control.key in self._covered and _does_the_same(row, known) for row in rows)
@@ -237,10 +245,7 @@ class Drafter:
                 if len(draft.actions) > draft.approach and not was_covered:  # It may work at a journey's beginning.
                     self._covered.discard(control.key)
                 return False
-        if (
-            control.markup.form_words.startswith(("/", "http")) or not control.markup.form
-        ):  # Or it posts to its own page.
-            self._covered_alike.update(likenesses(self._graph.controls[control.key]))
+        self._covered_alike.update(_shared_with_other_pages(self._graph.controls[control.key]))
         if reached := self._graph.find(episode, control):
             self._reached.add(reached)
         if self._is_on(node, episode):
