@@ -19,10 +19,12 @@ from agent_pod.exploring.trials import Trials
 from agent_pod.exploring.values import OWN_WORDS, is_free_text, value_for
 from agent_pod.exploring.walk import BACK
 from agent_pod.steps.forms import CHECKABLE
+from agent_pod.steps.selects import NO_CHOICE
 from formats.text import one_line
 from protocol.comparisons import PageCheck
 from protocol.exploration import UNIQUE_VARIABLE, ExploredJourney
 from protocol.screen import Screen
+from protocol.steps import StateCheck, TickStep
 
 MAX_ACTIONS = 8  # In one journey, after the way to its screen.
 MAX_APPROACH = 10  # A screen that takes more steps gets no journey.
@@ -237,7 +239,7 @@ class Drafter:
 
     async def _use(self, draft: Draft, episode: Episode, node: Node, control: Control) -> bool:
         """Add the control's steps, and come back if it is a link. Return whether the journey can go on."""
-        place = episode.screen.foreground
+        address = episode.screen.foreground
         was_covered = control.key in self._covered
         self._covered.add(control.key)
         for interaction in self._uses(control, episode):
@@ -248,9 +250,10 @@ class Drafter:
         self._covered_alike.update(_shared_with_other_pages(self._graph.controls[control.key]))
         if reached := self._graph.find(episode, control):
             self._reached.add(reached)
-        if self._is_on(node, episode):
+        is_same_page = episode.screen.page and place_of(episode.screen.foreground) == place_of(address)
+        if is_same_page or self._is_on(node, episode):
             return True
-        if control.markup.link and episode.screen.foreground != place:
+        if control.markup.link:
             is_more = any(self._wanted(known, node) for known in node.controls.values())
             return is_more and await self._add(draft, episode, BACK)
         return bool(reached and reached.is_dialog)
@@ -289,7 +292,8 @@ class Drafter:
             return [typing, Interaction.on(control, "enter")] if uses_enter else [typing]
         if element.role in CHECKABLE and element.checked is not None:
             return [] if element.role == "radio" and element.checked else [Interaction.on(control, "tick")]
-        if options := [one for one in known.options if one != element.value and re.search(r"\w", one)]:
+        if options := [one for one in known.options if one != element.value]:
+            options.sort(key=lambda option: bool(NO_CHOICE.fullmatch(option)))
             return [Interaction.on(control, "select", options[0])]
         form = [one for one in episode.controls if control.submits and one.markup.form == control.markup.form]
         needed = [one for one in form if one.takes_text and one.element.required and not one.element.value]
@@ -307,7 +311,9 @@ class Drafter:
             return False
         if any(episode.names_earlier_data(str(command)) or _is_cut(command) for command in outcome.commands):
             return False
-        checks = await self._checks(episode, before)
+        checks = (await self._checks(episode, before))[:MAX_CHECKS_KEPT]
+        if isinstance(tick := outcome.commands[-1], TickStep) and tick.target.ordinal:  # Its row may be renamed.
+            checks.append(str(StateCheck(target=tick.target, state="checked", negated=not tick.on)))
         if not (checks or outcome.has_changed_screen or outcome.writes):
             return True  # It did nothing, so the journey does without it.
         if needs_check and not checks:
@@ -315,7 +321,7 @@ class Drafter:
         name = control.name.strip(" *:") if control and (control.element.text or control.element.labels) else ""
         is_readable = len(name) < MAX_NAME_LENGTH and re.search(r"[^\W\d]", name) and not OWN_WORDS.search(name)
         steps = [str(command) for command in outcome.commands]
-        draft.actions.append(DraftAction(steps, checks[:MAX_CHECKS_KEPT], name if is_readable else ""))
+        draft.actions.append(DraftAction(steps, checks, name if is_readable else ""))
         return True
 
     async def _checks(self, episode: Episode, before: Screen) -> list[str]:

@@ -296,7 +296,8 @@ class Episode:
             words = str(target)
             if self.session.secrets.mask(words) != words or (self._unique and self._unique in words):
                 continue
-            if not (self.names_earlier_data(words) or _has_count(target)):
+            is_by_stored_row = self._unique and control.is_row and target.anchor  # The walk may rename that row.
+            if not (self.names_earlier_data(words) or _has_count(target) or is_by_stored_row):
                 return target
             fallback = fallback or target
         return fallback

@@ -77,17 +77,17 @@ class SuiteWriter:
             return
         draft.passes = 0
         draft.repairs += 1
-        self._repair(draft, len(begun), result.cause == "check_failed")
+        self._repair(draft, len(begun), result.cause not in ("crash", "anr", None))
         if draft.repairs > max_repairs or not draft.actions:
             self._drafts.remove(draft)
 
-    def _repair(self, draft: Draft, steps_begun: int, is_a_check: bool) -> None:
+    def _repair(self, draft: Draft, steps_begun: int, may_vary: bool) -> None:
         """Try the next check in place of one that varies. With none left, the journey ends earlier."""
         count = 0
         for index, action in enumerate(draft.actions):
             count += len(action.steps) + bool(action.checks)
             if count >= steps_begun:
-                if count == steps_begun and is_a_check and len(action.checks) > 1:
+                if count == steps_begun and may_vary and len(action.checks) > 1:
                     action.checks.pop(0)
                 else:
                     draft.end_before(index)

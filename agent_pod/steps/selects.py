@@ -21,7 +21,7 @@ from protocol.steps import SelectStep, TickStep
 from protocol.targets import Target, quote
 
 _OPTIONS: tuple[Role, ...] = ("option", "radio")
-_NO_CHOICE = re.compile(r"\W*|[-–—(\[].*|.*(…|\.\.\.)")
+NO_CHOICE = re.compile(r"\W*|[-–—(\[].*|.*(…|\.\.\.)")
 _MENU_PROMPT = re.compile(r"\W*(add|go to|jump to|insert)\b.*", re.IGNORECASE)
 
 
@@ -53,7 +53,7 @@ def _has_acted_as_menu(option: str, opener: ActionableElement, screen: Screen) -
     prompt = opener.element.value or ""
     if _MENU_PROMPT.fullmatch(prompt):
         return _has_come_up(option, opener.screen, screen)
-    return bool(_NO_CHOICE.fullmatch(prompt)) and _has_come_up(option, opener.screen, screen, as_input=True)
+    return bool(NO_CHOICE.fullmatch(prompt)) and _has_come_up(option, opener.screen, screen, as_input=True)
 
 
 async def select_option(session: DeviceSession, command: SelectStep, trace: StepTrace, timeout: float) -> None:
@@ -122,7 +122,7 @@ async def _pick(
         return
     trace.screen = session.last_screen
     trace.touch = ()
-    if _NO_CHOICE.fullmatch(control.value or "") and trace.screen and _has_come_up(chosen, opener.screen, trace.screen):
+    if NO_CHOICE.fullmatch(control.value or "") and trace.screen and _has_come_up(chosen, opener.screen, trace.screen):
         raise Undecided(
             f"{quote(command.option)} has come up on the screen, but {called} does not show it.",
             f"If it is a menu that resets itself, tap it, and then write: Tap {quote(command.option)}.",
