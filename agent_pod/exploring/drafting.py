@@ -4,7 +4,6 @@ import re
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from secrets import token_hex
 from time import monotonic
 
 from agent_pod.context.device_session import DeviceSession
@@ -16,7 +15,7 @@ from agent_pod.exploring.novelty import Likeness, likenesses
 from agent_pod.exploring.routes import Route, remove_steps, without_overwritten_values
 from agent_pod.exploring.safety import is_right
 from agent_pod.exploring.trials import Trials
-from agent_pod.exploring.values import OWN_WORDS, is_free_text, value_for
+from agent_pod.exploring.values import OWN_WORDS, is_free_text, new_suffix, value_for
 from agent_pod.exploring.walk import BACK
 from agent_pod.steps.forms import CHECKABLE
 from agent_pod.steps.selects import NO_CHOICE
@@ -29,6 +28,7 @@ from protocol.steps import StateCheck, TickStep
 MAX_ACTIONS = 8  # In one journey, after the way to its screen.
 MAX_APPROACH = 10  # A screen that takes more steps gets no journey.
 MAX_CHECKS_KEPT = 3
+MAX_MENU_LENGTH = 6
 MAX_NAME_LENGTH = 30
 MAX_ROWS_COVERED = 2  # Of a list whose rows all stay on the screen.
 SHORTENING_SECONDS = 5  # For the way to one screen.
@@ -83,7 +83,7 @@ def _is_cut(step: object) -> bool:
 def _does_the_same(row: KnownControl, other: KnownControl) -> bool:
     """Whether two controls of one list are likely to share their code. The links of a menu or a filter do not."""
     one, two = row.control, other.control
-    if row.leads_to is not other.leads_to:
+    if row.leads_to is not other.leads_to or (one.markup.submits and one.name != two.name):
         return False
     if one.name == two.name or not one.markup.link.startswith("http") or one.markup.link.endswith("#"):
         return True
@@ -148,7 +148,10 @@ class Drafter:
             return False
         rows = [row for row in node.controls.values() if row.control.family == control.family and row is not known]
         covered = sum(row.control.key in self._covered and _does_the_same(row, known) for row in rows)
-        return (known.is_tried or known.writes or not rows) and covered < (1 if known.leads_to else MAX_ROWS_COVERED)
+        is_sampled = (
+            known.is_tried or known.writes or len(rows) < MAX_MENU_LENGTH
+        )  # The walk tries a few of a long list.
+        return is_sampled and covered < (1 if known.leads_to else MAX_ROWS_COVERED)
 
     def _worth(self, node: Node) -> int:
         if OWN_WORDS.search(node.place):
@@ -205,7 +208,7 @@ class Drafter:
         return route and await remove_steps(route, replay, monotonic() + SHORTENING_SECONDS)
 
     async def _write(self, draft: Draft, node: Node, route: Route, session: DeviceSession) -> None:
-        episode = Episode(session, self._trials.safety, (), token_hex(3) if self._graph.stores_data else "")
+        episode = Episode(session, self._trials.safety, (), new_suffix() if self._graph.stores_data else "")
         await episode.begin()
         if not await self._approach(draft, episode, node, route):
             draft.actions.clear()

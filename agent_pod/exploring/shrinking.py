@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
-from secrets import token_hex
 from time import monotonic
 from urllib.parse import urlsplit
 
@@ -14,7 +13,7 @@ from agent_pod.exploring.graph import Node, ScreenGraph
 from agent_pod.exploring.problems import Problem
 from agent_pod.exploring.routes import Route, remove_steps
 from agent_pod.exploring.trials import Trials
-from agent_pod.exploring.values import OWN_WORDS, value_for
+from agent_pod.exploring.values import OWN_WORDS, new_suffix, value_for
 from agent_pod.exploring.walk import Sighting
 from agent_pod.steps.relative_position import distance
 from formats.text import contains_words, one_line
@@ -81,7 +80,7 @@ class Shrinker:
         inherited: list[Interaction] = []
 
         async def replay(session: DeviceSession) -> list[Outcome] | None:
-            episode = Episode(session, self._trials.safety, self._always, token_hex(3) if self._is_unique else "")
+            episode = Episode(session, self._trials.safety, self._always, new_suffix() if self._is_unique else "")
             problems = await episode.begin()
             remaining = list(route)
             while not any(map(self._sighting.problem.is_same_bug, problems)):

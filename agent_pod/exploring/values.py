@@ -1,6 +1,7 @@
 """What the explorer types: values that fit a field, and awkward ones that a person might really enter."""
 
 import re
+import secrets
 from typing import Literal
 
 from agent_pod.exploring.controls import Control
@@ -35,6 +36,11 @@ OWN_WORDS = re.compile(r"marigold|juniper|o'neil", re.IGNORECASE)
 def is_free_text(text: str) -> bool:
     """Whether it is a name that an app may want to be unique."""
     return text.partition("@")[0] in ("Marigold", "Juniper", "marigold", "juniper")
+
+
+def new_suffix() -> str:
+    """It has no digits, since a text with many of those is taken to change by itself, and is never checked."""
+    return "".join(secrets.choice("ghjkmnpqrstvwxz") for _ in range(8))
 
 
 def with_suffix(text: str, suffix: str) -> str:
