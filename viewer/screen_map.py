@@ -36,6 +36,9 @@ def screen_map(exploration: Exploration) -> list[MapBranch]:
                     continue
                 placed.add(transition.to)
                 place = branch.children if branch.depth < MAX_DEPTH else siblings
-                place.append(MapBranch(screens[transition.to], transition.step, branch.depth + 1))
+                step = (
+                    transition.step if branch.depth < MAX_DEPTH else f"From {branch.screen.number}: {transition.step}"
+                )
+                place.append(MapBranch(screens[transition.to], step, branch.depth + 1))
                 waiting.append((place[-1], place))
     return roots
