@@ -33,7 +33,7 @@ class ExploreOptions(Data):
 
     def total_seconds(self, platform: str) -> float:
         """The time after which a whole exploration is ended, with all that follows the walk."""
-        return 5 * self.walk_seconds(platform) + (900 if platform == "web" else 3000)
+        return 3 * self.walk_seconds(platform) + (900 if platform == "web" else 3000)
 
 
 class ExploredJourney(Data):
