@@ -84,6 +84,7 @@ class ActionEffects:
             self._added_earlier = (earlier._added_earlier | earlier._off_screen) & self._old_texts
         self._old_refs = {e.ref for e in before.elements if e.text in self._added_earlier} if before else set()
         self._expected: set[str] = set()
+        self.read_in_time: set[str] = set()  # A pixel check found these after they had shown for long enough.
         self._not_drawn: set[str] = set()
         self._inferred: set[str] = set()
         self._off_screen: set[str] = set()
@@ -108,7 +109,7 @@ class ActionEffects:
 
     def note_not_drawn(self, texts: Iterable[str]) -> None:
         """A pixel check did not find these texts, so they prove nothing after they have gone either."""
-        self._not_drawn.update(texts)
+        self._not_drawn.update(set(texts) - self.read_in_time)
 
     def add_toast(self, text: str) -> None:
         self.toasts += (text,)

@@ -41,14 +41,17 @@ async def wait_for_state(
     holds: Callable[[Screen], object],
     *,
     confirm: Callable[[Screen], Awaitable[object]] | None = None,
+    meanwhile: Callable[[Screen], Awaitable[object]] | None = None,
     is_loading_state: Callable[[Screen], bool] = lambda _: False,
     needs_reply: bool = False,
 ) -> Screen | None:
     """Return a screen on which `holds` is still true when the last action's work is over, or None at the timeout.
 
-    `confirm` is a costlier test, such as a pixel check, for that screen alone. A state of which `is_loading_state`
-    is true is meant to pass, and counts at once. With `needs_reply`, requests are waited for until the timeout: an
-    app may show a value at once, and take it back when its server refuses it.
+    `confirm` is a costlier test, such as a pixel check, for that screen alone. `meanwhile` gets the earlier screens on
+    which it holds. A state of which `is_loading_state` is true is meant to pass, and counts at once.
+
+    With `needs_reply`, requests are waited for until the timeout: an app may show a value at once, and take it back when
+    its server refuses it.
     """
     held_since: float | None = None
     first = True
@@ -69,6 +72,8 @@ async def wait_for_state(
                 held_since = None
             elif wait := _blind_wait(session, session.now()):
                 await asyncio.sleep(wait)
+            elif meanwhile:
+                await meanwhile(screen)
         first = False
     return None
 

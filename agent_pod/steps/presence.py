@@ -65,7 +65,12 @@ class _Presence:
 
     async def wait(self, timeout: float) -> bool:
         if await wait_for_state(
-            self._session, timeout, self._may_show, confirm=self._shows, is_loading_state=self._is_loading_sign
+            self._session,
+            timeout,
+            self._may_show,
+            confirm=self._shows,
+            meanwhile=self._read_before_it_fades,
+            is_loading_state=self._is_loading_sign,
         ):
             return True
         if self.last_screen.unreadable:
@@ -87,6 +92,19 @@ class _Presence:
 
     def _is_loading_sign(self, screen: Screen) -> bool:
         return any(e.role == "progress" or is_loading_sign(e.text) for e in self._candidates(screen))
+
+    async def _read_before_it_fades(self, screen: Screen) -> None:
+        """The wait may end while a message is fading out, when its pixels no longer prove that it could be read."""
+        effects = self._session.effects
+        due = [
+            element
+            for element in self._candidates(screen)
+            if (added := effects.find_added(element.text)) and element.text not in effects.read_in_time
+            if self._session.observed_at - added.appeared_at >= self._min_seconds
+        ]
+        if due and screen.page:
+            drawn = await self._session.as_drawn(screen, due)
+            effects.read_in_time |= {e.text for e in readable(self._find(drawn))} & {e.text for e in due}
 
     async def _shows(self, screen: Screen) -> bool:
         session = self._session

@@ -209,3 +209,14 @@ async def test_a_blocked_tap_says_what_lies_over_its_target(run_page):
     )
     assert verdict(result) == ("failed", "blocked")
     assert '"We use cookies" lies over it' in result.summary
+
+
+@pytest.mark.parametrize(("fades_at", "status"), [(1450, "passed"), (0, "failed")])
+async def test_a_toast_counts_if_it_was_readable_before_it_faded(run_page, fades_at, status):
+    """Its fading falls at the end of the wait, which is when pixels are checked."""
+    html = f"""<h1>Account</h1><button>Save</button><script>document.querySelector("button").onclick = () => {{
+        document.body.insertAdjacentHTML("beforeend", "<p id=toast style='position: fixed; bottom: 9px'>Saved</p>");
+        setTimeout(() => (toast.style.mask = "linear-gradient(#0000, #0000)"), {fades_at});
+        setTimeout(() => setTimeout(() => toast.remove(), 1400), 1400) }}</script>"""
+    result = await run_page(html, 'Tap "Save"', 'Verify the toast says "Saved"', wait=4)
+    assert result.status == status, result.summary
