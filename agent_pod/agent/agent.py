@@ -42,7 +42,7 @@ class Agent:
         budget = BudgetTracker(spec.budgets, record)
         trajectory = Trajectory(settings.trajectory_dir / record.id) if settings.trajectory_dir else None
         client = ModelClient(settings, session.secrets, budget, trajectory)
-        judge = Judge(client, spec.context)
+        judge = Judge(client, spec.context, in_task=bool(spec.task))
         self._context = AgentContext(spec, session, record, client, judge, Observer(session), budget, trajectory)
         self._history = History()
 

@@ -4,7 +4,8 @@ They are asked side by side and in a random order, and none repeats another ques
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from random import Random
@@ -12,14 +13,15 @@ from typing import Any
 
 from agent_pod.agent.concurrency import started
 from agent_pod.agent.evidence import CheckedEvidence, check_citation
-from agent_pod.agent.reading_test import reads_text, sees_colours
+from agent_pod.agent.reading_test import colour_test, text_test
 from agent_pod.agent.verifier_input import CheckedCitation, VerifierInput
 from agent_pod.context.claim_text import is_negative_claim
 from protocol.errors import ModelError, Undecided
 from skills.llm.answers import InvalidAnswer
 from skills.llm.client import ModelClient
 from skills.llm.retry import ImagesUnsupported
-from skills.roles.verifier import VerifierAnswer, ask_verifier, decoy_claim, opposite_claim, padded_claim
+from skills.roles.reader import ReadingTest, passes_reading_test
+from skills.roles.verifier import ControlAnswer, ask_control, decoy_claim, opposite_claim, padded_claim
 
 WEAK_MODEL_REMEDY = "Reword the claim, write it as a plain check, or use a more capable model."
 
@@ -82,12 +84,31 @@ class Controls:
         async with self._testing:
             if self._reads.get(visual) is None or (anew and self._reads[visual]):
                 self._reads[visual] = await self._passes_reading_test(visual)
+        self._require_passed(visual)
+
+    @asynccontextmanager
+    async def reading_test_to_add(self) -> AsyncIterator[ReadingTest | None]:
+        """A test to send with a question, unless one has been given or is under way. `confirm_reads` waits for it."""
+        if self._reads or self._testing.locked():
+            yield None
+            return
+        async with self._testing:
+            yield text_test(self._random)
+
+    def grade_added_test(self, test: ReadingTest, true_statements: Collection[int]) -> None:
+        """Only the first try counts. A model that left the test out has not tried, and `confirm_reads` asks it."""
+        if true_statements:
+            self._reads.setdefault(False, test.is_passed_by(true_statements))
+            self._require_passed(visual=False)
+
+    def _require_passed(self, visual: bool) -> None:
         if not self._reads[visual]:
             raise control_error("it mistook the colour of a plain square" if visual else "it misread a list of codes")
 
     async def _passes_reading_test(self, visual: bool) -> bool:
+        test = (colour_test if visual else text_test)(self._random)
         try:
-            return await (sees_colours if visual else reads_text)(self._client, self._random)
+            return await passes_reading_test(self._client, test)
         except ImagesUnsupported as error:
             raise no_vision_error(error) from None
         except ModelError as error:
@@ -100,8 +121,8 @@ class Controls:
         async with started(control() for control in controls) as tasks:
             await asyncio.gather(*tasks)
 
-    async def _ask(self, claim: str, shown: VerifierInput) -> VerifierAnswer:
-        return await ask_verifier(self._client, claim, self._notes, shown.text(), shown.image, lambda answer: answer)
+    async def _ask(self, claim: str, shown: VerifierInput) -> ControlAnswer:
+        return await ask_control(self._client, claim, self._notes, shown.text(), shown.image)
 
     async def _still_agrees(self, claim: str, shown: VerifierInput, checked: CheckedEvidence) -> None:
         trimmed = _trimmed(claim, shown.without_unproving(), checked)
@@ -145,7 +166,7 @@ def _trimmed(claim: str, shown: VerifierInput, checked: CheckedEvidence) -> Veri
 
 
 def _further_evidence(
-    answer: VerifierAnswer, claim: str, altered: VerifierInput, checked: CheckedEvidence
+    answer: ControlAnswer, claim: str, altered: VerifierInput, checked: CheckedEvidence
 ) -> list[CheckedCitation]:
     if checked.box or checked.answer.counterexample:
         return []

@@ -38,8 +38,9 @@ from protocol.targets import Target
 from skills.llm.answers import InvalidAnswer
 from skills.llm.coordinates import AnswerPoint, CoordinateSpace
 from skills.llm.images import ModelImage
-from skills.roles.executor import ExecutorDecision, ExecutorInput, decide
+from skills.roles.executor import DecisionWithPlan, ExecutorDecision, ExecutorInput, decide
 from skills.roles.locator import locate
+from skills.roles.planner import PlannerAnswer
 from skills.roles.prompts import quote_for_prompt
 
 MAX_LISTED_CHANGES = 3
@@ -65,6 +66,8 @@ class Executor:
         self.goal = goal
         self.history = History()
         self.wants_answer = False
+        self.wants_plan = False  # Whether the next turn also asks for the plan.
+        self.plan: PlannerAnswer | None = None
         self._context = context
         self._recorder = recorder
         self._log: list[str] = []
@@ -137,6 +140,9 @@ class Executor:
             return decision, space
 
         decision, space = await decide(context.client, self._executor_input(shown, checkpoints), image, accept)
+        if isinstance(decision, DecisionWithPlan):
+            self.wants_plan = False
+            self.plan = decision.plan
         if shown.image and wants_locator(decision):
             located = await locate(context.client, decision.target, image or ModelImage.from_screenshot(shown.image))
             missing = NoteIntent(f"Not on that screen: {decision.target}")
@@ -171,6 +177,7 @@ class Executor:
                 for name, value in context.session.variables.items()
             ],
             task=f"{self.goal}\n(The user wants a reply: give it as done's text.)" if self.wants_answer else self.goal,
+            wants_plan=self.wants_plan,
             checkpoints=[f"{n}. [{state}] {text}" for n, (text, state) in enumerate(checkpoints.items(), 1)],
             notes=self._notes,
             history=self._log,

@@ -4,7 +4,7 @@ from random import SystemRandom
 
 from agent_pod.agent.agent_context import AgentContext
 from agent_pod.agent.controls import control_error
-from agent_pod.agent.reading_test import sees_colours
+from agent_pod.agent.reading_test import colour_test
 from agent_pod.context.trace import StepTrace
 from formats.screen_text import render_screen
 from formats.text import contains_words
@@ -14,6 +14,7 @@ from protocol.screen import Element, Screen
 from skills.llm.answers import InvalidAnswer
 from skills.llm.images import ModelImage
 from skills.roles.extractor import ExtractorAnswer, ask_extractor
+from skills.roles.reader import passes_reading_test
 
 
 def _showing(text: str, screen: Screen) -> Element | None:
@@ -41,7 +42,7 @@ async def extract_text(context: AgentContext, query: str, trace: StepTrace, time
         raise Undecided(f"The model found no such text: {answer.reason}", cause="target_missing")
     if element := _showing(text, shown):
         trace.evidence = (Evidence(text=element.role, bounds=element.bounds),)
-    elif await sees_colours(context.client, SystemRandom()):
+    elif await passes_reading_test(context.client, colour_test(SystemRandom())):
         trace.evidence = (Evidence(text="The model read it from the screenshot, so code could not confirm it"),)
     else:
         raise control_error("it gave a text that is not on the screen's list, and misread a test picture")

@@ -23,7 +23,8 @@ from skills.llm.answers import InvalidAnswer
 from skills.llm.client import ModelClient
 from skills.llm.images import ModelImage
 from skills.llm.retry import ImagesUnsupported
-from skills.roles.verifier import VerifierAnswer, ask_verifier
+from skills.roles.reader import ReadingTest
+from skills.roles.verifier import AnswerWithReading, VerifierAnswer, ask_verifier
 
 JudgeMode = Literal["auto", "tree", "visual"]
 ClaimVerdict = Literal["holds", "refuted", "unproven"]
@@ -64,9 +65,14 @@ class Judgement:
 
 
 class Judge:
-    """Judges the claims of one run."""
+    """Judges the claims of one run.
 
-    def __init__(self, client: ModelClient, notes: str, random: Random | None = None) -> None:
+    With `in_task`, the reading test goes in the first question's request, which saves a call. Otherwise it is a short
+    call of its own, so that a small model that cannot read is not waited for.
+    """
+
+    def __init__(self, client: ModelClient, notes: str, random: Random | None = None, in_task: bool = False) -> None:
+        self._in_task = in_task
         self._client = client
         self._notes = notes
         self._controls = Controls(client, notes, random or Random())
@@ -93,12 +99,7 @@ class Judge:
             shown = _with_image(shown, len(screens) - 1)
         controls = self._controls
         retest = controls.has_tested_reading
-        async with (
-            started([controls.confirm_reads(shown)]) as [reading],
-            started([self._ask_for_evidence(claim, shown, verified_claims)]) as [asking],
-        ):
-            await reading  # A model that cannot read is not waited for.
-            checked = await asking
+        checked = await self._ask_and_test_reading(claim, shown, verified_claims)
         while fuller := _with_what_is_needed(shown, checked, mode):
             shown = fuller
             checked = await self._ask_for_evidence(claim, shown, verified_claims)
@@ -113,13 +114,29 @@ class Judge:
             return _judgement("refuted", screens, shown, checked)
         return _judgement("unproven", screens, shown, checked)
 
-    async def _ask_for_evidence(
+    async def _ask_and_test_reading(
         self, claim: str, shown: VerifierInput, verified_claims: Sequence[str] | None
+    ) -> CheckedEvidence:
+        if self._in_task and shown.image is None:
+            async with self._controls.reading_test_to_add() as test:
+                if test:
+                    return await self._ask_for_evidence(claim, shown, verified_claims, test)
+        async with (
+            started([self._controls.confirm_reads(shown)]) as [reading],
+            started([self._ask_for_evidence(claim, shown, verified_claims)]) as [asking],
+        ):
+            await reading
+            return await asking
+
+    async def _ask_for_evidence(
+        self, claim: str, shown: VerifierInput, verified_claims: Sequence[str] | None, test: ReadingTest | None = None
     ) -> CheckedEvidence:
         flaws: list[str] = []
         space = self._client.coordinates("verifier", shown.image) if shown.image else None
 
         def accept(answer: VerifierAnswer) -> CheckedEvidence:
+            if test and isinstance(answer, AnswerWithReading):
+                self._controls.grade_added_test(test, answer.true_statements)
             try:
                 return check_evidence(answer, claim, shown, verified_claims, space)
             except InvalidAnswer as flaw:
@@ -127,7 +144,7 @@ class Judge:
                 raise
 
         try:
-            return await ask_verifier(self._client, claim, self._notes, shown.text(), shown.image, accept)
+            return await ask_verifier(self._client, claim, self._notes, shown.text(), shown.image, accept, test)
         except ImagesUnsupported as error:
             raise no_vision_error(error) from None
         except ModelError as error:

@@ -1,10 +1,9 @@
-"""Tests in one call that a model reads what it is shown. A coin decides each answer, so none can be guessed."""
+"""Makes up the tests that show whether a model reads. A coin decides each answer, so none can be guessed."""
 
 from random import Random
 
-from skills.llm.client import ModelClient
 from skills.llm.images import ModelImage
-from skills.roles.reader import ask_reader
+from skills.roles.reader import ReadingTest
 
 TEXT_STATEMENTS = 10
 SQUARE_SIZE = 96
@@ -12,8 +11,8 @@ _PLACES = [f"{row} {column}" for row in ("top", "middle", "bottom") for column i
 _COLOURS = ("red", "blue")
 
 
-async def reads_text(client: ModelClient, random: Random) -> bool:
-    """Ask which codes a made-up screen shows. Some statements are denials, which weak models overlook."""
+def text_test(random: Random) -> ReadingTest:
+    """A test of which codes a made-up screen shows. Some statements are denials, which weak models overlook."""
     codes = [f"Code {number}" for number in random.sample(range(100, 1000), TEXT_STATEMENTS)]
     shown = [code for code in codes if random.getrandbits(1)]
     denied = random.sample(codes, TEXT_STATEMENTS // 3)
@@ -21,12 +20,12 @@ async def reads_text(client: ModelClient, random: Random) -> bool:
     screen = "\n".join(f'{number} text "{line}"' for number, line in enumerate(lines, 1))
     statements = [f'The screen {"does not show" if code in denied else "shows"} "{code}"' for code in codes]
     truths = tuple((code in shown) != (code in denied) for code in codes)
-    return await ask_reader(client, statements, screen) == truths
+    return ReadingTest(screen, dict(zip(statements, truths, strict=True)))
 
 
-async def sees_colours(client: ModelClient, random: Random) -> bool:
-    """Ask which squares of a made-up picture are red."""
+def colour_test(random: Random) -> ReadingTest:
+    """A test of which squares of a made-up picture are red."""
     colours = [random.choice(_COLOURS) for _ in _PLACES]
     statements = [f"The {place} square is red" for place in _PLACES]
     truths = tuple(colour == "red" for colour in colours)
-    return await ask_reader(client, statements, ModelImage.with_grid(colours, 3, SQUARE_SIZE)) == truths
+    return ReadingTest(ModelImage.with_grid(colours, 3, SQUARE_SIZE), dict(zip(statements, truths, strict=True)))

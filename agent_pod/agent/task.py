@@ -1,7 +1,7 @@
 """A whole run in free words, with a plan of checkpoints and perhaps a reply."""
 
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from agent_pod.agent.agent_context import AgentContext
@@ -11,7 +11,7 @@ from agent_pod.agent.loop import AgentLoop, CheckpointStatus, LoopState
 from agent_pod.context.trace import StepTrace
 from protocol.errors import AppFault, ModelError, TapproofError, Undecided
 from protocol.result import Checkpoint
-from skills.roles.planner import plan_task
+from skills.roles.planner import PlannerAnswer, executor_may_plan, plan_task
 
 _QUESTION = re.compile(r"\?|\b(show me|tell me|describe|what|how many|how much)\b", re.IGNORECASE)
 
@@ -29,27 +29,31 @@ class AgentTask(AgentLoop):
         self._approved.update(approved)
         for claim in (*approved, self._goal_claim):
             self._mark(claim, "not_reached")
-        async with started([self._ask_planner()]) as [planning]:
+        if executor_may_plan(context.client.settings):
+            self.executor.wants_plan = True
             state = await self._decide(state)
-            planned = await planning
+            plan = self.executor.plan or await self._ask_planner()
+        else:
+            async with started([self._ask_planner()]) as [planning]:
+                state = await self._decide(state)
+                plan = await planning
+        self.executor.wants_answer = plan.question if plan else bool(_QUESTION.search(self.executor.goal))
         # Beside a plan that a person approved, the planner only says whether the task is a question.
-        for claim in () if approved else planned:
-            self._mark(claim, "not_reached")
+        if plan and not approved:
+            # If no checkpoint is in the user's words, the last is kept: that is the end result.
+            for claim in list(filter(self._is_asked_for, plan.checkpoints)) or plan.checkpoints[-1:]:
+                self._mark(claim, "not_reached")
         context.record.add_plan(tuple(checkpoint.text for checkpoint in context.record.checkpoints))
         return state
 
-    async def _ask_planner(self) -> Sequence[str]:
-        """The checkpoints that the user asked for. If none is in their words, the last: that is the end result."""
+    async def _ask_planner(self) -> PlannerAnswer | None:
+        """Ask for the plan in a call of its own. None if the model gives none."""
         context = self._context
-        goal = self.executor.goal
         context.start_turn("Plan", None)
         try:
-            plan = await plan_task(context.client, goal, context.spec.context)
+            return await plan_task(context.client, self.executor.goal, context.spec.context)
         except ModelError:
-            self.executor.wants_answer = bool(_QUESTION.search(goal))
-            return ()
-        self.executor.wants_answer = plan.question
-        return list(filter(self._is_asked_for, plan.checkpoints)) or plan.checkpoints[-1:]
+            return None
 
     async def _finish(self, answer: str) -> bool:
         if not self.executor.wants_answer:

@@ -19,6 +19,7 @@ TRIMMED_LINES = 4
 TRIMMED_QUOTE_WORDS = 25
 TRIMMED_ACTION_WORDS = 16
 
+AS_BEFORE = "(every line of the previous screen is here too, with the same number; only these have changed:)"
 NOWHERE = Rect(0, 0, 0, 0)
 ADDRESS_LABEL = "address"
 LEFT_OVER_LABEL = "left over"
@@ -130,12 +131,16 @@ class VerifierInput:
 
     def text(self) -> str:
         parts = []
+        previous: list[str] = []
         for position, seen in enumerate(self.screens):
             parts += [f"The tester: {action}" for action in seen.actions]
             parts.append(f"### Screen {position + 1}")
             if position != self.image_position:
-                parts.append(render_screen(seen.screen, hints=False))
+                lines = render_screen(seen.screen, hints=False).split("\n")
+                parts += lines if position == len(self.screens) - 1 else _shortened(lines, previous)
+                previous = lines
                 continue
+            previous = []
             parts.append("(see the screenshot)")
             # No picture shows an address, or a toast that has gone.
             parts += (element_line(element) for element in seen.screen.visible if element.bounds == NOWHERE)
@@ -189,6 +194,14 @@ class VerifierInput:
             return replace(screen, elements=tuple(filter(None, map(edit, screen.elements))))
 
         return tuple(replace(seen, screen=mapped(seen.screen)) for seen in self.screens)
+
+
+def _shortened(lines: list[str], previous: list[str]) -> list[str]:
+    """A screen's lines, or only those that differ if it is nearly the previous screen, as after typing."""
+    if [line.split()[0] for line in lines] != [line.split()[0] for line in previous]:
+        return lines
+    changed = [line for line, old in zip(lines, previous, strict=True) if line != old]
+    return [AS_BEFORE, *changed] if 0 < len(changed) <= len(lines) // 4 else lines
 
 
 def _changed(element: Element, quote: str, instead: str) -> Element | None:

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from protocol.actions import Direction, KeyName
 from skills.llm.answers import AnswerPart, InvalidAnswer, ModelAnswer
 from skills.llm.client import ModelClient, Prompt
 from skills.llm.coordinates import AnswerPoint
 from skills.llm.images import ModelImage
+from skills.roles.planner import PlannerAnswer, plan_request
 from skills.roles.prompts import sections, system_prompt
 
 MAX_HISTORY = 20
@@ -97,6 +98,21 @@ class ExecutorDecision(ModelAnswer):
             raise InvalidAnswer('"then" has a key that does not exist') from None
 
 
+class DecisionWithPlan(ExecutorDecision):
+    """The first decision of a task, with the task's plan."""
+
+    plan: PlannerAnswer | None = None
+
+    @field_validator("plan", mode="wrap")
+    @classmethod
+    def _usable_or_none(cls, plan: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """A bad plan does not spoil the action."""
+        try:
+            return validate(plan)
+        except ValidationError:
+            return None
+
+
 @dataclass(frozen=True)
 class ExecutorInput:
     """What the executor is told each turn, in the order of the prompt: what changes least comes first."""
@@ -105,6 +121,7 @@ class ExecutorInput:
     device: str
     variables: Sequence[str]
     task: str
+    wants_plan: bool
     checkpoints: Sequence[str]
     notes: Sequence[str]
     history: Sequence[str]
@@ -123,6 +140,7 @@ async def decide(
         ("Device", turn.device),
         ("Variables", "\n".join(turn.variables)),
         ("Task", turn.task),
+        ("Plan", plan_request() if turn.wants_plan else ""),
         ("Checkpoints", "\n".join(turn.checkpoints)),
         ("Your notes", "\n".join(turn.notes[-MAX_NOTES:])),
         ("Your actions so far", "\n".join([*(history or ["None."]), f"({turn.steps_left} actions left)"])),
@@ -131,4 +149,4 @@ async def decide(
         ("Screen", turn.screen),
     )
     prompt = Prompt("executor", system_prompt("executor", client.settings), text, image)
-    return await client.ask(prompt, ExecutorDecision, accept)
+    return await client.ask(prompt, DecisionWithPlan if turn.wants_plan else ExecutorDecision, accept)

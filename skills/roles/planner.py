@@ -6,7 +6,8 @@ from pydantic import Field, StringConstraints
 
 from skills.llm.answers import ModelAnswer
 from skills.llm.client import ModelClient, Prompt
-from skills.roles.prompts import sections, system_prompt
+from skills.llm.settings import ModelSettings
+from skills.roles.prompts import built_in_prompt, sections, system_prompt
 
 
 class PlannerAnswer(ModelAnswer):
@@ -16,6 +17,17 @@ class PlannerAnswer(ModelAnswer):
         Field(min_length=1, max_length=12)
     )
     question: bool = False
+
+
+def executor_may_plan(settings: ModelSettings) -> bool:
+    """Whether the plan can come with the executor's first answer: the planner has no model or prompt of its own."""
+    return settings.endpoint_for("planner") == settings.endpoint_for("executor") and "planner" not in settings.prompts
+
+
+def plan_request() -> str:
+    """The planner's instructions, as a part of the executor's first turn."""
+    guidance, answer = built_in_prompt("planner")
+    return f'{guidance}\n\nOn this turn only, add a "plan" to your answer, beside the action. It is: {answer}'
 
 
 async def plan_task(client: ModelClient, task: str, notes: str) -> PlannerAnswer:

@@ -11,7 +11,7 @@ _FORMAT = "## Answer\n"
 
 def system_prompt(role: str, settings: ModelSettings) -> str:
     """The role's system prompt. A user's prompt replaces its guidance, but never the answer format."""
-    guidance, _, answer = _page("roles", f"{role}.md").partition(_FORMAT)
+    guidance, answer = built_in_prompt(role)
     own = {str(name): prompt for name, prompt in settings.prompts.items()}
     parts = [own.get(role, guidance)]
     if role == "executor":
@@ -22,6 +22,12 @@ def system_prompt(role: str, settings: ModelSettings) -> str:
     if role == "executor":
         parts.append(_page("playbook", "actions.md"))
     return "\n\n".join(part.strip() for part in parts if part.strip())
+
+
+def built_in_prompt(name: str) -> tuple[str, str]:
+    """A built-in page's guidance, and its answer format."""
+    guidance, _, answer = _page("roles", f"{name}.md").partition(_FORMAT)
+    return guidance.strip(), answer.strip()
 
 
 def sections(*parts: tuple[str, str]) -> str:

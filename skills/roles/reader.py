@@ -1,11 +1,31 @@
 """The reading test: statements about a made-up screen, which the verifier's model must all get right."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from skills.llm.answers import ModelAnswer
 from skills.llm.client import ModelClient, Prompt
 from skills.llm.images import ModelImage
 from skills.roles.prompts import sections, system_prompt
+
+
+@dataclass(frozen=True)
+class ReadingTest:
+    """A made-up screen, and statements about it, each with whether it is true."""
+
+    screen: str | ModelImage
+    statements: Mapping[str, bool]
+
+    @property
+    def sections(self) -> list[tuple[str, str]]:
+        """What the model is shown, for a prompt."""
+        return [
+            ("Made-up screen", self.screen if isinstance(self.screen, str) else "(see the screenshot)"),
+            ("Statements", "\n".join(f"{number}. {text}" for number, text in enumerate(self.statements, 1))),
+        ]
+
+    def is_passed_by(self, true_statements: Collection[int]) -> bool:
+        return all((number in true_statements) == true for number, true in enumerate(self.statements.values(), 1))
 
 
 class ReaderAnswer(ModelAnswer):
@@ -14,13 +34,9 @@ class ReaderAnswer(ModelAnswer):
     true_statements: tuple[int, ...]
 
 
-async def ask_reader(client: ModelClient, statements: Sequence[str], screen: str | ModelImage) -> tuple[bool, ...]:
-    """Whether the model finds each statement true."""
-    text = sections(
-        ("Screen", screen if isinstance(screen, str) else "(see the screenshot)"),
-        ("Statements", "\n".join(f"{number}. {statement}" for number, statement in enumerate(statements, 1))),
-    )
-    image = None if isinstance(screen, str) else screen
-    prompt = Prompt("verifier", system_prompt("reader", client.settings), text, image, image is not None)
-    true = await client.ask(prompt, ReaderAnswer, lambda answer: answer.true_statements)
-    return tuple(number in true for number in range(1, len(statements) + 1))
+async def passes_reading_test(client: ModelClient, test: ReadingTest) -> bool:
+    """Give the test in a call of its own."""
+    image = None if isinstance(test.screen, str) else test.screen
+    system = system_prompt("reader", client.settings)
+    prompt = Prompt("verifier", system, sections(*test.sections), image, image is not None)
+    return await client.ask(prompt, ReaderAnswer, lambda answer: test.is_passed_by(answer.true_statements))

@@ -11,9 +11,14 @@ from skills.llm.answers import AnswerPart, ModelAnswer, is_blank
 from skills.llm.client import ModelClient, Prompt
 from skills.llm.coordinates import AnswerRegion
 from skills.llm.images import ModelImage
-from skills.roles.prompts import quote_for_prompt, sections, system_prompt
+from skills.roles.prompts import built_in_prompt, quote_for_prompt, sections, system_prompt
+from skills.roles.reader import ReadingTest
 
 T = TypeVar("T")
+_READING_TEST = (
+    'This has nothing to do with the claim. Add "true_statements": [...] to your answer, '
+    "with the number of every statement that is true of the made-up screen."
+)
 
 
 class Citation(AnswerPart):
@@ -42,12 +47,17 @@ class Unchanged(AnswerPart):
     screen: int | None = None
 
 
-class VerifierAnswer(ModelAnswer):
+class ControlAnswer(ModelAnswer):
     """The verifier's verdict and evidence."""
 
     reason: str = ""
     verdict: Literal["holds", "refuted", "unproven", "need_image", "need_address"]
     evidence: tuple[Citation, ...] = Field(default=(), max_length=60)
+
+
+class VerifierAnswer(ControlAnswer):
+    """A verdict, with what code needs to test it."""
+
     counterexample: str = Field(default="", max_length=200)
     screen: int | None = None
     region: AnswerRegion | None = None
@@ -58,6 +68,12 @@ class VerifierAnswer(ModelAnswer):
     @classmethod
     def _without_blank_parts(cls, conditions: Any) -> Any:
         return [_without_blanks(part) for part in conditions] if isinstance(conditions, list) else conditions
+
+
+class AnswerWithReading(VerifierAnswer):
+    """A verdict, and the answers to the reading test that came with its question."""
+
+    true_statements: tuple[int, ...] = ()
 
 
 def _without_blanks(part: Any) -> Any:
@@ -90,8 +106,26 @@ async def ask_verifier(
     screens: str,
     image: ModelImage | None,
     accept: Callable[[VerifierAnswer], T],
+    test: ReadingTest | None = None,
 ) -> T:
-    """Ask about one claim. A control is asked in just the same words as the question that it checks."""
-    text = sections(("The user's notes", notes), ("What was seen", screens), ("Claim", quote_for_prompt(claim)))
-    prompt = Prompt("verifier", system_prompt("verifier", client.settings), text, image, image is not None)
-    return await client.ask(prompt, VerifierAnswer, accept)
+    """Ask for a verdict on one claim, with its proof. With a reading `test`, the answer is an AnswerWithReading."""
+    _, proof = built_in_prompt("verifier_proof")
+    system = f"{system_prompt('verifier', client.settings)}\n\n{proof}"
+    text = _question(claim, notes, screens)
+    if test:
+        text += "\n\n" + sections(("Reading test", _READING_TEST), *test.sections)
+    prompt = Prompt("verifier", system, text, image, image is not None)
+    return await client.ask(prompt, AnswerWithReading if test else VerifierAnswer, accept)
+
+
+async def ask_control(
+    client: ModelClient, claim: str, notes: str, screens: str, image: ModelImage | None
+) -> ControlAnswer:
+    """Ask a control question. It has the words of the question that it checks, but asks for no proof."""
+    system = system_prompt("verifier", client.settings)
+    prompt = Prompt("verifier", system, _question(claim, notes, screens), image, image is not None)
+    return await client.ask(prompt, ControlAnswer, lambda answer: answer)
+
+
+def _question(claim: str, notes: str, screens: str) -> str:
+    return sections(("The user's notes", notes), ("What was seen", screens), ("Claim", quote_for_prompt(claim)))

@@ -21,6 +21,7 @@ SHOPPING = (
 )
 SECRETS = {"PASSWORD": PASSWORD}
 SAVE = 'activate "Save"; expect the page shows "Saved"'
+SAVED = 'the page shows "Saved"'
 DONE = {"action": "done", "success": True}
 
 
@@ -105,7 +106,25 @@ async def test_a_checkpoint_that_the_user_did_not_ask_for_is_not_judged(run_task
     assert_passed(result)
     assert [checkpoint.text for checkpoint in result.analysis.checkpoints] == ['the page shows "Saved"', SAVE]
     assert not any("Well done" in call.text for call in endpoint.calls)
-    assert len(endpoint.of("verifier")) == 5 and len(endpoint.calls) == 10
+    assert len(endpoint.of("verifier")) == 5
+
+
+async def test_the_plan_and_the_reading_test_take_no_call_of_their_own(run_task, model, editor):
+    endpoint = model(honest)
+    result = await run_task(endpoint, editor, SAVE, explained=False)
+    assert_passed(result)
+    assert [checkpoint.text for checkpoint in result.analysis.checkpoints] == ['the page shows "Saved"', SAVE]
+    assert {call.role for call in endpoint.calls} == {"executor", "verifier"}
+    for heading in ("Plan", "Reading test"):
+        assert sum(bool(call.section(heading)) for call in endpoint.calls) == 1
+
+
+@pytest.mark.parametrize("plan", [None, {"checkpoints": []}, "Save it"])
+async def test_a_first_turn_with_no_usable_plan_still_counts_and_the_planner_is_asked(run_task, model, editor, plan):
+    endpoint = model(executor(lambda call: tap("Save")(call) | {"plan": plan}, DONE))
+    result = await run_task(endpoint, editor, SAVE)
+    assert [(c.text, c.status) for c in result.analysis.checkpoints] == [(SAVED, "passed"), (SAVE, "passed")]
+    assert (len(endpoint.of("executor")), len(endpoint.of("planner"))) == (2, 1)
 
 
 async def test_a_check_that_the_executor_invented_cannot_fail_a_working_app(run_task, model, editor):
@@ -115,14 +134,16 @@ async def test_a_check_that_the_executor_invented_cannot_fail_a_working_app(run_
     assert [checkpoint.status for checkpoint in result.analysis.checkpoints] == ["passed", "unproven", "passed"]
 
 
-async def test_the_plan_comes_with_the_first_turn_and_the_last_checkpoint_with_the_task(run_task, model, editor):
+async def test_a_planners_own_model_works_beside_the_first_turn_and_a_checkpoint_beside_the_task(
+    run_task, model, editor
+):
     def meeting():
         barrier = threading.Barrier(2, timeout=60)
         return lambda call: (barrier.wait(), honest(call))[1]
 
     start, end = meeting(), meeting()
     behaviour = executor(start, DONE, planner=start, verifier=in_turn(end, end, honest))
-    assert_passed(await run_task(model(behaviour), editor, SAVE))
+    assert_passed(await run_task(model(behaviour), editor, SAVE, environ={"VLM_PLANNER_MODEL": "planner"}))
 
 
 async def test_an_unproven_checkpoint_gives_a_refuted_task_no_second_try(run_task, model, editor):
@@ -252,10 +273,10 @@ async def test_a_dead_endpoint_is_an_error_with_an_account(run_task, editor):
 
 async def test_the_users_notes_reach_planner_executor_and_verifier_each_on_its_own_model(run_task, model, editor):
     endpoint = model(honest)
-    environ = {"VLM_VERIFIER_MODEL": "judge"}
+    environ = {"VLM_PLANNER_MODEL": "planner", "VLM_VERIFIER_MODEL": "judge"}
     assert_passed(await run_task(endpoint, editor, SAVE, environ=environ, context="Mind the draft."))
     told = {(call.role, call.body["model"]) for call in endpoint.calls if "Mind the draft." in call.text}
-    assert told == {("planner", "scripted"), ("executor", "scripted"), ("verifier", "judge")}
+    assert told == {("planner", "planner"), ("executor", "scripted"), ("verifier", "judge")}
 
 
 async def test_the_script_leaves_out_wrong_turns_and_actions_with_no_effect(agent_on, model, memory_host):

@@ -147,4 +147,14 @@ def in_turn(*answers):
 
 
 def by_role(otherwise, **roles):
-    return lambda call: roles.get(call.role, otherwise)(call)
+    """The planner's and the reader's behaviours also answer their parts of another role's call."""
+
+    def behaviour(call):
+        answer = roles.get(call.role, otherwise)(call)
+        if isinstance(answer, dict) and call.section("Plan") and "planner" in roles:
+            return answer | {"plan": roles["planner"](call)}
+        if isinstance(answer, dict) and call.section("Reading test") and "reader" in roles:
+            return answer | {"true_statements": roles["reader"](call)["true_statements"]}
+        return answer
+
+    return behaviour

@@ -11,7 +11,7 @@ In review it asks one question, unless the task expects something. It plans what
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PIL import ImageChops
 
@@ -46,7 +46,11 @@ def lines_of(text, screen=1):
 
 def screens_of(call):
     parts = re.split(r"^### Screen .*$", call.section("What was seen"), flags=re.M)[1:]
-    return [lines_of(part, number) for number, part in enumerate(parts, 1)]
+    screens = []
+    for number, part in enumerate(parts, 1):
+        kept = [replace(line, screen=number) for line in screens[-1]] if "\n(every line of the previous" in part else []
+        screens.append(list({line.number: line for line in (*kept, *lines_of(part, number))}.values()))
+    return screens
 
 
 def claim_of(call):
@@ -68,6 +72,11 @@ def is_reading_question(call):
 
 
 def honest(call):
+    """Also answers what comes with the role's own question: the plan, or the reading test."""
+    if call.section("Plan"):
+        return _decide(call) | {"plan": _plan(call)}
+    if call.section("Reading test"):
+        return _verify(call) | _read(call)
     return {
         "planner": _plan,
         "reviewer": _review,
@@ -143,7 +152,7 @@ def _read(call):
                 return False
             width, height = call.image.size
             return call.image.getpixel(((column + 0.5) * width / 3, (row + 0.5) * height / 3))[0] > 128
-        return (re.search('".*"', statement)[0] in call.section("Screen")) != ("does not" in statement)
+        return (re.search('".*"', statement)[0] in call.section("Made-up screen")) != ("does not" in statement)
 
     return {"true_statements": [number for number, text in enumerate(statements_of(call), 1) if is_true(text)]}
 

@@ -12,13 +12,14 @@ _STATES = ("visible", "visible", "absent", "checked")
 def saying(verdict, call, line=None):
     """With every field that code could ask for. `verdict` may be a function, which is then asked for each statement."""
     draw = verdict if callable(verdict) else lambda: verdict
+    reading = {"true_statements": [number for number, _ in enumerate(statements_of(call), 1) if draw() == "holds"]}
     if call.role == "reader":
-        return {"true_statements": [number for number, _ in enumerate(statements_of(call), 1) if draw() == "holds"]}
+        return reading
     if call.role == "restater":
         return weakening(call)
     verdict = draw()
     line = line or next(iter(screens_of(call)[-1]), None)
-    answer = {"verdict": verdict, "reason": "Trust me.", "counterexample": "Oops"}
+    answer = {"verdict": verdict, "reason": "Trust me.", "counterexample": "Oops"} | reading
     if call.image:
         return answer | {"region": [0, 0, *call.image.size]}
     return answer | {"evidence": [line.cite("Something else")] if line else []}
