@@ -9,7 +9,7 @@ from agent_pod.agent.restating.finding import UNRELATED, Finding, differs, shown
 from agent_pod.agent.restating.guard import Fact, spell
 from agent_pod.agent.restating.lines import Line, ScreenLines
 from agent_pod.agent.restating.values import value_of
-from agent_pod.agent.restating.words import TextKey, has_currency, has_run, numbers_of, shape_of, text_key
+from agent_pod.agent.restating.words import TextKey, has_currency, has_run, is_amount, numbers_of, shape_of, text_key
 from agent_pod.context.action_effects import is_list_row
 from agent_pod.steps.predicates import RECYCLES_ROWS, has_state, in_state, names
 from formats.text import affirms, contains_words
@@ -48,13 +48,13 @@ class FactReader:
         fact = self._fact
         if not self._key or (fact.place and not self._headings):
             return None
-        if self._says(vocabulary.PRICE_WORDS) and not has_currency(text_key(spell(fact.value))):
+        if self._says(vocabulary.PRICE_WORDS) and not has_currency(text_key(spell(fact.value or fact.text))):
             return None
         if fact.state == "absent":
             return self._absence()
         if fact.state != "visible":
             return self._state()
-        return (self._with_value() if fact.value else self._presence()) or self._missing()
+        return (self._with_value() if fact.value else self._presence()) or self._garbled() or self._missing()
 
     def _says(self, words: Collection[str]) -> bool:
         return not self._fact.links.isdisjoint(words)
@@ -87,6 +87,8 @@ class FactReader:
         if self._quoted and self._says(vocabulary.SAYING_VERBS | vocabulary.MESSAGE_NOUNS):
             saying = [line for line in lines.all if affirms(line.text, self._text) and not self._is_in_doubt(line)]
             return shown(self._fitting(saying), self._text)
+        if is_amount(self._key) and not self._quoted:
+            return self._amount()
         if isinstance(self._key[0], Decimal) and len(self._key) > 1:
             return self._count(self._key, self._text)
         if self._says(vocabulary.LIST_VERBS | vocabulary.LIST_NOUNS) or "results" in text_key(spell(self._fact.place)):
@@ -105,7 +107,34 @@ class FactReader:
             return shown([line for line in found if not line.element.clickable])
         # A bare word, as in "the total is shown", may be a label with nothing beside it.
         is_name = self._text[0].isupper() and self._fact.of_screen
-        return self._listed() if is_name or self._fact.place else None
+        if is_name or self._fact.place:
+            return self._listed()
+        is_name = self._text[0].isupper() and self._names_one_item()
+        return shown([line for line in self._items() if lines.has_number_beside(line)]) if is_name else None
+
+    def _amount(self) -> Finding | None:
+        """An amount with no subject. It is "the price" only if it is the screen's one amount, and follows a heading."""
+        amounts = self._fitting([line for line in self._lines.all if has_currency(line.key) and not line.is_toast])
+        if not self._says(vocabulary.PRICE_WORDS):
+            return shown([line for line in amounts if line.key == self._key])
+        priced = [element for element in self._lines.screen.elements if has_currency(text_key(element.text))]
+        if len(amounts) != 1 or len(priced) != 1 or not self._lines.follows_heading(amounts[0]):
+            return None
+        [amount] = amounts
+        if amount.key == self._key:
+            return shown(amounts)
+        return differs(amount) if shape_of(amount.key) == shape_of(self._key) and self._is_all_there() else None
+
+    def _garbled(self) -> Finding | None:
+        """A refutation, if the screen has the text or the value only in a garbled form."""
+        value = spell(self._fact.value)
+        texts = [text for element in self._lines.screen.elements for text in names(element)]
+        # A value in words may ask for just that: "Café is shown without its accent".
+        words = value if value and not numbers_of(text_key(value)) else self._text
+        line = self._lines.garbling(words)
+        if not line or line.text == self._text or any(contains_words(text, words) for text in texts):
+            return None
+        return differs(line) if self._is_all_there() else None
 
     def _is_in_doubt(self, line: Line) -> bool:
         return len(_DOUBT.findall(line.text)) > len(_DOUBT.findall(self._text))
@@ -218,11 +247,16 @@ class FactReader:
             return Finding(False, found=f'"{self._text}" is not on the screen')
         return None
 
+    def _is_all_there(self) -> bool:
+        """Whether the screen can be read in full, with what is off its edges."""
+        screen = self._lines.screen
+        goes_on = any(e.hint == RECYCLES_ROWS or (e.scrollable and not screen.page) for e in screen.elements)
+        return not (screen.unreadable or goes_on)
+
     def _is_nowhere(self, words: str) -> bool:
         """Whether the app's own words are nowhere on a screen that can be read in full."""
         screen = self._lines.screen
-        goes_on = any(e.hint == RECYCLES_ROWS or (e.scrollable and not screen.page) for e in screen.elements)
-        if not self._is_apps_word or screen.unreadable or goes_on:
+        if not (self._is_apps_word and self._is_all_there()):
             return False
         if self._lines.may_say(self._key) or ((self._is_about_a_list() or not self._quoted) and self._lines.has_pages):
             return False

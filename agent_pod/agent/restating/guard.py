@@ -7,7 +7,7 @@ negation or state. So a model can neither drop a word nor part a value from its 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import product
+from itertools import pairwise, product
 
 from agent_pod.agent.restating import words as vocabulary
 from agent_pod.agent.restating.captions import is_caption, names_another_thing
@@ -184,6 +184,8 @@ def _fragment_facts(clause: Phrase, states: Collection[CheckState], beside: Fact
         return _is_bare(beside) or (beside.state != "visible" and not fact.value)
 
     shared = frozenset() if clause[0].plain in vocabulary.VERBS and stands_alone else beside.links
+    if any(word.plain in vocabulary.PRICE_WORDS for word in clause):
+        shared -= vocabulary.ROLES.keys()  # In "the $5 price and the Add button", the price is no button.
     return [
         replace(fact, links=fact.links | shared)
         for fact in _arrangements(clause, beside)
@@ -226,7 +228,7 @@ def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> 
         return None  # The clause is about something that is in it, or belongs to it.
     if any(names_another_thing(word, clause, used) for word in left):
         return None
-    if not _may_be_place(parts["place"], clause):
+    if not _may_be_place(parts["place"], parts["text"], clause):
         return None
     after = {name: next((w.plain for w in clause if p and w.start >= p[-1].end), "") for name, p in parts.items()}
     on_page = after["place"] in vocabulary.SCREEN_NOUNS or bool(beside and beside.on_page)
@@ -239,9 +241,9 @@ def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> 
     return Fact(**parts, state=state, links=links, next_word=after["text"], on_page=on_page, of_screen=of_screen)
 
 
-def _may_be_place(place: Phrase, clause: Phrase) -> bool:
+def _may_be_place(place: Phrase, text: Phrase, clause: Phrase) -> bool:
     """Whether the clause puts something there: "in the basket", "the basket lists". Not so "the order is Shipped"."""
-    if not place or place[0] not in clause:
+    if not place or place[0] not in clause or _qualifies(place, text, clause):
         return True
     before = [word.plain for word in clause if word.end <= place[0].start and word.plain not in vocabulary.ARTICLES]
     after = [word.plain for word in clause if word.start >= place[-1].end]
@@ -249,6 +251,15 @@ def _may_be_place(place: Phrase, clause: Phrase) -> bool:
         return before[-1] in ("in", "on", "among", "for")
     verb = next((word for word in after if word in vocabulary.VERBS), "")
     return verb not in vocabulary.BEING_VERBS or after[0] in vocabulary.SCREEN_NOUNS
+
+
+def _qualifies(place: Phrase, text: Phrase, clause: Phrase) -> bool:
+    """Whether a noun says where its neighbour belongs: "the basket total", "the book Emma", "the Taxi expense"."""
+    if len(place) > 1 or not place[0].written.islower() or place[0].quoted or text[0] not in clause:
+        return False
+    neighbours = set(pairwise(word for word in clause if word.plain != "'s"))
+    is_name = text[0].quoted or text[0].written[0].isupper()
+    return (place[0], text[0]) in neighbours or (is_name and (text[-1], place[0]) in neighbours)
 
 
 def _claimed_state(clause: Phrase, links: Sequence[Word], usual: CheckState) -> CheckState | None:

@@ -1,11 +1,13 @@
 """A screen as lines of text, each with the lines that belong with it."""
 
+import html
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from agent_pod.agent.restating.words import NEGATIONS, TextKey, text_key
+from agent_pod.agent.restating.words import NEGATIONS, TextKey, numbers_of, text_key
 from agent_pod.steps.predicates import TOAST_LABEL, card_of, same_row
 from agent_pod.steps.sections import is_emphasised, landmark_around, section_of
 from protocol.screen import Element, Screen
@@ -68,6 +70,14 @@ class ScreenLines:
         card = card_of(line.element, self.screen.elements)
         return [other for other in self.all if other.element.index in card]
 
+    def has_number_beside(self, line: Line) -> bool:
+        """Whether its row has a number. Then it is data, or a label that has its value."""
+        return any(numbers_of(other.key) for other in self.row_of(line))
+
+    def follows_heading(self, line: Line) -> bool:
+        position = self.all.index(line)
+        return position > 0 and self.is_heading(self.all[position - 1].element)
+
     def heads_column(self, key: TextKey, cell: Line) -> bool:
         """Whether a line above the cell, and in its column, says this."""
         below = cell.element.bounds
@@ -76,12 +86,15 @@ class ScreenLines:
 
     def headings(self, key: TextKey) -> list[Line]:
         """The headings that end in these words, as "Your shopping basket" does in "basket"."""
-        endings = {key, (*key[:-1], f"{key[-1]}s")} if key else set()  # "The book list" is headed "Books".
+        # "The book list" may be headed "Books", and "the order history" "Orders".
+        stems = {key, key[:-1] if key[-1:] == ("history",) else key} - {()}
+        endings = {key, *((*stem[:-1], f"{stem[-1]}s") for stem in stems)} - {()}
         return [
             line
             for line in self.all
-            if self.is_heading(line.element) and line.key[-len(key) :] in endings
-            if len(line.key) <= len(key) + 1 and NEGATIONS.isdisjoint(line.key[: -len(key)])
+            for ending in endings
+            if self.is_heading(line.element) and line.key[-len(ending) :] == ending
+            if len(line.key) <= len(ending) + 1 and NEGATIONS.isdisjoint(line.key[: -len(ending)])
         ]
 
     def is_heading(self, element: Element) -> bool:
@@ -163,6 +176,13 @@ class ScreenLines:
         stems = (text_key(_ELLIPSIS.sub("", line.text)) for line in self.all if _ELLIPSIS.search(line.text))
         is_cut = any(stem and _joined(key).startswith(_joined(stem)) for stem in stems)
         return is_cut or any(set(key) - {"and", "&"} <= set(line.key) for line in self.all)
+
+    def garbling(self, text: str) -> Line | None:
+        """A line that is this text, but escaped twice, in the wrong encoding, or without its accents."""
+        mojibake = text.encode().decode("cp1252", "replace")
+        unaccented = "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
+        garbled = {mojibake, unaccented, html.escape(text), html.escape(text, quote=False)} - {text}
+        return next((line for line in self.all if line.text in garbled), None)
 
     def is_furniture(self, line: Line) -> bool:
         """Whether it is a label, a column's heading or part of a menu, which is there whatever the app's data is."""

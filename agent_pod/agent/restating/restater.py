@@ -8,6 +8,7 @@ from agent_pod.agent.judge import Judgement
 from agent_pod.agent.restating.facts import EarlierScreens, FactReader
 from agent_pod.agent.restating.finding import Finding
 from agent_pod.agent.restating.guard import Fact, Restatement, faithful_restatements, phrases_of, spell
+from agent_pod.agent.restating.idioms import without_idioms
 from agent_pod.agent.restating.lines import ScreenLines
 from agent_pod.agent.restating.words import text_key
 from agent_pod.agent.verifier_input import EvidenceScreen
@@ -23,6 +24,7 @@ from skills.roles.restater import restate
 
 async def restate_claim(client: ModelClient, claim: str) -> list[Restatement]:
     """The faithful readings of what the model makes of the claim. There may be none."""
+    claim = without_idioms(claim)
     if not (phrases := phrases_of(claim)):
         return []
     try:

@@ -138,5 +138,10 @@ def has_currency(key: TextKey) -> bool:
     return any(isinstance(part, str) and unicodedata.category(part[0]) == "Sc" for part in key)
 
 
+def is_amount(key: TextKey) -> bool:
+    """Whether it is a number with a currency sign, and nothing else."""
+    return len(key) == 2 and has_currency(key) and bool(numbers_of(key))
+
+
 def has_run(key: TextKey, run: TextKey) -> bool:
     return any(key[start : start + len(run)] == run for start in range(len(key)))

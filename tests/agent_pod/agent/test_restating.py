@@ -6,6 +6,7 @@ from typing import get_args
 import pytest
 
 from agent_pod.agent.restating.guard import faithful_restatements
+from agent_pod.agent.restating.idioms import without_idioms
 from agent_pod.agent.restating.restater import decide_restated
 from agent_pod.agent.verifier_input import EvidenceScreen
 from agent_pod.steps.predicates import evaluate
@@ -42,7 +43,8 @@ def hidden(text):
 def judgements(claim, screen):
     """Under each restatement that any model could have accepted, by itself."""
     checks = [RestatedCheck(text=claim, value="", place="", state=state) for state in get_args(CheckState)]
-    return [decide_restated([each], EvidenceScreen(screen), [EARLIER]) for each in faithful_restatements(claim, checks)]
+    restatements = faithful_restatements(without_idioms(claim), checks)
+    return [decide_restated([each], EvidenceScreen(screen), [EARLIER]) for each in restatements]
 
 
 def verdicts(claim, *rows, **more):
@@ -84,6 +86,19 @@ def verdicts(claim, *rows, **more):
         ("7 is shown next to Emma", [("Emma", "7"), ("Odes", "7")], [("Emma", "3"), ("Odes", "7")]),
         ('"Sent" is shown with no "failed" anywhere', ["Sent"], ["Sent", "Upload failed"]),
         ('A message says "was saved"', ["Your draft was saved at noon"], ["Draft"]),
+        ('After sorting, the page still reports "2 rows"', ["2 rows by year"], ["8 rows by year"]),
+        ("Lunch shows up, and Train has been removed from the list", [("Lunch", "$5")], [("Lunch", "$5"), "Train"]),
+        ("The Lunch expense stays listed after the restart", ["Expenses", "Lunch"], ["Expenses", "Train"]),
+        ("The basket's total comes to $5", ["Basket", "Total: $5"], ["Basket", "Total: $6"]),
+        ('The order history shows "Hat"', [heading("Your orders"), "Hat"], [heading("Your orders"), "Mug"]),
+        ("A row for Emma is shown, with a copy count of 7", [HEADER, ("Emma", "7")], [HEADER, ("Emma", "3")]),
+        ("Emma is listed, and its row shows 7", [("Emma", "7")], [("Emma", "3"), ("Odes", "7")]),
+        ('"Sent" can be seen, with no mention of "failed"', ["Sent"], ["Sent", "Upload failed"]),
+        ("A summary of 3 expenses totalling $9 is visible", ["3 expenses, $9.00"], ["3 expenses, $8.00"]),
+        ("The price is $24", [heading("Hat"), "$24.00"], [heading("Hat"), "$42.00"]),
+        ("Café is listed at $4.60", [("Café", "$4.60")], [("Cafe", "$4.60")]),
+        ("The author is Brontë", [("Author", "Brontë")], [("Author", "BrontÃ«")]),
+        ("Tom & Jerry is listed", ["Tom & Jerry"], ["Tom &amp; Jerry"]),
     ],
 )
 def test_a_literal_claim_is_decided_by_code_and_recorded(claim, working, broken):
@@ -151,6 +166,23 @@ def test_a_literal_claim_is_decided_by_code_and_recorded(claim, working, broken)
         ("The error message is shown", ["Message"]),
         ("Lunch is listed with an error", ["Lunch"]),
         ('"Lunch" is listed with an error', ["Lunch"]),
+        ("Lunch is listed after Train", ["Lunch", "Train"]),
+        ("After the header, Lunch is listed", ["Lunch", heading("Header")]),
+        ("The total is $5 after shipping", ["Total: $5", "Total with shipping: $9"]),
+        ("The page says Train has been removed", ["Lunch"]),
+        ('The page says "Lunch shows up"', ["Lunch appears"]),
+        ("The Lunch receipt is listed", ["Expenses", "Lunch"]),
+        ("The basket total is $5", ["Wishlist", "Total: $5"]),
+        ("The order history shows Lunch", [heading("Order"), "Lunch"]),
+        ("Total is displayed", ["Basket", "Total"]),
+        ("Total is displayed", [("Total", "NaN")]),
+        ("Avatar is visible", [("Avatar", button("Change"))]),
+        ("The price is $24", [heading("Hat"), ("Shipping", "$24.00")]),
+        ("The price is $24", [heading("Hat"), "$24.00", "Now $19.00"]),
+        ("$24 is shown", ["-$24.00"]),
+        ("Lunch is listed at $5", ["Lunch", "Train", "$5"]),
+        ("Lunch is listed, and its row shows 7", ["Lunch", ("Train", "7")]),
+        ("Lunch and Train are listed, and 7 is shown next to it", ["Lunch", ("Books", "7"), "Train"]),
     ],
 )
 def test_no_restatement_is_weaker_than_its_claim(claim, broken):
@@ -179,6 +211,14 @@ def test_no_restatement_is_weaker_than_its_claim(claim, broken):
         ("The basket does not list the blue mug", [heading("Basket"), heading("You may also like"), "Blue mug"]),
         ("Lunch is enabled", [switch("Lunch", True) | {"enabled": False}]),
         ("The quantity is 2", ["Quantity: 1", "Quantity: 2"]),
+        ("Cafe is listed", ["Café"]),
+        ("Café is listed", ["Cafe", {"text": "Café", "sight": "offscreen"}]),
+        ("Café is shown without its accent", ["Cafe"]),
+        ('"Café" is shown as "Cafe"', ["Cafe"]),
+        ('"Cafe" is shown for "Café"', ["Cafe"]),
+        ("Café is not listed", ["Cafe"]),
+        ("The price is $24", [heading("Hat"), "$19.00", {"text": "$24.00", "sight": "offscreen"}]),
+        ("Train has been removed from the basket", [heading("Products"), "Train"]),
     ],
 )
 def test_no_restatement_blames_a_working_app(claim, working):

@@ -5,6 +5,7 @@ from typing import get_args
 import pytest
 
 from agent_pod.agent.restating.guard import faithful_restatements
+from agent_pod.agent.restating.idioms import without_idioms
 from agent_pod.agent.restating.restater import decide_restated
 from agent_pod.agent.verifier_input import EvidenceScreen
 from formats.screen_text import element_line
@@ -104,7 +105,7 @@ async def read(browser_host, site, html):
 
 def verdict(claim, screen, earlier):
     checks = [RestatedCheck(text=claim, value="", place="", state=state) for state in get_args(CheckState)]
-    judgement = decide_restated(faithful_restatements(claim, checks), EvidenceScreen(screen), [earlier])
+    judgement = decide_restated(faithful_restatements(without_idioms(claim), checks), EvidenceScreen(screen), [earlier])
     return judgement and judgement.verdict
 
 

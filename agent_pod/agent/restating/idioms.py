@@ -1,0 +1,71 @@
+"""Rewrites common ways to word an English claim in the few words that the guard knows."""
+
+import re
+
+from formats.phrases import QUOTED
+
+_QUOTE = "\ue000"  # Stands for a quoted text while the claim is rewritten. No rule drops or reorders one.
+_NAME = rf"(?:{_QUOTE}|(?!The |An? )[A-Z][\w'’-]*(?: (?:& )?[\w'’-]+){{0,2}}?)"
+_VALUE = rf"(?:{_QUOTE}|\W?\d[\d.,]*)"
+_START = r"(?:^|[,;] | and | but | while )"
+_END = r"(?=[.,;]|$| and | but | while )"
+_SHOWN = r"(?:shown|displayed|visible)"
+_ACTING = r"(?:restarting|relaunching|reopening|reloading|refreshing|sorting|searching|saving|submitting|deleting)"
+_ACTION = r"(?:the|a) (?:app |page )?(?:restart|relaunch|reload|refresh|sort|search|deletion|edit)"
+
+_IDIOMS = tuple(
+    (re.compile(pattern), plain)
+    for pattern, plain in (
+        # The steps before the claim did this, and no screen shows it.
+        (rf"^After (?:{_ACTING}[^,{_QUOTE}]*|{_ACTION}), ", ""),
+        (rf",? after (?:{_ACTING}(?: the (?:app|page))?|{_ACTION}){_END}", ""),
+        # Being there.
+        (r"\b(?:shows up|turns up)\b", "appears"),
+        (r"\b(?:can be (?:seen|read)|is readable|is legible)\b", "is visible"),
+        (r"^(?:You|The user) can see\b", "The page shows"),
+        (r"\bstays\b", "remains"),
+        (r"\b(is|are)( still| now| both)* in (?=the |your )", r"\1 listed in "),
+        (r"\bis one of the results\b", "is among the results"),
+        (r"^The search (?:finds|returns)\b", "The results include"),
+        (r"\b(?:comes to|updates to|has (?:updated|changed) to)(?= \W?\d)", "is"),
+        (r"\b(page|screen|app|message) (still |now )?(?:reports|confirms)\b", r"\1 \2says"),
+        (rf"\b(page|screen) (still |now )?contains(?= {_QUOTE})", r"\1 \2says"),
+        # Being gone.
+        (rf"({_START}(?:[Tt]he )?{_NAME}) has (?:disappeared|been removed)\b", r"\1 is gone"),
+        (rf"\bis gone from the (?:list|table|results){_END}", "is gone"),
+        (r"\bis not among them\b", "is not listed"),
+        (rf",? (?:with|and there is) no mention of(?: the word)?(?= {_QUOTE})", ", and nothing says"),
+        (rf",? without the word(?= {_QUOTE})", ", and nothing says"),
+        # Words that only say what a name is.
+        (rf"\b(?:[Aa]n?|[Tt]he) (?:product|item|entry) (?:named |called )?(?=[A-Z{_QUOTE}])", ""),
+        (rf"\b(summary|confirmation|error) line(?= {_QUOTE})", r"\1"),
+        (r"\b(?:[Aa]|[Tt]he) summary of (?=\d)", ""),
+        (rf"\b(includes?|lists|contains) the (?:title|name)(?= {_QUOTE})", r"\1"),
+        (rf"^(?:An?|The) (?:row|entry) for ({_NAME}) (?:is {_SHOWN}|appears)\b", r"\1 is listed"),
+        (rf"({_QUOTE}) (?:notice|confirmation)\b", r"\1 message"),
+        (r" setting(?= (?:is|remains)(?: still| now)? (?:on|off|(?:un)?(?:checked|ticked))\b)", ""),
+        # Pages.
+        (rf"\b(page|screen) (?:titled|headed) ({_QUOTE})", r"\2 \1"),
+        (rf"^The user (?:is|lands|arrives) on (the {_QUOTE} (?:page|screen)){_END}", r"\1 is shown"),
+        (rf"\b(listed|appears|shown) under(?= {_QUOTE})", r"\1 in"),
+        # A value beside its subject.
+        (r"(?<=\w) totall?ing(?= \W\d)", " with"),
+        (rf"\b(?:along|together) with(?= {_VALUE})", "with"),
+        (rf"\bwith ({_VALUE}) (?:{_SHOWN} )?(?:beside|next to) it\b", r"with \1"),
+        (rf",? and (?:its row shows ({_VALUE})|({_VALUE}) is {_SHOWN} (?:beside|next to) it){_END}", r" with \1\2"),
+        (r"\bwith an? (\w+[^\Waeiou])y count of (\d+)", r"with \2 \1ies"),
+        (r"\bwith an? (\w+) count of (\d+)", r"with \2 \1s"),
+        (rf",? with ({_VALUE}) {_SHOWN} (beside|next to)\b", r", and \1 is shown \2"),
+    )
+)
+
+
+def without_idioms(claim: str) -> str:
+    """The claim in plainer words that ask for the same. Its quoted texts stay as they are."""
+    if _QUOTE in claim:
+        return claim
+    quotes = (found[0] for found in QUOTED.finditer(claim))
+    text = QUOTED.sub(_QUOTE, claim)
+    for pattern, plain in _IDIOMS:
+        text = pattern.sub(plain, text)
+    return re.sub(_QUOTE, lambda _: next(quotes), text)
