@@ -10,6 +10,8 @@ _VALUE = rf"(?:{_QUOTE}|\W?\d[\d.,]*)"
 _START = r"(?:^|[,;] | and | but | while )"
 _END = r"(?=[.,;]|$| and | but | while )"
 _SHOWN = r"(?:shown|displayed|visible)"
+_SWITCHED = r"(?:(?:turned |switched )?(?:on|off)|(?:un)?(?:checked|ticked))"
+_ITEM = r"(?:[Aa]n?|[Tt]he) (?:product|item|entry)(?: named| called)?"
 _ACTING = r"(?:restarting|relaunching|reopening|reloading|refreshing|sorting|searching|saving|submitting|deleting)"
 _ACTION = r"(?:the|a) (?:app |page )?(?:restart|relaunch|reload|refresh|sort|search|deletion|edit)"
 
@@ -28,25 +30,31 @@ _IDIOMS = tuple(
         (r"\bis one of the results\b", "is among the results"),
         (r"^The search (?:finds|returns)\b", "The results include"),
         (r"\b(?:comes to|updates to|has (?:updated|changed) to)(?= \W?\d)", "is"),
-        (r"\b(page|screen|app|message) (still |now )?(?:reports|confirms)\b", r"\1 \2says"),
+        (r"\b(page|screen|app|message) (still |now )?(?:reports|confirms|indicates|mentions)\b", r"\1 \2says"),
         (rf"\b(page|screen) (still |now )?contains(?= {_QUOTE})", r"\1 \2says"),
         # Being gone.
-        (rf"({_START}(?:[Tt]he )?{_NAME}) has (?:disappeared|been removed)\b", r"\1 is gone"),
+        (rf"(?<=\w) any ?more{_END}", ""),
+        (rf"({_START}(?:[Tt]he )?{_NAME}) has (?:disappeared|gone|been removed)\b", r"\1 is gone"),
         (rf"\bis gone from the (?:list|table|results){_END}", "is gone"),
-        (r"\bis not among them\b", "is not listed"),
+        (rf"\bis not (?:among them|in the (?:list|table|results)){_END}", "is not listed"),
+        (rf"\b(anywhere|nowhere) (?:on it|to be seen|to be found){_END}", r"\1"),
+        (rf"\band never (?:mentions|says|shows)(?: the word)?(?= {_QUOTE})", "and nothing says"),
         (rf",? (?:with|and there is) no mention of(?: the word)?(?= {_QUOTE})", ", and nothing says"),
         (rf",? without the word(?= {_QUOTE})", ", and nothing says"),
         # Words that only say what a name is.
-        (rf"\b(?:[Aa]n?|[Tt]he) (?:product|item|entry) (?:named |called )?(?=[A-Z{_QUOTE}])", ""),
+        (rf"\b{_ITEM} (?={_NAME} (?:is (?:still |now )?listed|appears in)\b)", ""),
+        (rf"\b(includes?|lists|contains?) (?:{_ITEM}|the title|the name)(?= [A-Z{_QUOTE}])", r"\1"),
         (rf"\b(summary|confirmation|error) line(?= {_QUOTE})", r"\1"),
         (r"\b(?:[Aa]|[Tt]he) summary of (?=\d)", ""),
-        (rf"\b(includes?|lists|contains) the (?:title|name)(?= {_QUOTE})", r"\1"),
+        (rf"^There is an? (?:row|entry) for ({_NAME}) (?:showing|with)(?= {_VALUE})", r"\1 is listed with"),
         (rf"^(?:An?|The) (?:row|entry) for ({_NAME}) (?:is {_SHOWN}|appears)\b", r"\1 is listed"),
-        (rf"({_QUOTE}) (?:notice|confirmation)\b", r"\1 message"),
-        (r" setting(?= (?:is|remains)(?: still| now)? (?:on|off|(?:un)?(?:checked|ticked))\b)", ""),
+        (rf"\b([Aa]n? \w+) (?:named|called)(?= [A-Z{_QUOTE}])", r"\1"),
+        (rf"\b(switch|toggle|checkbox) for ({_NAME})(?= is )", r"\2 \1"),
+        (rf" (?:setting|option)(?= (?:is|remains)(?: still| now)? {_SWITCHED}{_END})", ""),
         # Pages.
         (rf"\b(page|screen) (?:titled|headed) ({_QUOTE})", r"\2 \1"),
-        (rf"^The user (?:is|lands|arrives) on (the {_QUOTE} (?:page|screen)){_END}", r"\1 is shown"),
+        (rf"({_QUOTE} (?:page|screen)) (?:opens|loads){_END}", r"\1 is shown"),
+        (rf"^(?:The user is|The user lands|We are|I am) on (the {_QUOTE} (?:page|screen)){_END}", r"\1 is shown"),
         (rf"\b(listed|appears|shown) under(?= {_QUOTE})", r"\1 in"),
         # A value beside its subject.
         (r"(?<=\w) totall?ing(?= \W\d)", " with"),
