@@ -20,6 +20,7 @@ from protocol.screen import Element, Role
 _KIND_OF_MESSAGE = re.compile(r"error|warning|fail|problem|alert|notice|notification", re.IGNORECASE)
 # With one of these elsewhere in a sentence, its words need not mean what they say: "Unable to confirm it was sent".
 _DOUBT = re.compile(r"\b(not|no|never|cannot|unable|fail\w*|unsuccessful|will|if|once|until)\b|n['’]t\b", re.IGNORECASE)
+_ANOTHER_PRICE = re.compile(r"\d[.,]\d\d\b|% off\b|\bprice\b", re.IGNORECASE)
 _AFTER_A_COUNT = ("found", "of", "where", "sorted", "match", "matching", "total")
 
 EarlierScreens = Sequence[Collection[TextKey]]
@@ -48,7 +49,9 @@ class FactReader:
         fact = self._fact
         if not self._key or (fact.place and not self._headings):
             return None
-        if self._says(vocabulary.PRICE_WORDS) and not has_currency(text_key(spell(fact.value or fact.text))):
+        if self._says(vocabulary.PRICE_WORDS) and not fact.value:
+            return self._price()
+        if self._says(vocabulary.PRICE_WORDS) and not has_currency(text_key(spell(fact.value))):
             return None
         if fact.state == "absent":
             return self._absence()
@@ -71,6 +74,7 @@ class FactReader:
             line
             for line in lines
             if not self._roles or line.element.role in self._roles
+            if self._roles or not (self._fact.is_message and line.is_control)
             if self._is_in_place(line)
             if not in_list or is_list_row(line.element, self._lines.screen)
         ]
@@ -85,8 +89,7 @@ class FactReader:
         lines = self._lines
         is_statement = any(word.plain in vocabulary.COPULAS for word in self._fact.text)
         if self._quoted and self._says(vocabulary.SAYING_VERBS | vocabulary.MESSAGE_NOUNS):
-            saying = [line for line in lines.all if affirms(line.text, self._text) and not self._is_in_doubt(line)]
-            return shown(self._fitting(saying), self._text)
+            return shown(self._fitting([line for line in lines.all if self._says_it(line)]), self._text)
         if is_amount(self._key) and not self._quoted:
             return self._amount()
         if isinstance(self._key[0], Decimal) and len(self._key) > 1:
@@ -112,26 +115,59 @@ class FactReader:
         is_name = self._text[0].isupper() and self._names_one_item()
         return shown([line for line in self._items() if lines.has_number_beside(line)]) if is_name else None
 
+    def _says_it(self, line: Line) -> bool:
+        """Whether the line says the quoted text. "Mark as paid" on a button does not say "paid"."""
+        is_label = line.is_control
+        if self._fact.is_message:
+            is_label = is_label or line.element.role == "heading" or self._lines.is_furniture(line)
+        if is_label and not self._roles and line.key != self._key:
+            return False
+        return affirms(line.text, self._text) and not self._is_in_doubt(line)
+
+    def _amounts(self) -> list[Line]:
+        return self._fitting([line for line in self._lines.all if has_currency(line.key) and not line.is_toast])
+
     def _amount(self) -> Finding | None:
-        """An amount with no subject. It is "the price" only if it is the screen's one amount, and follows a heading."""
-        amounts = self._fitting([line for line in self._lines.all if has_currency(line.key) and not line.is_toast])
-        if not self._says(vocabulary.PRICE_WORDS):
-            return shown([line for line in amounts if line.key == self._key])
-        priced = [element for element in self._lines.screen.elements if has_currency(text_key(element.text))]
-        if len(amounts) != 1 or len(priced) != 1 or not self._lines.follows_heading(amounts[0]):
+        """An amount with no subject. In "the balance shows $5", that place must have no other."""
+        amounts = self._amounts()
+        if self._says(vocabulary.LIST_NOUNS | vocabulary.MESSAGE_NOUNS) or (self._fact.place and len(amounts) > 1):
+            return None
+        return shown([line for line in amounts if line.key == self._key])
+
+    def _price(self) -> Finding | None:
+        """An amount that the claim calls "the price". It must follow the page's title, and have no rival."""
+        lines, amounts = self._lines, self._amounts()
+        if self._fact.state != "visible" or not is_amount(self._key) or self._says({"amount"}) or len(amounts) != 1:
             return None
         [amount] = amounts
+        if amount.is_control or not lines.follows_page_title(amount) or any(o.is_words for o in lines.row_of(amount)):
+            return None
+        others = [line.text for line in lines.all if line.element is amount.element and line is not amount]
+        others += [f"{e.text} {e.value or ''}" for e in lines.screen.elements if e is not amount.element]
+        if any(has_currency(text_key(text)) or _ANOTHER_PRICE.search(text) for text in others):
+            return None
         if amount.key == self._key:
             return shown(amounts)
         return differs(amount) if shape_of(amount.key) == shape_of(self._key) and self._is_all_there() else None
 
     def _garbled(self) -> Finding | None:
-        """A refutation, if the screen has the text or the value only in a garbled form."""
-        value = spell(self._fact.value)
-        texts = [text for element in self._lines.screen.elements for text in names(element)]
+        """A refutation, if the screen has the text, or the value beside it, only in a garbled form."""
+        lines, value = self._lines, spell(self._fact.value)
+        numbers = numbers_of(text_key(value))
+        if numbers and not any(numbers):
+            return None
         # A value in words may ask for just that: "Café is shown without its accent".
-        words = value if value and not numbers_of(text_key(value)) else self._text
-        line = self._lines.garbling(words)
+        if value and not numbers:
+            words, line = value, lines.garbling(value, self._fact.value[0].quoted)
+            beside = [
+                other
+                for subject in lines.saying(self._key)
+                for other in lines.row_of(subject) or lines.card_of(subject)
+            ]
+            line = line if line in beside else None
+        else:
+            words, line = self._text, lines.garbling(self._text, self._is_apps_word and not lines.has_pages)
+        texts = [text for element in lines.screen.elements for text in names(element)]
         if not line or line.text == self._text or any(contains_words(text, words) for text in texts):
             return None
         return differs(line) if self._is_all_there() else None
@@ -221,14 +257,22 @@ class FactReader:
             return None
         if self._is_screens_name():
             return None
+        if self._says({"gone"}) and self._says({"has", "have"}) and self._says({"in", "on"}):
+            return None  # "Train has gone in the basket" says that it is there.
         if items := self._items():
-            is_plain = self._quoted or items[0].element.role != "heading"
-            return Finding(False, (items[0].element,), found=f'"{items[0].text}" is there') if is_plain else None
-        mentions = [line for line in self._lines.all if contains_words(line.text, self._text)]
+            item = items[0]
+            is_title = self._is_about_a_list() and self._lines.is_page_title(item)
+            is_plain = item.element.role != "heading" or (self._quoted and not is_title)
+            if not is_plain or self._lines.is_marked_removed(item):
+                return None
+            return Finding(False, (item.element,), found=f'"{item.text}" is there')
+        mentions = self._fitting([line for line in self._lines.all if contains_words(line.text, self._text)])
         if mentions and self._quoted and not (self._fact.place or self._roles or self._is_about_a_list()):
             return None if self._is_in_doubt(mentions[0]) else differs(mentions[0])
         if (self._is_about_a_list() or not self._quoted) and not self._is_where_it_was():
             return None
+        if not self._is_about_a_list() and any(has_run(line.key, _plural(self._key)) for line in self._lines.all):
+            return None  # "2 errors" mentions "error".
         return Finding(True, match=Match(text=self._text)) if self._is_nowhere(self._text) else None
 
     def _is_about_a_list(self) -> bool:
@@ -267,6 +311,10 @@ class FactReader:
 def _singular(key: TextKey) -> TextKey:
     """The key with all numbers alike, and "items" like "item"."""
     return tuple(part.removesuffix("s") if isinstance(part, str) else part for part in shape_of(key))
+
+
+def _plural(key: TextKey) -> TextKey:
+    return (*key[:-1], f"{key[-1]}s")
 
 
 def _goes_on_a_count(rest: TextKey) -> bool:

@@ -38,6 +38,7 @@ class Fact:
     next_word: str  # The one that follows its text.
     on_page: bool  # Its place is a whole page, not a section of one.
     of_screen: bool  # The subject of its clause is "the page" or "the screen".
+    is_message: bool  # Its clause calls it a message, an error or the like.
 
 
 @dataclass(frozen=True)
@@ -238,7 +239,16 @@ def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> 
         return None
     of_screen = lead[0] in vocabulary.SCREEN_NOUNS if lead else False
     of_screen = of_screen or bool(beside and beside.of_screen)
-    return Fact(**parts, state=state, links=links, next_word=after["text"], on_page=on_page, of_screen=of_screen)
+    is_message = any(word.plain in vocabulary.MESSAGE_KINDS for word in left)
+    return Fact(
+        **parts,
+        state=state,
+        links=links,
+        next_word=after["text"],
+        on_page=on_page,
+        of_screen=of_screen,
+        is_message=is_message,
+    )
 
 
 def _may_be_place(place: Phrase, text: Phrase, clause: Phrase) -> bool:
@@ -257,6 +267,8 @@ def _qualifies(place: Phrase, text: Phrase, clause: Phrase) -> bool:
     """Whether a noun says where its neighbour belongs: "the basket total", "the book Emma", "the Taxi expense"."""
     if len(place) > 1 or not place[0].written.islower() or place[0].quoted or text[0] not in clause:
         return False
+    if place[0].plain in vocabulary.PICTURE_NOUNS:
+        return False  # Its name may show though the picture does not.
     neighbours = set(pairwise(word for word in clause if word.plain != "'s"))
     is_name = text[0].quoted or text[0].written[0].isupper()
     return (place[0], text[0]) in neighbours or (is_name and (text[-1], place[0]) in neighbours)

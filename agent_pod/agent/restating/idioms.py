@@ -14,38 +14,38 @@ _SWITCHED = r"(?:(?:turned |switched )?(?:on|off)|(?:un)?(?:checked|ticked))"
 _ITEM = r"(?:[Aa]n?|[Tt]he) (?:product|item|entry)(?: named| called)?"
 _ACTING = r"(?:restarting|relaunching|reopening|reloading|refreshing|sorting|searching|saving|submitting|deleting)"
 _ACTION = r"(?:the|a) (?:app |page )?(?:restart|relaunch|reload|refresh|sort|search|deletion|edit)"
+_OBJECT = r"(?: by| for)?(?: the (?:[A-Z]\w* )?\w+| \w+)?"  # Too short to hide a statement.
+_OF_PAGE = rf"^((?:The (?:page|screen|app)|{_QUOTE}) [^,;]*?)"  # A claim about all of the screen, not one message.
 
 _IDIOMS = tuple(
     (re.compile(pattern), plain)
     for pattern, plain in (
         # The steps before the claim did this, and no screen shows it.
-        (rf"^After (?:{_ACTING}[^,{_QUOTE}]*|{_ACTION}), ", ""),
+        (rf"^After (?:{_ACTING}{_OBJECT}|{_ACTION}), (?!and |but |while )", ""),
         (rf",? after (?:{_ACTING}(?: the (?:app|page))?|{_ACTION}){_END}", ""),
         # Being there.
         (r"\b(?:shows up|turns up)\b", "appears"),
-        (r"\b(?:can be (?:seen|read)|is readable|is legible)\b", "is visible"),
+        (r"\bcan be seen\b", "is visible"),
         (r"^(?:You|The user) can see\b", "The page shows"),
         (r"\bstays\b", "remains"),
         (r"\b(is|are)( still| now| both)* in (?=the |your )", r"\1 listed in "),
         (r"\bis one of the results\b", "is among the results"),
         (r"^The search (?:finds|returns)\b", "The results include"),
-        (r"\b(?:comes to|updates to|has (?:updated|changed) to)(?= \W?\d)", "is"),
-        (r"\b(page|screen|app|message) (still |now )?(?:reports|confirms|indicates|mentions)\b", r"\1 \2says"),
+        (r"\b(?:(?<=[Tt]otal )comes to|updates to|has (?:updated|changed) to)(?= \W?\d)", "is"),
+        (r"\b(page|screen|app) (still |now )?(?:reports|mentions)\b", r"\1 \2says"),
         (rf"\b(page|screen) (still |now )?contains(?= {_QUOTE})", r"\1 \2says"),
         # Being gone.
         (rf"(?<=\w) any ?more{_END}", ""),
-        (rf"({_START}(?:[Tt]he )?{_NAME}) has (?:disappeared|gone|been removed)\b", r"\1 is gone"),
+        (rf"({_START}(?:[Tt]he )?{_NAME}) has (?:disappeared|been removed)\b", r"\1 is gone"),
         (rf"\bis gone from the (?:list|table|results){_END}", "is gone"),
-        (rf"\bis not (?:among them|in the (?:list|table|results)){_END}", "is not listed"),
-        (rf"\b(anywhere|nowhere) (?:on it|to be seen|to be found){_END}", r"\1"),
-        (rf"\band never (?:mentions|says|shows)(?: the word)?(?= {_QUOTE})", "and nothing says"),
-        (rf",? (?:with|and there is) no mention of(?: the word)?(?= {_QUOTE})", ", and nothing says"),
-        (rf",? without the word(?= {_QUOTE})", ", and nothing says"),
+        (rf"\bis not in the (?:list|table|results){_END}", "is not listed"),
+        (rf"\b(anywhere|nowhere) to be (?:seen|found){_END}", r"\1"),
+        (rf"^(The (?:page|screen) .*\b(?:anywhere|nowhere)) on it{_END}", r"\1"),
+        (rf"{_OF_PAGE},? and never (?:mentions|says|shows)(?: the word)?(?= {_QUOTE})", r"\1, and nothing says"),
+        (rf"{_OF_PAGE},? (?:with|and there is) no mention of(?: the word)?(?= {_QUOTE})", r"\1, and nothing says"),
         # Words that only say what a name is.
         (rf"\b{_ITEM} (?={_NAME} (?:is (?:still |now )?listed|appears in)\b)", ""),
         (rf"\b(includes?|lists|contains?) (?:{_ITEM}|the title|the name)(?= [A-Z{_QUOTE}])", r"\1"),
-        (rf"\b(summary|confirmation|error) line(?= {_QUOTE})", r"\1"),
-        (r"\b(?:[Aa]|[Tt]he) summary of (?=\d)", ""),
         (rf"^There is an? (?:row|entry) for ({_NAME}) (?:showing|with)(?= {_VALUE})", r"\1 is listed with"),
         (rf"^(?:An?|The) (?:row|entry) for ({_NAME}) (?:is {_SHOWN}|appears)\b", r"\1 is listed"),
         (rf"\b([Aa]n? \w+) (?:named|called)(?= [A-Z{_QUOTE}])", r"\1"),
@@ -53,16 +53,13 @@ _IDIOMS = tuple(
         (rf" (?:setting|option)(?= (?:is|remains)(?: still| now)? {_SWITCHED}{_END})", ""),
         # Pages.
         (rf"\b(page|screen) (?:titled|headed) ({_QUOTE})", r"\2 \1"),
-        (rf"({_QUOTE} (?:page|screen)) (?:opens|loads){_END}", r"\1 is shown"),
+        (rf"({_QUOTE} (?:page|screen)) opens{_END}", r"\1 is shown"),
         (rf"^(?:The user is|The user lands|We are|I am) on (the {_QUOTE} (?:page|screen)){_END}", r"\1 is shown"),
-        (rf"\b(listed|appears|shown) under(?= {_QUOTE})", r"\1 in"),
+        (rf"\blisted under(?= {_QUOTE})", "listed in"),
         # A value beside its subject.
-        (r"(?<=\w) totall?ing(?= \W\d)", " with"),
-        (rf"\b(?:along|together) with(?= {_VALUE})", "with"),
+        (r"(\d \w+) totall?ing(?= \W\d)", r"\1 with"),
         (rf"\bwith ({_VALUE}) (?:{_SHOWN} )?(?:beside|next to) it\b", r"with \1"),
         (rf",? and (?:its row shows ({_VALUE})|({_VALUE}) is {_SHOWN} (?:beside|next to) it){_END}", r" with \1\2"),
-        (r"\bwith an? (\w+[^\Waeiou])y count of (\d+)", r"with \2 \1ies"),
-        (r"\bwith an? (\w+) count of (\d+)", r"with \2 \1s"),
         (rf",? with ({_VALUE}) {_SHOWN} (beside|next to)\b", r", and \1 is shown \2"),
     )
 )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from agent_pod.agent.restating.words import NEGATIONS, TextKey, numbers_of, text_key
+from agent_pod.agent.restating.words import NEGATIONS, TextKey, is_amount, numbers_of, text_key
 from agent_pod.steps.predicates import TOAST_LABEL, card_of, same_row
 from agent_pod.steps.sections import is_emphasised, landmark_around, section_of
 from protocol.screen import Element, Screen
@@ -18,6 +18,7 @@ _REMOVED = re.compile(r"\b(removed|deleted|undo)\b", re.IGNORECASE)
 _PAGER = re.compile(
     r"\bpage \d+ of (?!1\b)|\d ?[-–] ?\d+ of \d|^(next( page)?|(load|show|see) more|older|[›»])\W*$", re.IGNORECASE
 )
+_WHOLE_LIST = ("my", "our", "all", "recent")  # Unlike "Deleted orders", "My orders" are the orders.
 _ELLIPSIS = re.compile(r"(…|\.\.\.)$")
 
 
@@ -36,6 +37,15 @@ class Line:
     def is_words(self) -> bool:
         """Whether it has letters, and is no control."""
         return not self.element.clickable and any(character.isalpha() for character in self.text)
+
+    @property
+    def is_control(self) -> bool:
+        return self.element.clickable and not self.is_toast
+
+    @property
+    def is_number(self) -> bool:
+        """Whether it is a number or an amount, with no words."""
+        return is_amount(self.key) or len(self.key) == len(numbers_of(self.key)) == 1
 
     @property
     def is_toast(self) -> bool:
@@ -72,11 +82,15 @@ class ScreenLines:
 
     def has_number_beside(self, line: Line) -> bool:
         """Whether its row has a number. Then it is data, or a label that has its value."""
-        return any(numbers_of(other.key) for other in self.row_of(line))
+        return any(other.is_number for other in self.row_of(line))
 
-    def follows_heading(self, line: Line) -> bool:
+    def follows_page_title(self, line: Line) -> bool:
         position = self.all.index(line)
-        return position > 0 and self.is_heading(self.all[position - 1].element)
+        return position > 0 and self.is_page_title(self.all[position - 1])
+
+    def is_marked_removed(self, line: Line) -> bool:
+        """Whether its row says that it was removed, or offers to undo that."""
+        return any(_REMOVED.search(other.text) for other in self.row_of(line))
 
     def heads_column(self, key: TextKey, cell: Line) -> bool:
         """Whether a line above the cell, and in its column, says this."""
@@ -95,6 +109,7 @@ class ScreenLines:
             for ending in endings
             if self.is_heading(line.element) and line.key[-len(ending) :] == ending
             if len(line.key) <= len(ending) + 1 and NEGATIONS.isdisjoint(line.key[: -len(ending)])
+            if ending == key or line.key == ending or line.key[0] in _WHOLE_LIST or numbers_of(line.key[:1])
         ]
 
     def is_heading(self, element: Element) -> bool:
@@ -177,11 +192,16 @@ class ScreenLines:
         is_cut = any(stem and _joined(key).startswith(_joined(stem)) for stem in stems)
         return is_cut or any(set(key) - {"and", "&"} <= set(line.key) for line in self.all)
 
-    def garbling(self, text: str) -> Line | None:
-        """A line that is this text, but escaped twice, in the wrong encoding, or without its accents."""
+    def garbling(self, text: str, is_exact: bool) -> Line | None:
+        """A line that is this text, but escaped twice, in the wrong encoding, or without its accents.
+
+        The last counts only if the text `is_exact`, since "Resume" is a fair way to write "Résumé".
+        """
         mojibake = text.encode().decode("cp1252", "replace")
         unaccented = "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
-        garbled = {mojibake, unaccented, html.escape(text), html.escape(text, quote=False)} - {text}
+        garbled = {mojibake, unaccented if is_exact else text, html.escape(text), html.escape(text, quote=False)} - {
+            text
+        }
         return next((line for line in self.all if line.text in garbled), None)
 
     def is_furniture(self, line: Line) -> bool:

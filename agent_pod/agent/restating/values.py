@@ -34,7 +34,9 @@ def value_of(line: Line, subject: TextKey, value: TextKey, lines: ScreenLines) -
         if _has_rival(cell, value, [*row, *stacked, *_note_after(cell, lines)]):
             return None
         if cell.key != value and numbers_of(cell.key) != numbers_of(value):
-            return None if lines.has_field_beside(line) else differs(cell, line)
+            # With no unit, the value may be the 7 of "7 copies", and not the year beside that.
+            is_elsewhere = len(value) == 1 and any(value[0] in other.key for other in beside)
+            return None if is_elsewhere or lines.has_field_beside(line) else differs(cell, line)
         match = Match(text=cell.text, beside=line.text)
         return Finding(True, tuple(dict.fromkeys((line.element, cell.element))), match)
     return None

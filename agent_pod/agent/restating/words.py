@@ -38,6 +38,8 @@ MESSAGE_NOUNS = _set("message text word words")
 CAPTIONS = _set(
     "error confirmation success notice summary label name named called count line"
 )  # They say what the quoted text beside them is.
+MESSAGE_KINDS = _set("message error confirmation success notice")
+PICTURE_NOUNS = _set("photo image picture icon logo avatar thumbnail map chart video")
 LIST_NOUNS = _set("table row results")
 PRICE_WORDS = _set("price priced costs amount")
 ROLES: dict[str, tuple[Role, ...]] = {
