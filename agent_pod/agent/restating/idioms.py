@@ -30,7 +30,6 @@ _IDIOMS = tuple(
         (r"\bstays\b", "remains"),
         (r"\b(is|are)( still| now| both)* in (?=the |your )", r"\1 listed in "),
         (r"\bis one of the results\b", "is among the results"),
-        (r"^The search (?:finds|returns)\b", "The results include"),
         (r"\b(?:(?<=[Tt]otal )comes to|updates to|has (?:updated|changed) to)(?= \W?\d)", "is"),
         (r"\b(page|screen|app) (still |now )?(?:reports|mentions)\b", r"\1 \2says"),
         (rf"\b(page|screen) (still |now )?contains(?= {_QUOTE})", r"\1 \2says"),
@@ -53,9 +52,7 @@ _IDIOMS = tuple(
         (rf" (?:setting|option)(?= (?:is|remains)(?: still| now)? {_SWITCHED}{_END})", ""),
         # Pages.
         (rf"\b(page|screen) (?:titled|headed) ({_QUOTE})", r"\2 \1"),
-        (rf"({_QUOTE} (?:page|screen)) opens{_END}", r"\1 is shown"),
         (rf"^(?:The user is|The user lands|We are|I am) on (the {_QUOTE} (?:page|screen)){_END}", r"\1 is shown"),
-        (rf"\blisted under(?= {_QUOTE})", "listed in"),
         # A value beside its subject.
         (r"(\d \w+) totall?ing(?= \W\d)", r"\1 with"),
         (rf"\bwith ({_VALUE}) (?:{_SHOWN} )?(?:beside|next to) it\b", r"with \1"),
