@@ -23,7 +23,7 @@ from formats.text import one_line
 from protocol.comparisons import PageCheck
 from protocol.exploration import UNIQUE_VARIABLE, ExploredJourney
 from protocol.screen import Screen
-from protocol.steps import StateCheck, TickStep
+from protocol.steps import StateCheck, TickStep, ToastCheck
 
 MAX_ACTIONS = 8  # In one journey, after the way to its screen.
 MAX_APPROACH = 10  # A screen that takes more steps gets no journey.
@@ -330,7 +330,9 @@ class Drafter:
     async def _checks(self, episode: Episode, before: Screen) -> list[str]:
         """The checks for the last action. Where a server stores data, those that fresh data could break come last."""
         unique = episode.session.variables[UNIQUE_VARIABLE]
-        risks: dict[str, tuple[bool, bool]] = {}
+        risks: dict[str, tuple[bool, ...]] = {}
+        # The walk's data can move or squeeze any text, and going back is told by the address anyway.
+        prefers_address = self._is_after_writes or episode.trace[-1] == BACK
         for check in await telling_checks(episode.session, before, episode.screen):
             sentence = str(check)
             is_own = bool(unique) and unique in sentence
@@ -343,5 +345,6 @@ class Drafter:
             has_number = (
                 self._graph.stores_data and not isinstance(check, PageCheck) and bool(re.search(r"\d", sentence))
             )
-            risks[sentence] = is_data, has_number
+            is_by_layout = prefers_address and not (is_own or isinstance(check, PageCheck | ToastCheck))
+            risks[sentence] = is_data, is_by_layout, has_number
         return sorted(risks, key=risks.__getitem__)

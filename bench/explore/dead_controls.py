@@ -20,4 +20,5 @@ async def live_controls(visit: Visit, run_suite: Callable[[Visit], Awaitable[obj
     visit.script = dead_script("")
     await run_suite(visit)
     names = {name for note in visit.notes for name in json.loads(unquote(note))}
-    return sorted(name for name in names if not _LEFT_ALONE.search(name))
+    # A link to a record that the suite stored has another name on each run, so it cannot be made dead.
+    return sorted(name for name in names if not (_LEFT_ALONE.search(name) or "marigold" in name.lower()))
