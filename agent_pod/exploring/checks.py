@@ -80,6 +80,11 @@ def names_a_row(check: PlainCheck, *screens: Screen) -> bool:
     return any(landmark_around(one, ("row",), screen) for screen in screens for one in _elements_named(check, screen))
 
 
+def tells_the_page(check: PlainCheck, screen: Screen) -> bool:
+    """Whether the check is of the page's address, its title or a heading."""
+    return isinstance(check, PageCheck) or any(one.role == "heading" for one in _elements_named(check, screen))
+
+
 async def telling_checks(session: DeviceSession, before: Screen, screen: Screen) -> list[PlainCheck]:
     """Return the checks that would fail if the last action had done nothing, the most telling first."""
     offered = map(parse, await checks_after(session, before, screen, session.toasts))

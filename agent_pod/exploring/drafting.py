@@ -7,7 +7,7 @@ from functools import partial
 from time import monotonic
 
 from agent_pod.context.device_session import DeviceSession
-from agent_pod.exploring.checks import names_a_row, telling_checks
+from agent_pod.exploring.checks import names_a_row, telling_checks, tells_the_page
 from agent_pod.exploring.controls import Control, place_of
 from agent_pod.exploring.episode import Episode, Interaction
 from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph
@@ -23,7 +23,7 @@ from formats.text import one_line
 from protocol.comparisons import PageCheck
 from protocol.exploration import UNIQUE_VARIABLE, ExploredJourney
 from protocol.screen import Screen
-from protocol.steps import StateCheck, TickStep, ToastCheck
+from protocol.steps import StateCheck, TickStep
 
 MAX_ACTIONS = 8  # In one journey, after the way to its screen.
 MAX_APPROACH = 10  # A screen that takes more steps gets no journey.
@@ -331,8 +331,8 @@ class Drafter:
         """The checks for the last action. Where a server stores data, those that fresh data could break come last."""
         unique = episode.session.variables[UNIQUE_VARIABLE]
         risks: dict[str, tuple[bool, ...]] = {}
-        # The walk's data can move or squeeze any text, and going back is told by the address anyway.
-        prefers_address = self._is_after_writes or episode.trace[-1] == BACK
+        # More rows can push any text of a page out of view, but not its heading or its address.
+        has_moved = before.foreground != episode.screen.foreground and not episode.history[-1].writes
         for check in await telling_checks(episode.session, before, episode.screen):
             sentence = str(check)
             is_own = bool(unique) and unique in sentence
@@ -345,6 +345,8 @@ class Drafter:
             has_number = (
                 self._graph.stores_data and not isinstance(check, PageCheck) and bool(re.search(r"\d", sentence))
             )
-            is_by_layout = prefers_address and not (is_own or isinstance(check, PageCheck | ToastCheck))
+            is_by_layout = (
+                self._graph.stores_data and has_moved and not is_own and not tells_the_page(check, episode.screen)
+            )
             risks[sentence] = is_data, is_by_layout, has_number
         return sorted(risks, key=risks.__getitem__)
