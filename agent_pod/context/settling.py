@@ -50,8 +50,8 @@ async def wait_for_state(
     `confirm` is a costlier test, such as a pixel check, for that screen alone. `meanwhile` gets the earlier screens on
     which it holds. A state of which `is_loading_state` is true is meant to pass, and counts at once.
 
-    With `needs_reply`, requests are waited for until the timeout: an app may show a value at once, and take it back when
-    its server refuses it.
+    With `needs_reply`, requests are waited for until the timeout: an app may show a value at once, and take it back
+    when its server refuses it.
     """
     held_since: float | None = None
     first = True
