@@ -140,7 +140,9 @@ class Drafter:
         control = known.control
         if control.key in self._covered or not known.is_usable or OWN_WORDS.search(control.name) or is_right(control):
             return False
-        if (known.is_tried and not known.works) or (known.varies_with_data and self._graph.stores_data):
+        # A form's button may have been tried only while the form was empty.
+        is_broken = known.has_problem if control.markup.submits else known.is_tried and not known.works
+        if is_broken or (known.varies_with_data and self._graph.stores_data):
             return False
         if not self._suits_fresh_data(known.route):
             return False
@@ -148,9 +150,8 @@ class Drafter:
             return False
         rows = [row for row in node.controls.values() if row.control.family == control.family and row is not known]
         covered = sum(row.control.key in self._covered and _does_the_same(row, known) for row in rows)
-        is_sampled = (
-            known.is_tried or known.writes or len(rows) < MAX_MENU_LENGTH
-        )  # The walk tries a few of a long list.
+        is_menu = len({row.control.name for row in rows}) < MAX_MENU_LENGTH
+        is_sampled = known.is_tried or known.writes or is_menu  # The walk tries only a few rows of a long list.
         return is_sampled and covered < (1 if known.leads_to else MAX_ROWS_COVERED)
 
     def _worth(self, node: Node) -> int:

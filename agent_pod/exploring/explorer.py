@@ -34,7 +34,7 @@ ALL_SHRINK_SECONDS = 600  # After that, bugs are only confirmed.
 MIN_SUITE_SECONDS = 30
 # Shares of the suite's time. Passing three times takes about twice as long as drafting.
 LOOKING_SHARE = 0.35
-DRAFTING_SHARE = 0.4
+DRAFTING_SHARE = 0.6
 LATE_DRAFTING_SHARE = 0.15
 PHONE_SLOWNESS = 4
 MAX_DETAIL_LENGTH = 2000
