@@ -23,6 +23,7 @@ from protocol.steps import PlainCheck
 MAX_INHERITED_FIELDS = 4
 MAX_OTHER_ROWS = 6
 MAX_NEARER_SCREENS = 3
+MAX_FALLBACKS = 3
 PLAIN_TEXT = "Plain"
 _TITLES = {
     "crash": "No crash",
@@ -66,6 +67,7 @@ class Shrinker:
         self._sighting = sighting
         self._is_unique = False
         self._tried: set[Route] = set()
+        self._found: list[list[Outcome]] = []  # Each replay that showed the bug.
         self._other_rows: dict[Interaction, list[Interaction]] = {}  # For each use of a row that the walk stored.
         self._inherited: list[Interaction] = []  # Types what the walk stored in a field, and the last step found there.
 
@@ -101,6 +103,7 @@ class Shrinker:
         history = await self._trials.from_start(replay)
         if history is not None:
             self.best = history
+            self._found.append(history)
             self._inherited = inherited[:MAX_INHERITED_FIELDS]
         return history is not None
 
@@ -200,11 +203,20 @@ class Shrinker:
         await remove_steps(self._route, replay, deadline)
 
     async def confirmed_journey(self) -> ExploredJourney | None:
-        """Return the journey if it fails, for this bug and no other reason, when it is run as a user would run it."""
-        problem = self._sighting.problem
+        """The shortest journey that fails. One that needed what a replay had just stored gives way to a longer one."""
         if self.best is None:
             return None
-        explored = journey_to(problem, self.best)
+        longer = [history for history in reversed(self._found) if history is not self.best]
+        for history in (self.best, *longer[:MAX_FALLBACKS], self._sighting.history):
+            if journey := await self._confirm(history):
+                self.best = history
+                return journey
+        return None
+
+    async def _confirm(self, history: Sequence[Outcome]) -> ExploredJourney | None:
+        """Return the journey if it fails, for this bug and no other reason, when it is run as a user would run it."""
+        problem = self._sighting.problem
+        explored = journey_to(problem, history)
         journey = self._trials.journey_of(explored)
         result = await self._trials.run(journey)
         failed = [step.text for step in result.steps if step.status == "failed"]

@@ -221,3 +221,25 @@ async def test_an_account_is_not_locked_out(explore):
     await explore(Profile, max_actions=12)
     assert {(one["Username"], one["Active"]) for one in saved} == {("root", True)}
     assert any(one.get("Town") for one in saved)
+
+
+async def test_a_bug_whose_shortest_steps_needed_left_over_data_is_confirmed_with_longer_ones(explore):
+    server = {"left_overs": 1, "has_failed": False}
+
+    class Draft(App):
+        is_edited = False
+
+        def render(self):
+            yield Button("Edit", self.set(is_edited=True))
+            yield Button("Store", self.store)
+
+        def store(self):
+            uses_left_over = not self.is_edited and server["has_failed"] and server["left_overs"] > 0
+            server["left_overs"] -= uses_left_over
+            if self.is_edited or uses_left_over:
+                server["has_failed"] = True
+                self.notices.append(Notice("crash", "The draft is broken"))
+
+    result = await explore(Draft, max_actions=2)
+    [bug] = result.exploration.bugs
+    assert bug.outcome == "confirmed" and {'Tap "Edit"', 'Tap "Store"'} == set(bug.journey.steps)
