@@ -6,7 +6,6 @@ from pathlib import Path
 import yaml
 from pydantic import BaseModel, ConfigDict
 
-HELD_OUT = "sqlite-web"  # The strategy of the walk was not tuned on it.
 _HERE = Path(__file__).parent
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from bench.explore.crashes import HELD_OUT, Crash
+from bench.explore.crashes import Crash
 
 TOOLS = ("explore", "gremlins", "bombadil")
 
@@ -47,7 +47,7 @@ def report(out: Path, crashes: dict[str, list[Crash]]) -> bool:
     for name in (name for name in crashes if (out / name).exists()):
         counts = _counts(out / name, crashes[name])
         total.update(counts)
-        print(_row(f"{name} (held out)" if name == HELD_OUT else name, counts))
+        print(_row(name, counts))
     print(_row("All", total))
     targets = {
         "90% of the crashes are found": total["explore"] >= 0.9 * total["seeded"],
