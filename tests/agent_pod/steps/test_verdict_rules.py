@@ -19,6 +19,8 @@ TALL = '<div style="height:1400px">Form</div>'
 SHOWS = 'Verify "Saved" is visible'
 NO_ERROR = 'Verify "Card declined" is not visible'
 SWITCH = '<label><input type=checkbox onchange="{}"> Sound</label>'
+# A delay that takes 5 ms to read, as if a busy machine had paused the page there.
+HELD = "<script>held = (ms) => ({valueOf() { for (t = Date.now(); Date.now() - t < 5; ); return ms }})</script>"
 BASKET = "<section><h2>Basket</h2><ul>{}</ul></section><section><h2>Saved for later</h2><p>Red mug</p></section>"
 
 
@@ -61,6 +63,8 @@ WORK_IS_OVER = {
     "a generated minus": ('<style>b::before{content:"-"}</style><p><b>$20.00</b></p>', ['Verify "$20.00" is visible'], FAILED),
     "a countdown": (go("n = 30; say('Resend in 30'); setInterval(() => say('Resend in ' + --n), 1000)"), [GO, 'Verify "Resend in 30" is visible'], PASSED),
     "a countdown of timers": (go("n = 30; (function tick() { say('Resend in ' + n--); after(1200, tick) })()"), [GO, 'Verify "Resend in 30" is visible'], PASSED),
+    "a countdown that is held up as it sets its timer": (go("n = 30; (function tick() { say('Resend in ' + n--); after(n < 29 ? 1200 : held(1200), tick) })()", HELD), [GO, 'Verify "Resend in 30" is visible'], PASSED),
+    "a chain of timers that is held up": (go("say('Saved'); after(held(1200), () => after(200, () => say('Lost')))", HELD), [GO, SHOWS], FAILED),
     "a text that is written again and again": ("<p id=a></p><div id=b></div><script>setInterval(() => { a.textContent = 'Saved'; b.innerHTML = '<b>Sent</b>' }, 5)</script>", [SHOWS, 'Verify "Sent" is visible'], PASSED),
     "a covered text that is written again and again": ('<div id=b></div><i style="position:fixed;inset:0 0 50%;background:#fff;pointer-events:none"></i><script>setInterval(() => b.innerHTML = "<b>Saved</b>", 5)</script>', [SHOWS], FAILED),
     "a loop of frames": (go("say('Saved')", "<script>(function draw() { requestAnimationFrame(draw) })()</script>"), [GO, SHOWS, NO_ERROR], PASSED, 5),

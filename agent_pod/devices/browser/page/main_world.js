@@ -112,9 +112,8 @@
   const actionTimers = () => [...timers.values()].filter((timer) => timer.chained || timer.setAt <= reaction.timersUntil);
 
   // A clock, a poll or an animation sets the same timer again each time that it fires. Returns when that began.
-  function repeatingSince(source, delay) {
+  function repeatingSince(source, delay, time) {
     const kind = `${delay < MIN_CLOCK_MS ? delay : Math.round(delay / 100) * 100} ${source}`;
-    const time = now();
     const last = lastOfKind.get(kind);
     const fired = last && last.due <= time + 1;
     const again = fired && (delay ? last.due >= reaction.inputAt : time - last.due < MAX_FRAME_GAP_MS);
@@ -124,11 +123,11 @@
   }
 
   // A late timer holds up only a check that something is absent. A delay of 0 stands for the next frame.
-  function noteTimer(key, callback, delay, isInterval = false) {
+  // `setAt` is from before the timer was set: a busy machine may pause the page, and a timer must not seem to fire early.
+  function noteTimer(key, callback, delay, setAt, isInterval = false) {
     if (typeof callback !== "function" || timers.size >= MAX_TIMERS) return false;
     const source = Function.prototype.toString.call(callback);
-    const since = repeatingSince(source, delay);
-    const setAt = now();
+    const since = repeatingSince(source, delay, setAt);
     const repeats = isInterval || since !== null;
     // What repeats since the page loaded, or since an earlier action, is not this action's work.
     if (repeats && (!reaction.inputAt || (since ?? setAt) < reaction.inputAt)) return false;
@@ -143,21 +142,24 @@
 
   Object.assign(window, {
     setTimeout(callback, delay, ...rest) {
+      const setAt = now();
       const id = setTimeout(callback, delay, ...rest);
       // On a busy page, a timer that is due may be far from having run.
-      if (delay > 0 && noteTimer(id, callback, Number(delay))) setTimeout(() => timers.delete(id), delay);
+      if (delay > 0 && noteTimer(id, callback, Number(delay), setAt)) setTimeout(() => timers.delete(id), delay);
       return id;
     },
     setInterval(callback, delay, ...rest) {
+      const setAt = now();
       const id = setInterval(callback, delay, ...rest);
-      if (delay > 0 && noteTimer(id, callback, Number(delay), true)) {
+      if (delay > 0 && noteTimer(id, callback, Number(delay), setAt, true)) {
         setTimeout(() => timers.has(id) && Object.assign(timers.get(id), { late: true, due: Infinity }), delay);
       }
       return id;
     },
     requestAnimationFrame(callback) {
+      const setAt = now();
       const id = requestAnimationFrame(callback);
-      if (noteTimer(-id, callback, 0)) requestAnimationFrame(() => timers.delete(-id));
+      if (noteTimer(-id, callback, 0, setAt)) requestAnimationFrame(() => timers.delete(-id));
       return id;
     },
   });
