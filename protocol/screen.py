@@ -211,6 +211,7 @@ class Screen:
     source: "ScreenSource | None" = field(default=None, repr=False, compare=False)  # For an audit's closer look.
     waiting_for_reply: bool = False  # A request that the last action made is unanswered. `busy` names it.
     timer_due: float | None = None  # Seconds until the next of the last action's timers that is too long for `busy`.
+    reacting: bool = False  # A timer or frame is to come that a fast machine would run within 1.5 s of the action.
     interruption: Interruption | None = None
     landmarks: tuple[Landmark, ...] = ()
     page: PageState | None = field(default=None, repr=False)

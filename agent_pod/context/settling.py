@@ -12,6 +12,7 @@ from protocol.screen import Screen
 
 # A state that has held this long counts, whatever still goes on. It outlasts a timer of 1.5 s.
 MAX_SETTLE_SECONDS = 1.65
+MAX_SLOW_SETTLE_SECONDS = 5  # The same, while a slow machine has yet to run such a timer.
 # A phone does not show its requests and timers, so there a state counts only this long after a touch or key.
 BLIND_SETTLE_SECONDS = 0.8
 BLANK_SECONDS = 2.0
@@ -28,9 +29,10 @@ def _blind_wait(session: DeviceSession, since: float) -> float:
 def _is_working(session: DeviceSession, screen: Screen, held_since: float, reply_seconds: float) -> bool:
     if session.maestro:
         return False
+    limit = MAX_SLOW_SETTLE_SECONDS if screen.reacting else MAX_SETTLE_SECONDS
     return bool(
         _blind_wait(session, session.observed_at)
-        or (screen.busy and not session.skips_settling and session.observed_at - held_since < MAX_SETTLE_SECONDS)
+        or (screen.busy and not session.skips_settling and session.observed_at - held_since < limit)
         or (screen.waiting_for_reply and session.observed_at - session.acted_at < reply_seconds)
     )
 

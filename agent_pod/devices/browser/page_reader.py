@@ -144,6 +144,7 @@ class PageReader:
             source=InspectedTab(self._tabs, tab, snapshot),
             waiting_for_reply=bool(waiting),
             timer_due=snapshot.timer_due,
+            reacting=snapshot.reacting,
             landmarks=snapshot.placed_landmarks(),
             page=replace(self._network.page_state(snapshot.title), changes=snapshot.changes),
             pixel_check=BrowserPixelCheck(self._tabs, tab, snapshot),

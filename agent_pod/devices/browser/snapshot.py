@@ -47,6 +47,7 @@ class PageSnapshot:
     version: str = ""
     busy: str = ""
     timer_due: float | None = None
+    reacting: bool = False
     loading: bool = False  # Its document or its styles have not all come.
     unreadable: str = ""
     animated: bool = False  # Its picture can change while its elements do not.
@@ -154,6 +155,7 @@ async def _snapshot_of(frame: PageFrame, answer: str, known: list[Entry]) -> Pag
         version=data["version"],
         busy="the page is loading" if data["loading"] else data["busy"],
         timer_due=data.get("timerDue"),
+        reacting=bool(data.get("reacting")),
         loading=data["loading"],
         unreadable="the page has too many elements" if data["cut"] else "",
         animated=data["animated"],
@@ -203,6 +205,7 @@ async def _add_frame(snapshot: PageSnapshot, parent: PageFrame, box: Entry) -> N
     snapshot.picker = snapshot.picker or inner.picker
     if in_view:
         snapshot.loading |= inner.loading
+        snapshot.reacting |= inner.reacting
         snapshot.busy = snapshot.busy or inner.busy
         snapshot.timer_due = min(
             (due for due in (snapshot.timer_due, inner.timer_due) if due is not None), default=None

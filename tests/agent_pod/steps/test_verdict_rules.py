@@ -19,8 +19,9 @@ TALL = '<div style="height:1400px">Form</div>'
 SHOWS = 'Verify "Saved" is visible'
 NO_ERROR = 'Verify "Card declined" is not visible'
 SWITCH = '<label><input type=checkbox onchange="{}"> Sound</label>'
-# A delay that takes 5 ms to read, as if a busy machine had paused the page there.
-HELD = "<script>held = (ms) => ({valueOf() { for (t = Date.now(); Date.now() - t < 5; ); return ms }})</script>"
+# `stall` pauses the page as a busy machine would. `held` is a delay that does so while its timer is being set.
+HELD = """<script>stall = (ms) => { for (const end = Date.now() + ms; Date.now() < end; ); };
+    held = (ms) => ({valueOf: () => stall(5) ?? ms})</script>"""
 BASKET = "<section><h2>Basket</h2><ul>{}</ul></section><section><h2>Saved for later</h2><p>Red mug</p></section>"
 
 
@@ -52,7 +53,10 @@ WORK_IS_OVER = {
     "a select that goes back": ('<label>Size <select onchange="setTimeout(() => this.selectedIndex = 0, 300)"><option>S<option>M</select></label>', ['Select "M" in "Size"'], REJECTED),
     "a field that is emptied": ('<label>Name <input oninput="setTimeout(() => this.value = ``, 300)"></label>', ['Type "Ada" into "Name"'], REJECTED),
     "a field that completes the text": ('<label>City <input oninput="setTimeout(() => this.value = `London`, 200)"></label>', ['Type "Lon" into "City"'], PASSED),
-    "a text that a scripted animation takes back": (go("say('Saved'); n = 0; (function step() { ++n < 20 ? requestAnimationFrame(step) : say('') })()"), [GO, SHOWS], FAILED),
+    "a text that a scripted animation takes back": (go("say('Saved'); n = 0; (function step() { ++n < 20 ? requestAnimationFrame(step) : say('Lost') })()"), [GO, SHOWS], FAILED),
+    "a scripted animation on a slow machine": (go("say('Saved'); n = 0; (function step() { stall(100); ++n < 25 ? requestAnimationFrame(step) : say('Lost') })()", HELD), [GO, SHOWS], FAILED),
+    "timers on a slow machine": (go("say('Saved'); after(100, () => stall(1500)); after(500, () => after(800, () => say('Lost')))", HELD), [GO, SHOWS], FAILED),
+    "a slow animation that never ends": (go("say('Saved'); (function step() { stall(150); requestAnimationFrame(step) })()", HELD), [GO, SHOWS], PASSED),
     "a text that fades into its background": (go("say('Saved'); s.animate({color: '#fff'}, {duration: 500, fill: 'forwards'})"), [GO, SHOWS], FAILED),
     "an error toast after a refused request": (go("fetch('/api?ms=400&status=409').then(() => { say('Sold out'); after(1300, () => say('')) })"), [GO, 'Verify the toast says "Sold out"'], PASSED),
     "a toast that slides in and out": (go("t.style.bottom = 0; after(1300, () => t.style.bottom = '-99px')", '<p id=t style="position:fixed;bottom:-99px">Saved</p><style>html{overflow:auto}</style>'), [GO, 'Verify the toast says "Saved"'], PASSED),

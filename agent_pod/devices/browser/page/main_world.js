@@ -9,6 +9,7 @@
   const MAX_CONSOLE_LINES_A_SECOND = 500;
   const MIN_CLOCK_MS = 500;
   const MAX_FRAME_GAP_MS = 500;
+  const SLOW_FRAME_MS = 34;
   const MAX_TIMERS = 500;
   const [SHADOW_ROOT, TAP_LISTENER, SWIPE_LISTENER] = [0, 1, 2]; // In the order of NODE_NEWS in page_state.js.
 
@@ -122,6 +123,9 @@
     return again ? last.since : null;
   }
 
+  // How long a chain of timers or frames has run, less the time by which a slow machine has held it up.
+  const ageOfChain = ({ age, delay, setAt }, time) => age + Math.min(time - setAt, Math.max(delay, SLOW_FRAME_MS));
+
   // A late timer holds up only a check that something is absent. A delay of 0 stands for the next frame.
   // `setAt` is from before the timer was set: a busy machine may pause the page, and a timer must not seem to fire early.
   function noteTimer(key, callback, delay, setAt, isInterval = false) {
@@ -133,10 +137,11 @@
     if (repeats && (!reaction.inputAt || (since ?? setAt) < reaction.inputAt)) return false;
     // `await sleep(…)` always has the same native callback, whatever follows it.
     const isClock = repeats && delay >= MIN_CLOCK_MS && !source.includes("[native code]");
-    const late = delay > MAX_REACTION_MS || isClock || setAt - (since ?? setAt) > MAX_REACTION_MS;
+    const firing = actionTimers().filter((timer) => timer.due <= setAt + 1);
+    const age = firing.length ? Math.min(...firing.map((timer) => ageOfChain(timer, setAt))) : setAt - (since ?? setAt);
+    const late = delay > MAX_REACTION_MS || isClock || (since !== null && age > MAX_REACTION_MS);
     if (late && !delay) return false;
-    const chained = since !== null || actionTimers().some((timer) => timer.due <= setAt + 1);
-    timers.set(key, { late, chained, setAt, due: setAt + delay });
+    timers.set(key, { late, chained: since !== null || firing.length > 0, age, delay, setAt, due: setAt + delay });
     return true;
   }
 
@@ -200,6 +205,7 @@
     late.push(...longAnimationsLeft());
     return {
       timer: all.some((timer) => !timer.late),
+      reacting: all.some(({ late, age, delay }) => !late && age + delay <= MAX_REACTION_MS),
       socket: [...sockets.values()].some((sentAt) => time - sentAt < MAX_REACTION_MS),
       lateTimerDue: late.length ? Math.min(...late) / 1000 : null,
     };

@@ -263,7 +263,7 @@ function read(visiblePart, known, since) {
   const work = askMainWorld("pendingWork");
   return JSON.stringify({
     viewport: own, version: since ?? version(), toasts, picker: pickerEntry(), busy: busyReason(found, motion, entries, work),
-    timerDue: work?.lateTimerDue, title: document.title, landmarks: found.landmarks.slice(0, MAX_ELEMENTS).map(landmarkEntry),
+    timerDue: work?.lateTimerDue, reacting: work?.reacting, title: document.title, landmarks: found.landmarks.slice(0, MAX_ELEMENTS).map(landmarkEntry),
     loading: document.readyState === "loading", changes: { readAt: pageTime(), ...changeTimes },
     animated: document.getAnimations().length > 0 || found.widgets.some((widget) => widget.element.matches("canvas,video,iframe")),
     ...asSent(entries.slice(0, MAX_ELEMENTS), known), cut: entries.length > MAX_ELEMENTS,
