@@ -72,6 +72,8 @@ class FrameScheduler:
             return await work
         finally:
             self._waiting -= 1
+            if not self._waiting:  # A screenshot usually follows, and a frame just ahead of it would hold it up.
+                self._due = monotonic() + FRAME_SECONDS
 
     def _seconds_to_next_frame(self) -> float | None:
         if self._captures:

@@ -10,6 +10,8 @@ _FEATURES_OFF = (
     "LensOverlay",
     # These would open an address other than the one given, or show the page before this one:
     *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "PaintHolding"),
+    # During a scroll this ends a frame before the page has painted. The next frame on demand then never ends.
+    "WaitForLateScrollEvents",
     # And these break automation:
     *("AvoidCorsURLLoaderRestartOnRedirect", "AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose"),
     *("ThirdPartyStoragePartitioning", "TcpPortRandomizationWin", "msForceBrowserSignIn"),

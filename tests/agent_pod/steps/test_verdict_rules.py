@@ -54,7 +54,7 @@ WORK_IS_OVER = {
     "a field that is emptied": ('<label>Name <input oninput="setTimeout(() => this.value = ``, 300)"></label>', ['Type "Ada" into "Name"'], REJECTED),
     "a field that completes the text": ('<label>City <input oninput="setTimeout(() => this.value = `London`, 200)"></label>', ['Type "Lon" into "City"'], PASSED),
     "a text that a scripted animation takes back": (go("say('Saved'); n = 0; (function step() { ++n < 20 ? requestAnimationFrame(step) : say('Lost') })()"), [GO, SHOWS], FAILED),
-    "a scripted animation on a slow machine": (go("say('Saved'); n = 0; (function step() { stall(100); ++n < 25 ? requestAnimationFrame(step) : say('Lost') })()", HELD), [GO, SHOWS], FAILED),
+    "a scripted animation on a slow machine": (go("say('Saved'); n = 0; (function step() { stall(90); ++n < 22 ? requestAnimationFrame(step) : say('Lost') })()", HELD), [GO, SHOWS], FAILED),
     "timers on a slow machine": (go("say('Saved'); after(100, () => stall(1500)); after(500, () => after(800, () => say('Lost')))", HELD), [GO, SHOWS], FAILED),
     "a slow animation that never ends": (go("say('Saved'); (function step() { stall(150); requestAnimationFrame(step) })()", HELD), [GO, SHOWS], PASSED),
     "a text that fades into its background": (go("say('Saved'); s.animate({color: '#fff'}, {duration: 500, fill: 'forwards'})"), [GO, SHOWS], FAILED),

@@ -270,3 +270,10 @@ def test_a_headless_shell_that_playwright_installed_is_found(tmp_path, monkeypat
         program.touch(0o755)
     found = find_browser({"PLAYWRIGHT_BROWSERS_PATH": str(tmp_path)})
     assert (found, is_headless_shell(found)) == (str(program), True)
+
+
+async def test_frames_go_on_when_a_page_that_is_slow_to_paint_is_swiped(run_page):
+    html = """<h1>Feed</h1><div id=tall style="height:30000px"></div><script>let hue = 0;
+        (function paint() { tall.style.background = `repeating-radial-gradient(hsl(${hue++} 90% 90%), #fff 9px)`;
+          requestAnimationFrame(paint) })()</script><p style="position:fixed;top:0;right:0;background:#fff">Ready</p>"""
+    assert_passed(await run_page(html, *["Swipe up"] * 3, 'Verify "Ready" is visible'))
