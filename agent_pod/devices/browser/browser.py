@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Self
 
 from agent_pod.devices.browser.cdp import CdpConnection, CdpError, Params
+from agent_pod.devices.browser.displays import Displays
 from agent_pod.devices.browser.process import BrowserProcess
 from protocol.errors import DeviceError
 
@@ -28,6 +29,7 @@ class Browser:
         self.cdp = connection.root
         self.version = version
         self.frame_turn = asyncio.Lock() if process.frames_on_demand else None  # See FrameScheduler.
+        self.displays = Displays(self.cdp, self.frame_turn) if process.is_shell else None
         self._connection = connection
 
     @classmethod

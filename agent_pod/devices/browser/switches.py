@@ -1,5 +1,7 @@
 """How Chromium is started."""
 
+SCALE = 1.5  # Screenshots have this many pixels to a CSS pixel, whatever density the page is told it has.
+
 _FEATURES_OFF = (
     # Each new context would spend most of a second of CPU on an address bar that nobody sees.
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI"),
@@ -28,8 +30,7 @@ SWITCHES = (
     *("--no-sandbox", "--disable-dev-shm-usage"),
     # A page looks and behaves the same on every machine, and has WebGL with no graphics card.
     *("--disable-field-trial-config", "--force-color-profile=srgb", "--enable-unsafe-swiftshader"),
-    # Screenshots have this many pixels to a CSS pixel, whatever density the page is told it has.
-    "--force-device-scale-factor=1.5",
+    f"--force-device-scale-factor={SCALE}",
     # Nothing is fetched, installed or asked that a test did not ask for.
     *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-default-apps"),
     *("--disable-extensions", "--disable-component-extensions-with-background-pages", "--disable-breakpad"),

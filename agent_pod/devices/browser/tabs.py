@@ -121,6 +121,7 @@ class Tabs:
         width, height = sorted(self.profile.size, reverse=orientation == "landscape")
         self.profile = replace(self.profile, size=(width, height))
         await self.emulate(settings.screen(self.profile, upside_down))
+        await asyncio.gather(*map(self._place, self.all))
 
     async def check_alive(self) -> None:
         """By asking: a dying browser fails its calls, in many ways, before it is known to be disconnected."""
@@ -158,9 +159,7 @@ class Tabs:
 
     async def unless_dialog(self, work: Coroutine[Any, Any, T], seconds: float) -> T:
         """Run the work, or raise `DialogOpened`. It is not cancelled: the rest of a tap arrives after the dialog."""
-        task = asyncio.create_task(work)
-        self._unfinished.add(task)
-        task.add_done_callback(self._retire)
+        task = self._begin(work)
         interrupted = asyncio.create_task(self._interrupted.wait())
         try:
             # In slices, so that a stall of our own process uses up only one, and is not taken for the page's.
@@ -179,6 +178,13 @@ class Tabs:
     def dialog_closed(self) -> None:
         self.dialog = None
         self._interrupted.clear()
+
+    def _begin(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Start work that ends with the context, at the latest."""
+        task = asyncio.create_task(work)
+        self._unfinished.add(task)
+        task.add_done_callback(self._retire)
+        return task
 
     def _retire(self, task: asyncio.Task[Any]) -> None:
         self._unfinished.discard(task)
@@ -216,6 +222,11 @@ class Tabs:
             self.all.append(tab)
             self._tab_due = 0
             self._show_front()
+            self._begin(self._place(tab))
+
+    async def _place(self, tab: Tab) -> None:
+        if self._browser.displays:
+            await self._browser.displays.place(tab.target.id, self.profile.size)
 
     def _show_front(self) -> None:
         for tab in self.all:

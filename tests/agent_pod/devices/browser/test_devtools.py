@@ -277,3 +277,12 @@ async def test_frames_go_on_when_a_page_that_is_slow_to_paint_is_swiped(run_page
         (function paint() { tall.style.background = `repeating-radial-gradient(hsl(${hue++} 90% 90%), #fff 9px)`;
           requestAnimationFrame(paint) })()</script><p style="position:fixed;top:0;right:0;background:#fff">Ready</p>"""
     assert_passed(await run_page(html, *["Swipe up"] * 3, 'Verify "Ready" is visible'))
+
+
+@pytest.mark.parametrize("rotated", [False, True])
+async def test_a_page_that_goes_full_screen_keeps_the_phone_s_size(run_page, rotated):
+    html = """<div id=player style="background: #fff"><button onclick="player.requestFullscreen()">Enlarge</button>
+        <button id=leave onclick="document.exitFullscreen()">Leave</button></div><style>#leave { display: none }
+        :fullscreen #leave { display: block; position: fixed; right: 0; bottom: 0 }</style>"""
+    steps = 'Tap "Enlarge"', 'Verify "Leave" is visible', 'Tap "Leave"', 'Verify "Leave" is not visible'
+    assert_passed(await run_page(html, *["Rotate to landscape"] * rotated, *steps))
