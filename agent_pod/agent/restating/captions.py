@@ -39,6 +39,8 @@ def names_another_thing(word: Word, clause: Phrase, used: Collection[Word]) -> b
     before, _ = _neighbours(word, clause, vocabulary.ARTICLES | {"'s"})
     if word.plain == "both":
         return before.plain in vocabulary.PREPOSITIONS
+    if word.plain == "longer":
+        return before.plain != "no"
     if word.plain not in _NOUNS or before is _NO_WORD or before in used:
         return False
     _, after = _neighbours(word, clause, vocabulary.SAYING_VERBS | {":"})

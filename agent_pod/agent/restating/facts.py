@@ -8,8 +8,18 @@ from agent_pod.agent.restating import words as vocabulary
 from agent_pod.agent.restating.finding import UNRELATED, Finding, differs, shown
 from agent_pod.agent.restating.guard import Fact, spell
 from agent_pod.agent.restating.lines import Line, ScreenLines
+from agent_pod.agent.restating.messages import has_new_message, has_similar_text, is_the_message
 from agent_pod.agent.restating.values import value_of
-from agent_pod.agent.restating.words import TextKey, has_currency, has_run, is_amount, numbers_of, shape_of, text_key
+from agent_pod.agent.restating.words import (
+    TextKey,
+    has_currency,
+    has_run,
+    is_amount,
+    numbers_of,
+    plural_of,
+    shape_of,
+    text_key,
+)
 from agent_pod.context.action_effects import is_list_row
 from agent_pod.steps.predicates import RECYCLES_ROWS, has_state, in_state, names
 from formats.text import affirms, contains_words
@@ -42,12 +52,14 @@ class FactReader:
         # The app is known to use these very words, so their absence means something.
         self._is_apps_word = self._quoted or bool(self._screens_with_it and not _KIND_OF_MESSAGE.search(self._text))
         self._roles: list[Role] = [role for word in fact.links for role in vocabulary.ROLES.get(word, ())]
-        headings = lines.headings(text_key(spell(fact.place))) if fact.place else []
+        self._before = earlier[-1] if earlier else ()
+        self._place = text_key(spell(fact.place))
+        headings = lines.headings(self._place) if fact.place else []
         self._headings = [heading for heading in headings if not fact.on_page or lines.is_page_title(heading)]
 
     def decide(self) -> Finding | None:
         fact = self._fact
-        if not self._key or (fact.place and not self._headings):
+        if not self._key or (fact.place and not (self._headings or any(map(self._is_of_kind, self._lines.all)))):
             return None
         if self._says(vocabulary.PRICE_WORDS) and not fact.value:
             return self._price()
@@ -64,7 +76,11 @@ class FactReader:
 
     def _is_in_place(self, line: Line) -> bool:
         anywhere = not self._fact.place or (self._fact.on_page and not self._says(vocabulary.LIST_VERBS))
-        return anywhere or self._lines.is_under(line, self._headings)
+        return anywhere or self._lines.is_under(line, self._headings) or self._is_of_kind(line)
+
+    def _is_of_kind(self, line: Line) -> bool:
+        """Whether the place says what the line is, as in "the author Mary Shelley"."""
+        return bool(self._place and not self._fact.on_page and self._lines.naming_its_kind(line, self._place))
 
     def _fitting(self, lines: Sequence[Line]) -> list[Line]:
         """Those that are where the clause puts them, and of the kind that it names."""
@@ -82,13 +98,17 @@ class FactReader:
     def _items(self) -> list[Line]:
         """The lines that are the text, as an entry of the app's data."""
         lines = self._fitting(self._lines.saying(self._key))
-        names_section = bool(self._fact.place) and not self._fact.on_page
-        return [line for line in lines if self._lines.is_entry(line, in_any_section=names_section)]
+        names_section = bool(self._headings) and not self._fact.on_page
+        return [
+            line
+            for line in lines
+            if self._lines.is_entry(line, in_any_section=names_section and self._lines.is_under(line, self._headings))
+        ]
 
     def _presence(self) -> Finding | None:
         lines = self._lines
         is_statement = any(word.plain in vocabulary.COPULAS for word in self._fact.text)
-        if self._quoted and self._says(vocabulary.SAYING_VERBS | vocabulary.MESSAGE_NOUNS):
+        if self._quoted and (self._fact.is_message or self._says(vocabulary.SAYING_VERBS | vocabulary.MESSAGE_NOUNS)):
             return shown(self._fitting([line for line in lines.all if self._says_it(line)]), self._text)
         if is_amount(self._key) and not self._quoted:
             return self._amount()
@@ -117,12 +137,11 @@ class FactReader:
 
     def _says_it(self, line: Line) -> bool:
         """Whether the line says the quoted text. "Mark as paid" on a button does not say "paid"."""
-        is_label = line.is_control
-        if self._fact.is_message:
-            is_label = is_label or line.element.role == "heading" or self._lines.is_furniture(line)
-        if is_label and not self._roles and line.key != self._key:
+        if not affirms(line.text, self._text) or self._is_in_doubt(line):
             return False
-        return affirms(line.text, self._text) and not self._is_in_doubt(line)
+        if self._fact.is_message and not self._roles:
+            return is_the_message(line, self._text, self._lines, self._before)
+        return bool(self._roles) or not line.is_control or line.key == self._key
 
     def _amounts(self) -> list[Line]:
         return self._fitting([line for line in self._lines.all if has_currency(line.key) and not line.is_toast])
@@ -271,9 +290,21 @@ class FactReader:
             return None if self._is_in_doubt(mentions[0]) else differs(mentions[0])
         if (self._is_about_a_list() or not self._quoted) and not self._is_where_it_was():
             return None
-        if not self._is_about_a_list() and any(has_run(line.key, _plural(self._key)) for line in self._lines.all):
+        if not self._is_about_a_list() and any(has_run(line.key, plural_of(self._key)) for line in self._lines.all):
             return None  # "2 errors" mentions "error".
-        return Finding(True, match=Match(text=self._text)) if self._is_nowhere(self._text) else None
+        is_absent = self._is_nowhere(self._text) and not self._may_be_reworded()
+        return Finding(True, match=Match(text=self._text)) if is_absent else None
+
+    def _may_be_reworded(self) -> bool:
+        """Whether the quoted text may be the tester's words for something that the screen says."""
+        is_name = self._roles or self._fact.value or (self._is_about_a_list() and not self._fact.is_message)
+        if is_name or self._screens_with_it or self._says(vocabulary.VERBATIM):
+            return False
+        is_said = self._fact.is_message or self._says(vocabulary.SAYING_VERBS)
+        is_expected = is_said and self._fact.state == "visible" and not numbers_of(self._key)
+        if is_expected and has_new_message(self._lines, self._before):
+            return True
+        return has_similar_text(self._key, self._lines, self._before)
 
     def _is_about_a_list(self) -> bool:
         return self._says(vocabulary.LIST_VERBS - {"contain", "contains"} | vocabulary.LIST_NOUNS | {"gone"})
@@ -287,7 +318,9 @@ class FactReader:
         value = self._fact.value
         if value and not any(numbers_of(text_key(spell(value)))):
             return None  # The words may say that it is gone: "Train has disappeared", or "is listed 0 times".
-        if (self._quoted or self._says(vocabulary.LIST_VERBS)) and self._is_nowhere(self._text):
+        if not (self._quoted or self._says(vocabulary.LIST_VERBS)):
+            return None
+        if self._is_nowhere(self._text) and not self._may_be_reworded():
             return Finding(False, found=f'"{self._text}" is not on the screen')
         return None
 
@@ -311,10 +344,6 @@ class FactReader:
 def _singular(key: TextKey) -> TextKey:
     """The key with all numbers alike, and "items" like "item"."""
     return tuple(part.removesuffix("s") if isinstance(part, str) else part for part in shape_of(key))
-
-
-def _plural(key: TextKey) -> TextKey:
-    return (*key[:-1], f"{key[-1]}s")
 
 
 def _goes_on_a_count(rest: TextKey) -> bool:

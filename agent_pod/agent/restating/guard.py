@@ -215,7 +215,7 @@ def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> 
     links = frozenset(word.plain for word in left if not is_caption(word, clause))
     if not parts["text"] or len(left) == len(clause) or not links <= vocabulary.LINKS:
         return None
-    if clause[-1] in left and clause[-1].plain in vocabulary.PREPOSITIONS - {"on"}:  # As in "Ada is signed in".
+    if any(word.plain != "on" and _has_no_object(word, clause) for word in left):  # As in "Ada is signed in".
         return None
     if links & vocabulary.NEXT_TO and not parts["value"]:
         return None
@@ -239,7 +239,7 @@ def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> 
         return None
     of_screen = lead[0] in vocabulary.SCREEN_NOUNS if lead else False
     of_screen = of_screen or bool(beside and beside.of_screen)
-    is_message = any(word.plain in vocabulary.MESSAGE_KINDS for word in left)
+    is_message = any(word.plain in vocabulary.MESSAGE_KINDS for word in left) or bool(beside and beside.is_message)
     return Fact(
         **parts,
         state=state,
@@ -274,14 +274,21 @@ def _qualifies(place: Phrase, text: Phrase, clause: Phrase) -> bool:
     return (place[0], text[0]) in neighbours or (is_name and (text[-1], place[0]) in neighbours)
 
 
+def _has_no_object(word: Word, clause: Phrase) -> bool:
+    """Whether it is a preposition that leads to nothing, as "on" is in "Sync is on in Settings" and "is on now"."""
+    rest = [other.plain for other in clause if other.start > word.start and other.plain not in vocabulary.ADVERBS]
+    return word.plain in vocabulary.PREPOSITIONS and (not rest or rest[0] in vocabulary.PREPOSITIONS)
+
+
 def _claimed_state(clause: Phrase, links: Sequence[Word], usual: CheckState) -> CheckState | None:
     """The state that the clause's linking words ask for. None if they are more than a check can say."""
-    # "On" is a state only at the end.
     states = [
-        vocabulary.STATES[w.plain]
-        for w in links
-        if w.plain in vocabulary.STATES and (w.plain != "on" or w is clause[-1])
+        vocabulary.STATES[word.plain]
+        for word in links
+        if word.plain in vocabulary.STATES and (word.plain != "on" or _has_no_object(word, clause))
     ]
+    if not states and any(word.plain in ("switched", "turned") for word in links):
+        return None
     negations = sum(word.plain in vocabulary.NEGATIONS for word in links)
     if len(states) > 1 or negations > 1:
         return None

@@ -12,6 +12,8 @@ _END = r"(?=[.,;]|$| and | but | while )"
 _SHOWN = r"(?:shown|displayed|visible)"
 _SWITCHED = r"(?:(?:turned |switched )?(?:on|off)|(?:un)?(?:checked|ticked))"
 _ITEM = r"(?:[Aa]n?|[Tt]he) (?:product|item|entry)(?: named| called)?"
+_ENTRY = r"(?:[Aa]n?|[Tt]he) entry(?: named| called)?"
+_SECTION = r"(?:[Tt]he|[Yy]our) (?!page|screen|app|list|table|results|search|user)[a-z]+"
 _ACTING = r"(?:restarting|relaunching|reopening|reloading|refreshing|sorting|searching|saving|submitting|deleting)"
 _ACTION = r"(?:the|a) (?:app |page )?(?:restart|relaunch|reload|refresh|sort|search|deletion|edit)"
 _OBJECT = r"(?: by| for)?(?: the (?:[A-Z]\w* )?\w+| \w+)?"  # Too short to hide a statement.
@@ -43,11 +45,14 @@ _IDIOMS = tuple(
         (rf"{_OF_PAGE},? and never (?:mentions|says|shows)(?: the word)?(?= {_QUOTE})", r"\1, and nothing says"),
         (rf"{_OF_PAGE},? (?:with|and there is) no mention of(?: the word)?(?= {_QUOTE})", r"\1, and nothing says"),
         # Words that only say what a name is.
-        (rf"\b{_ITEM} (?={_NAME} (?:is (?:still |now )?listed|appears in)\b)", ""),
-        (rf"\b(includes?|lists|contains?) (?:{_ITEM}|the title|the name)(?= [A-Z{_QUOTE}])", r"\1"),
+        (rf"\b{_ENTRY} (?={_NAME} (?:is (?:still |now )?listed|appears in)\b)", ""),
+        (rf"\b(includes?|lists|contains?) (?:{_ENTRY}|the title|the name)(?= [A-Z{_QUOTE}])", r"\1"),
+        # A section's own title says what its entries are. Elsewhere, the screen must say that a name is a product.
+        (rf"\b{_ITEM} (?={_NAME} (?:is (?:still |now )?listed|appears) in {_SECTION}{_END})", ""),
+        (rf"\b({_SECTION} (?:includes|lists|contains)) {_ITEM}(?= [A-Z{_QUOTE}])", r"\1"),
         (rf"^There is an? (?:row|entry) for ({_NAME}) (?:showing|with)(?= {_VALUE})", r"\1 is listed with"),
         (rf"^(?:An?|The) (?:row|entry) for ({_NAME}) (?:is {_SHOWN}|appears)\b", r"\1 is listed"),
-        (rf"\b([Aa]n? \w+) (?:named|called)(?= [A-Z{_QUOTE}])", r"\1"),
+        (rf"\b((?:[Aa]n?|[Tt]he) \w+) (?:named|called)(?= [A-Z{_QUOTE}])", r"\1"),
         (rf"\b(switch|toggle|checkbox) for ({_NAME})(?= is )", r"\2 \1"),
         (rf" (?:setting|option)(?= (?:is|remains)(?: still| now)? {_SWITCHED}{_END})", ""),
         # Pages.

@@ -5,11 +5,13 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
+from itertools import pairwise
 
-from agent_pod.agent.restating.words import NEGATIONS, TextKey, is_amount, numbers_of, text_key
+from agent_pod.agent.restating.words import NEGATIONS, TextKey, is_amount, numbers_of, plural_of, text_key
 from agent_pod.steps.predicates import TOAST_LABEL, card_of, same_row
-from agent_pod.steps.sections import is_emphasised, landmark_around, section_of
+from agent_pod.steps.sections import column_of, is_emphasised, landmark_around, section_of
 from protocol.screen import Element, Screen
 
 _FURNITURE = ("header row", "header", "navigation", "sidebar", "footer")
@@ -19,6 +21,7 @@ _PAGER = re.compile(
     r"\bpage \d+ of (?!1\b)|\d ?[-–] ?\d+ of \d|^(next( page)?|(load|show|see) more|older|[›»])\W*$", re.IGNORECASE
 )
 _WHOLE_LIST = ("my", "our", "all", "recent")  # Unlike "Deleted orders", "My orders" are the orders.
+_PLURAL_TITLE = re.compile(r"(\w+ )?\w+[^su]s:?")
 _ELLIPSIS = re.compile(r"(…|\.\.\.)$")
 
 
@@ -80,9 +83,41 @@ class ScreenLines:
         card = card_of(line.element, self.screen.elements)
         return [other for other in self.all if other.element.index in card]
 
+    def record_of(self, line: Line) -> list[Line]:
+        """The lines of its table row or list item, which a narrow page may stack."""
+        row = landmark_around(line.element, ("row",), self.screen)
+        return [other for other in self.all if row and other.element.path[: len(row.path)] == row.path]
+
+    def label_of(self, cell: Line) -> Line | None:
+        """The heading of a table cell's column. A narrow page may draw it inside the cell."""
+        label = self._cell_labels.get(cell.element.index)
+        return label if label and label.key != cell.key else None
+
+    @cached_property
+    def _cell_labels(self) -> dict[int, Line]:
+        labels = {cell.index: line for line in self.all for cell in column_of(line.element, self.screen) or ()}
+        for label, cell in pairwise(self.all):
+            shares_cell = cell.element is not label.element and cell.element.path == label.element.path
+            if shares_cell and label.is_words and label.element.style.startswith("td "):
+                labels[cell.element.index] = label
+        return labels
+
+    def naming_its_kind(self, line: Line, kind: TextKey) -> Line | None:
+        """What says that the line is of this kind: its column's heading, or "3 products" above a list of three."""
+        if (label := self.label_of(line)) and label.key == kind:
+            return label
+        if (row := landmark_around(line.element, ("row",), self.screen)) is None:
+            return None
+        rows = sum(mark.kind == "row" and mark.path[:-1] == row.path[:-1] for mark in self.screen.landmarks)
+        counts = self.saying((Decimal(rows), *(kind if rows == 1 else plural_of(kind))))
+        start = max((title.index for title in self._titles_before(line.element)), default=0)
+        return next(
+            (c for c in counts if start <= c.element.index < line.element.index and not self.record_of(c)), None
+        )
+
     def has_number_beside(self, line: Line) -> bool:
         """Whether its row has a number. Then it is data, or a label that has its value."""
-        return any(other.is_number for other in self.row_of(line))
+        return any(other.is_number for other in (self.record_of(line) if self.label_of(line) else self.row_of(line)))
 
     def follows_page_title(self, line: Line) -> bool:
         position = self.all.index(line)
@@ -102,7 +137,7 @@ class ScreenLines:
         """The headings that end in these words, as "Your shopping basket" does in "basket"."""
         # "The book list" may be headed "Books", and "the order history" "Orders".
         stems = {key, key[:-1] if key[-1:] == ("history",) else key} - {()}
-        endings = {key, *((*stem[:-1], f"{stem[-1]}s") for stem in stems)} - {()}
+        endings = {key, *(plural_of(stem) for stem in stems)} - {()}
         return [
             line
             for line in self.all
@@ -126,10 +161,19 @@ class ScreenLines:
         title = next(reversed(self._titles_before(line.element)), None)
         if title is None or all(heading.element is not title for heading in headings):
             return False
+        between = (other for other in self.all if title.index < other.element.index < line.element.index)
+        if any(self._may_be_subtitle(other, line) for other in between):
+            return False
         section = section_of(title, self.screen)
         is_first = not self._titles_before(title)  # A page's title may be in a bar of its own.
         is_card = any(e.style == title.style and e is not title and e.role == "heading" for e in self.current)
         return line.element in section.members or (is_first and not is_card)
+
+    def _may_be_subtitle(self, other: Line, line: Line) -> bool:
+        """Whether it is a plural that stands alone, such as "Categories". A phone does not say that it is a title."""
+        is_alike = bool(line.element.style) and other.element.style == line.element.style
+        is_plural = other.is_words and _PLURAL_TITLE.fullmatch(other.text)
+        return bool(is_plural) and not (is_alike or self._is_in_a_row(other.element))
 
     @cached_property
     def _titles(self) -> list[Element]:
@@ -177,6 +221,11 @@ class ScreenLines:
     def labels_a_choice(self, line: Line) -> bool:
         """Whether it is the label of a radio button or checkbox, which shows whether or not that is chosen."""
         return any(e.checked is not None and text_key(e.text) == line.key for e in self.current)
+
+    def labels_a_control(self, line: Line) -> bool:
+        """Whether it is the label of a field, a select or a choice."""
+        fields = (element for element in self.current if element.value is not None or element.role == "field")
+        return self.labels_a_choice(line) or any(text_key(field.text) == line.key for field in fields)
 
     def has_field_beside(self, line: Line) -> bool:
         return any(element.value is not None and same_row(element, line.element) for element in self.current)

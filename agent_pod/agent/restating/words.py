@@ -22,6 +22,7 @@ BEING_VERBS = COPULAS - {"has", "have"}
 SINGULAR_VERBS = _set("is was has appears remains")
 LIST_VERBS = _set("lists listed list found hold holds contain contains include includes remains remain among")
 SAYING_VERBS = _set("say says saying read reads reading states stating containing")
+VERBATIM = _set("read reads reading exactly")  # With these, a quoted text is no paraphrase.
 VERBS = (
     COPULAS
     | LIST_VERBS
@@ -31,6 +32,7 @@ VERBS = (
 )
 NEXT_TO = frozenset(("next to", "beside", "alongside"))
 PREPOSITIONS = _set("in on at with as of for") | NEXT_TO
+ADVERBS = _set("there still now also anywhere clearly exactly")
 SEPARATORS = _set("and but while , ; .")
 NEGATIONS = _set("not no nothing nowhere gone absent")
 SCREEN_NOUNS = _set("screen page form")
@@ -69,9 +71,8 @@ HEDGES = _set("or nor if unless when whenever whether until except otherwise bef
 # All that a check need not look for on the screen. Any other word of its clause must be in it.
 LINKS = (
     ARTICLES | VERBS | PREPOSITIONS | NEGATIONS | SCREEN_NOUNS | MESSAGE_NOUNS | LIST_NOUNS | PRICE_WORDS
-    | {*ROLES, *STATES}
-    | _set("there its still now also both anywhere clearly exactly mention")
-    | _set("does do should longer switched turned app user i 's :")
+    | {*ROLES, *STATES, *ADVERBS}
+    | _set("its both mention does do should longer switched turned app user i 's :")
 )  # fmt: skip
 # A text on the screen means the same without these.
 _GRAMMAR = ARTICLES | COPULAS | _set("your successfully . , : !")
@@ -134,6 +135,10 @@ def numbers_of(key: TextKey) -> list[Decimal]:
 def shape_of(key: TextKey) -> TextKey:
     """The key with all numbers alike."""
     return tuple(Decimal() if isinstance(part, Decimal) else part for part in key)
+
+
+def plural_of(key: TextKey) -> TextKey:
+    return (*key[:-1], f"{key[-1]}s")
 
 
 def has_currency(key: TextKey) -> bool:
