@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from decimal import Decimal
 
 from agent_pod.agent.restating import words as vocabulary
+from agent_pod.agent.restating.columns import value_in_column
 from agent_pod.agent.restating.finding import UNRELATED, Finding, differs, shown
 from agent_pod.agent.restating.guard import Fact, spell
 from agent_pod.agent.restating.lines import Line, ScreenLines
@@ -29,7 +30,11 @@ from protocol.screen import Element, Role
 # Such a word names a kind of message, which an app may put in any words.
 _KIND_OF_MESSAGE = re.compile(r"error|warning|fail|problem|alert|notice|notification", re.IGNORECASE)
 # With one of these elsewhere in a sentence, its words need not mean what they say: "Unable to confirm it was sent".
-_DOUBT = re.compile(r"\b(not|no|never|cannot|unable|fail\w*|unsuccessful|will|if|once|until)\b|n['’]t\b", re.IGNORECASE)
+_DOUBT = re.compile(
+    r"\b(not|no|none|nothing|zero|never|cannot|unable|fail\w*|unsuccessful|will|if|once|when|until)\b"
+    r"|n['’]t\b|(?<!\S)0 \w",
+    re.IGNORECASE,
+)
 _ANOTHER_PRICE = re.compile(r"\d[.,]\d\d\b|% off\b|\bprice\b", re.IGNORECASE)
 _AFTER_A_COUNT = ("found", "of", "where", "sorted", "match", "matching", "total")
 
@@ -59,8 +64,11 @@ class FactReader:
 
     def decide(self) -> Finding | None:
         fact = self._fact
-        if not self._key or (fact.place and not (self._headings or any(map(self._is_of_kind, self._lines.all)))):
+        if not self._key:
             return None
+        if fact.place and not (self._headings or any(map(self._is_of_kind, self._lines.all))):
+            # Whichever page this is, it lacks the text. Another place, such as "the email", may be off the screen.
+            return self._missing() if fact.on_page and self._quoted and fact.state == "visible" else None
         if self._says(vocabulary.PRICE_WORDS) and not fact.value:
             return self._price()
         if self._says(vocabulary.PRICE_WORDS) and not has_currency(text_key(spell(fact.value))):
@@ -227,19 +235,28 @@ class FactReader:
         whole = f"{self._text} {spell(fact.value)}"
         if not value:
             return None
+        if value[1:2] == ("of",) and numbers_of(value[2:]) and not self._lines.saying(value):
+            value = (value[0], *value[2:])  # "A quantity of 2" is shown as "Quantity: 2".
         if fact.value[0].start == fact.text[-1].end + 1 and not (
             self._quoted or fact.value[0].quoted or numbers_of(value)
         ):
             return None  # One phrase was cut in two.
         # Every line with the subject must agree: "the quantity is 2" is open if two rows have a quantity.
         lines = [line for line in self._fitting(self._lines.all) if not line.is_toast]
-        findings = [value_of(line, self._key, value, self._lines) for line in lines]
+        findings = [self._value_for(line, value) for line in lines]
         findings += [self._value_held(element, value) for element in self._lines.current if not fact.place]
         about = [finding for finding in findings if finding is not UNRELATED]
         if not about:
             sentences = self._fitting(self._lines.saying(text_key(whole)))
             return shown([line for line in sentences if not line.element.clickable])
         return about[0] if len({finding and finding.holds for finding in about}) == 1 else None
+
+    def _value_for(self, line: Line, value: TextKey) -> Finding | None:
+        finding = value_of(line, self._key, value, self._lines)
+        if finding or line.key != self._key:
+            return finding
+        is_literal = self._says(vocabulary.NEXT_TO | {"shows", "displays"})
+        return value_in_column(line, value, self._lines, is_literal)
 
     def _value_held(self, control: Element, value: TextKey) -> Finding | None:
         if control.value is None or control.password or text_key(control.text) != self._key:
@@ -282,18 +299,24 @@ class FactReader:
             item = items[0]
             is_title = self._is_about_a_list() and self._lines.is_page_title(item)
             is_plain = item.element.role != "heading" or (self._quoted and not is_title)
-            if not is_plain or self._lines.is_marked_removed(item):
+            if not is_plain or self._lines.is_marked_removed(item) or self._may_be_another_rows(item):
                 return None
             return Finding(False, (item.element,), found=f'"{item.text}" is there')
         mentions = self._fitting([line for line in self._lines.all if contains_words(line.text, self._text)])
         if mentions and self._quoted and not (self._fact.place or self._roles or self._is_about_a_list()):
-            return None if self._is_in_doubt(mentions[0]) else differs(mentions[0])
+            is_open = self._is_in_doubt(mentions[0]) or self._may_be_another_rows(mentions[0])
+            return None if is_open else differs(mentions[0])
         if (self._is_about_a_list() or not self._quoted) and not self._is_where_it_was():
             return None
         if not self._is_about_a_list() and any(has_run(line.key, plural_of(self._key)) for line in self._lines.all):
             return None  # "2 errors" mentions "error".
         is_absent = self._is_nowhere(self._text) and not self._may_be_reworded()
         return Finding(True, match=Match(text=self._text)) if is_absent else None
+
+    def _may_be_another_rows(self, line: Line) -> bool:
+        """Whether the line may be beside the point, as Train's is in: Lunch is shown with no "Overdue"."""
+        is_local = self._says({"with"}) and not self._says({"anywhere"})
+        return is_local and not line.is_toast and bool(self._lines.record_of(line) or self._lines.row_of(line))
 
     def _may_be_reworded(self) -> bool:
         """Whether the quoted text may be the tester's words for something that the screen says."""
@@ -318,11 +341,21 @@ class FactReader:
         value = self._fact.value
         if value and not any(numbers_of(text_key(spell(value)))):
             return None  # The words may say that it is gone: "Train has disappeared", or "is listed 0 times".
-        if not (self._quoted or self._says(vocabulary.LIST_VERBS)):
+        if not (self._quoted or self._is_called_an_entry()):
             return None
         if self._is_nowhere(self._text) and not self._may_be_reworded():
             return Finding(False, found=f'"{self._text}" is not on the screen')
         return None
+
+    def _is_called_an_entry(self) -> bool:
+        """Whether the clause puts the text in a list. In "the report lists 3 expenses", it is the list's own name."""
+        if self._is_screens_name() or self._fact.next_word in ("lists", "holds", "contains", "includes"):
+            return False
+        if self._says(vocabulary.LIST_VERBS | {"row"}):
+            return True
+        lines = self._lines
+        has_list = any(lines.record_of(line) for line in lines.all if lines.is_under(line, self._headings))
+        return has_list and self._says({"in"}) and self._text[0].isupper()
 
     def _is_all_there(self) -> bool:
         """Whether the screen can be read in full, with what is off its edges."""

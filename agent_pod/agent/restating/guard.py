@@ -144,7 +144,7 @@ def _clauses(words: Sequence[Word]) -> list[Phrase]:
         leads = current and current[0].plain in vocabulary.PREPOSITIONS and _is_fragment(current)
         trails = following and following.plain in vocabulary.PREPOSITIONS
         if word.plain == "with" and following and following.plain == "no":
-            clauses.append(())
+            clauses.append((word,))
         elif word.plain not in vocabulary.SEPARATORS:
             clauses[-1] += (word,)
         elif not (word.plain == "," and (leads or trails)):
@@ -184,13 +184,21 @@ def _fragment_facts(clause: Phrase, states: Collection[CheckState], beside: Fact
             return bool(fact.value) and (fact.text == beside.text or fact.value == beside.value)
         return _is_bare(beside) or (beside.state != "visible" and not fact.value)
 
+    def keeps_place(fact: Fact) -> bool:
+        """In "the title Emma and the author Austen", each noun goes with its own name only."""
+        if fact.place == beside.place:
+            return True
+        has_own = bool(fact.place) and fact.place[0] in clause and _qualifies(fact.place, fact.text, clause)
+        is_shared = beside.place and (beside.on_page or beside.place[-1].end + 1 != beside.text[0].start)
+        return has_own and not is_shared and vocabulary.PREPOSITIONS.isdisjoint(fact.links | beside.links)
+
     shared = frozenset() if clause[0].plain in vocabulary.VERBS and stands_alone else beside.links
     if any(word.plain in vocabulary.PRICE_WORDS for word in clause):
         shared -= vocabulary.ROLES.keys()  # In "the $5 price and the Add button", the price is no button.
     return [
         replace(fact, links=fact.links | shared)
         for fact in _arrangements(clause, beside)
-        if fact.state in states and fact.place == beside.place and is_parallel(fact)
+        if fact.state in states and keeps_place(fact) and is_parallel(fact)
     ]
 
 

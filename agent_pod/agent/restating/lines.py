@@ -21,7 +21,7 @@ _PAGER = re.compile(
     r"\bpage \d+ of (?!1\b)|\d ?[-–] ?\d+ of \d|^(next( page)?|(load|show|see) more|older|[›»])\W*$", re.IGNORECASE
 )
 _WHOLE_LIST = ("my", "our", "all", "recent")  # Unlike "Deleted orders", "My orders" are the orders.
-_PLURAL_TITLE = re.compile(r"(\w+ )?\w+[^su]s:?")
+_SUBTITLE = re.compile(r"(\w+ )?\w+[^su]s|[\w ]+:|\w+ by [a-z]+")
 _ELLIPSIS = re.compile(r"(…|\.\.\.)$")
 
 
@@ -95,7 +95,13 @@ class ScreenLines:
 
     @cached_property
     def _cell_labels(self) -> dict[int, Line]:
-        labels = {cell.index: line for line in self.all for cell in column_of(line.element, self.screen) or ()}
+        labels = {
+            cell.index: line
+            for line in self.all
+            for cell in column_of(line.element, self.screen) or ()
+            # A merged cell moves the cells after it out of their columns.
+            if cell.bounds.left < line.element.bounds.right and line.element.bounds.left < cell.bounds.right
+        }
         for label, cell in pairwise(self.all):
             shares_cell = cell.element is not label.element and cell.element.path == label.element.path
             if shares_cell and label.is_words and label.element.style.startswith("td "):
@@ -117,7 +123,15 @@ class ScreenLines:
 
     def has_number_beside(self, line: Line) -> bool:
         """Whether its row has a number. Then it is data, or a label that has its value."""
-        return any(other.is_number for other in (self.record_of(line) if self.label_of(line) else self.row_of(line)))
+        record = self.record_of(line) if self.label_of(line) or self.leads_its_record(line) else []
+        return any(other.is_number for other in (*self.row_of(line), *record))
+
+    def leads_its_record(self, line: Line) -> bool:
+        """Whether its table row or list item is about it, since it is the first there to have letters."""
+        record = self.record_of(line)
+        labels = [self.label_of(other) for other in record]
+        names = (other for other in record if other not in labels and any(map(str.isalpha, other.text)))
+        return next(names, None) is line
 
     def follows_page_title(self, line: Line) -> bool:
         position = self.all.index(line)
@@ -170,10 +184,10 @@ class ScreenLines:
         return line.element in section.members or (is_first and not is_card)
 
     def _may_be_subtitle(self, other: Line, line: Line) -> bool:
-        """Whether it is a plural that stands alone, such as "Categories". A phone does not say that it is a title."""
+        """Whether it stands alone and reads as a title, as "Categories" does. A phone marks no titles."""
         is_alike = bool(line.element.style) and other.element.style == line.element.style
-        is_plural = other.is_words and _PLURAL_TITLE.fullmatch(other.text)
-        return bool(is_plural) and not (is_alike or self._is_in_a_row(other.element))
+        is_title = other.is_words and _SUBTITLE.fullmatch(other.text)
+        return bool(is_title) and not (is_alike or self._is_in_a_row(other.element))
 
     @cached_property
     def _titles(self) -> list[Element]:

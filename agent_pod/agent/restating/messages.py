@@ -6,7 +6,7 @@ from collections.abc import Collection
 from agent_pod.agent.restating import words as vocabulary
 from agent_pod.agent.restating.lines import Line, ScreenLines
 from agent_pod.agent.restating.words import TextKey, numbers_of, text_key
-from formats.text import label_key
+from formats.text import is_loading_sign, label_key
 
 STEM_LETTERS = 4  # "Failed" and "failure" share this many.
 MIN_SENTENCE_WORDS = 3
@@ -19,21 +19,19 @@ def is_the_message(line: Line, quote: str, lines: ScreenLines, before: Collectio
 
     "Saved" is the message of neither "Saved items appear here" nor a menu's "Saved".
     """
-    if line.is_toast:
-        return True
+    key = text_key(quote)
     words = [word for word in label_key(quote) if word.isalnum()]
+    sentences = [text_key(sentence) for sentence in _SENTENCE_END.split(line.text)]
+    is_stated = not vocabulary.COPULAS.isdisjoint(words) or any(sentence[-len(key) :] == key for sentence in sentences)
+    if line.is_toast:
+        return is_stated
     if lines.is_furniture(line) or lines.labels_a_control(line):
         return False
-    key = text_key(quote)
-    sentences = [text_key(sentence) for sentence in _SENTENCE_END.split(line.text)]
     is_new = line.key not in before
     if key == line.key or key in sentences:
-        is_name = line.element.role == "heading" or lines.record_of(line)
+        is_name = line.element.role == "heading" or lines.record_of(line) or any(o.is_words for o in lines.row_of(line))
         return len(words) > 1 or (is_new and not is_name)
-    if len(words) == 1 or not is_new or line.element.role == "heading":
-        return False
-    is_statement = not vocabulary.COPULAS.isdisjoint(words)
-    return is_statement or any(sentence[-len(key) :] == key for sentence in sentences)
+    return is_stated and is_new and len(words) > 1 and line.element.role != "heading"
 
 
 def has_similar_text(key: TextKey, lines: ScreenLines, before: Collection[TextKey]) -> bool:
@@ -58,9 +56,11 @@ def has_new_message(lines: ScreenLines, before: Collection[TextKey]) -> bool:
 
 
 def _prose(lines: ScreenLines) -> list[Line]:
-    """The lines that are no control, and do not repeat one, as a field's label or the title of a menu's page does."""
+    """The lines that are no sign of loading and no control, and do not repeat one, as a field's label does."""
     controls = {text_key(element.text) for element in lines.current if element.clickable}
-    return [line for line in lines.all if line.is_toast or line.key not in controls]
+    return [
+        line for line in lines.all if (line.is_toast or line.key not in controls) and not is_loading_sign(line.text)
+    ]
 
 
 def _stems(key: TextKey) -> set[str]:

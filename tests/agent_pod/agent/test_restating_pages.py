@@ -87,6 +87,50 @@ PAGES = {
         ["The Great Gatsby is listed", "Ada Lovelace is listed", "Fish and Chips is not listed"],
         ['"The Great Gatsby" is no longer listed', "Ada Lovelace is not listed", "Fish and Chips is listed"],
     ),
+    "named columns": (
+        "<h1>Books</h1><table><tr><th>Title<th>Copies<th>Shelf<th>Sequel<tr><td>Emma<td>3<td>Fiction<td>Dune"
+        "<tr><td>Odes<td>17<td>Poetry<td>None<tr><td>Psalms<td>7<td><td>Odes<tr><td>Avatar<td>NaN<td>Poetry room<td>"
+        "<tr><td colspan=2>Iliad<td>Epic<td>Fiction</table>",
+        ["Emma is on the Fiction shelf", "Emma has 3 copies, and its shelf is Fiction", "Emma is visible"],
+        ["Psalms is on the Poetry shelf", "Emma is on the Novels shelf", "Iliad is on the Epic shelf"],
+        [
+            "Emma is on the Poetry shelf",
+            "Dune is on the Fiction shelf",
+            "Odes has 7 copies, and its shelf is Poetry",
+            "Odes has the sequel Odes",
+            "Avatar is on the Poetry shelf",
+            "Avatar is visible",
+            "Iliad is on the Fiction shelf",
+            "The sequel Emma is listed",
+            "The page lists Emma, and its shelf is Fiction",
+        ],
+    ),
+    "a table that is stacked": (
+        "<style>td { display: block } td::before { content: attr(data-name); display: block; font-size: 12px }</style>"
+        "<h1>Books</h1><table><tr><td data-name=Title>Emma<td data-name=Author>Jane Austen<td data-name=Year>1815"
+        "<tr><td data-name=Title>Dune<td data-name=Editor><td data-name=Year>1965</table>",
+        [
+            "Emma and Jane Austen are visible",
+            "The title Emma and the author Jane Austen are shown",
+            "Emma has the author Jane Austen",
+        ],
+        ["Dune has the author Frank Herbert"],
+        ["Editor is visible", "The author Emma is shown", "Dune has the author Jane Austen", "Emma has the year 1965"],
+    ),
+    "a count of products": (
+        "<h1>Welcome</h1><p>2 products<ul><li><p>Blue mug<p>Quantity: 12<li><p>Hat<p>Quantity: 2</ul>"
+        "<h2>Categories</h2><ul><li>Lunch<li>Tea</ul>",
+        ["The product Hat is listed", "Hat has a quantity of 2", "Blue mug's quantity is 12"],
+        ["The product Lunch is not listed"],
+        ["The product Lunch is listed", "Blue mug has a quantity of 2", "The category Hat is listed"],
+    ),
+    "words that are no message": (
+        "<nav><span>Payment failed</span></nav><h1>Orders</h1><table><tr><th>Order<th>State<tr><td>12<td>Saved</table>"
+        "<p>Orders placed today ship tomorrow<p>Address updated. Have a good day.",
+        ['An "Address updated" confirmation is shown'],
+        ['A message says "address changed"'],
+        ['A "Payment failed" error is shown', 'A "Saved" message is shown', 'The user is told "orders placed"'],
+    ),
     "denials": (
         "<h1>Account</h1><p>Your order has not been placed<p>Unable to confirm that the message was sent"
         "<p><label><input type=checkbox checked> Disable notifications</label><p><a href=#>Autosave</a> Off",
@@ -117,6 +161,20 @@ async def test_no_layout_gets_a_wrong_verdict(browser_host, site, name):
     assert [claim for claim in decided if verdict(claim, screen, earlier) != "holds"] == []
     assert [claim for claim in true if verdict(claim, screen, earlier) == "refuted"] == []
     assert [claim for claim in false if verdict(claim, screen, earlier) == "holds"] == []
+
+
+async def test_a_table_refutes_another_value_and_an_empty_cell(browser_host, site):
+    rows = "<tr><td>Emma<td>Fiction<tr><td>Odes<td><tr><td>Psalms<td>Poetry"
+    screen = await read(browser_host, site, f"<h1>Books</h1><table><tr><th>Title<th>Shelf{rows}</table>")
+    claims = ["Emma is on the Poetry shelf", "Odes is on the Poetry shelf", "The row for Emma shows Poetry"]
+    assert [verdict(claim, screen, []) for claim in claims] == ["refuted"] * 3
+    assert verdict("Emma is Poetry", screen, []) is None
+
+
+async def test_a_known_name_is_missing_from_a_section_that_lists_others(browser_host, site):
+    screen = await read(browser_host, site, "<h1>Basket</h1><ul><li>Hat<li>Scarf</ul>")
+    assert verdict("Blue mug appears in the basket", screen, ["Blue mug"]) == "refuted"
+    assert verdict("Blue mug appears in the basket", screen, []) is None
 
 
 async def test_a_name_is_gone_only_from_the_screen_that_had_it(browser_host, site):
