@@ -94,7 +94,12 @@ class Agent:
         looks = 0
         while True:
             looks += 1
-            observation, mode = await context.observer.to_judge(claim.mode, timeout, absence)
+            try:
+                observation, mode = await context.observer.to_judge(claim.mode, timeout, absence)
+            except Undecided:
+                if absence or (judgement := await self._refute_while_loading(claim, trace)) is None:
+                    raise
+                break
             in_time = session.now() < deadline
             trace.screen = observation.evidence.screen
             # The screen is read first, since a message may be gone by the time that a slow model has answered.
@@ -116,6 +121,20 @@ class Agent:
         if judgement.verdict == "refuted":
             raise AppFault(judgement.message(f"Not true: {text}"))
         raise Undecided(judgement.message(f"Could not prove: {text}"), "Bring it on screen, or reword the claim.")
+
+    async def _refute_while_loading(self, claim: AiCheck, trace: StepTrace) -> Judgement | None:
+        """A refutation, if the app is still loading at the timeout and a plain check would fail for a missing text."""
+        observation = await self._context.observer.current()
+        screen = observation.screen
+        if not (screen.busy and observation.is_checked) or screen.interruption:
+            return None
+        judgement = self._decide_restated(await self._restate(claim.text, claim.mode), observation)
+        if judgement is None or judgement.verdict != "refuted" or judgement.absence:
+            return None
+        trace.screen = observation.evidence.screen
+        trace.proof = "proved"
+        judgement.show_in(trace)
+        return judgement
 
     async def _restate(self, claim: str, mode: JudgeMode) -> list[Restatement]:
         if mode == "visual":

@@ -15,6 +15,7 @@ from protocol.steps import AiCheck
 from skills.llm.settings import ModelSettings
 from skills.roles.restater import CheckState, RestatedCheck
 from tests.agent_pod.agent.screens import screen_of
+from tests.fakes.memory.widgets import App, Heading, Spinner
 from tests.fakes.models import hostile
 from tests.fakes.models.endpoint import by_role, in_turn
 from tests.fakes.models.honest import honest
@@ -411,6 +412,25 @@ async def test_a_restated_claim_takes_one_call_and_the_result_shows_its_checks(r
     assert "Draft" not in call.text and call.image is None
     offered = call.body["tools"][0]["function"]["parameters"]["properties"]["checks"]["items"]["properties"]
     assert offered["text"]["enum"] == ["version", f"version is {number}", number]
+
+
+@pytest.mark.parametrize(
+    ("claim", "outcome"),
+    [
+        ('"No orders yet" is shown', ("failed", "check_failed")),
+        ('"History" is shown', ("error", "unproven")),
+        ("The page says that nothing was ordered", ("error", "unproven")),
+    ],
+)
+async def test_endless_loading_refutes_only_a_missing_text(make_memory_runner, memory_host, model, claim, outcome):
+    class Orders(App):
+        def render(self):
+            yield Heading("History")
+            yield Spinner("Loading")
+
+    endpoint = model(lambda _: {"checks": [{"text": claim, "value": "", "place": "", "state": "visible"}]})
+    spec = spec_of(memory_host.add(Orders), Step(text=claim, command=AiCheck(text=claim)), step_timeout=1)
+    assert verdict(await finish(make_memory_runner(ModelSettings.from_env(endpoint.environ)), spec)) == outcome
 
 
 async def test_a_name_is_absent_only_if_the_app_has_used_it(make_memory_runner, editor, model):
