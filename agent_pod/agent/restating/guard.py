@@ -144,7 +144,7 @@ def _clauses(words: Sequence[Word]) -> list[Phrase]:
         leads = current and current[0].plain in vocabulary.PREPOSITIONS and _is_fragment(current)
         trails = following and following.plain in vocabulary.PREPOSITIONS
         if word.plain == "with" and following and following.plain == "no":
-            clauses.append(())
+            clauses.append((word,))
         elif word.plain not in vocabulary.SEPARATORS:
             clauses[-1] += (word,)
         elif not (word.plain == "," and (leads or trails)):
@@ -184,13 +184,21 @@ def _fragment_facts(clause: Phrase, states: Collection[CheckState], beside: Fact
             return bool(fact.value) and (fact.text == beside.text or fact.value == beside.value)
         return _is_bare(beside) or (beside.state != "visible" and not fact.value)
 
+    def keeps_place(fact: Fact) -> bool:
+        """In "the title Emma and the author Austen", each noun goes with its own name only."""
+        if fact.place == beside.place:
+            return True
+        has_own = bool(fact.place) and fact.place[0] in clause and _qualifies(fact.place, fact.text, clause)
+        is_shared = beside.place and (beside.on_page or beside.place[-1].end + 1 != beside.text[0].start)
+        return has_own and not is_shared and vocabulary.PREPOSITIONS.isdisjoint(fact.links | beside.links)
+
     shared = frozenset() if clause[0].plain in vocabulary.VERBS and stands_alone else beside.links
     if any(word.plain in vocabulary.PRICE_WORDS for word in clause):
         shared -= vocabulary.ROLES.keys()  # In "the $5 price and the Add button", the price is no button.
     return [
         replace(fact, links=fact.links | shared)
         for fact in _arrangements(clause, beside)
-        if fact.state in states and fact.place == beside.place and is_parallel(fact)
+        if fact.state in states and keeps_place(fact) and is_parallel(fact)
     ]
 
 
@@ -215,7 +223,7 @@ def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> 
     links = frozenset(word.plain for word in left if not is_caption(word, clause))
     if not parts["text"] or len(left) == len(clause) or not links <= vocabulary.LINKS:
         return None
-    if clause[-1] in left and clause[-1].plain in vocabulary.PREPOSITIONS - {"on"}:  # As in "Ada is signed in".
+    if any(word.plain != "on" and _has_no_object(word, clause) for word in left):  # As in "Ada is signed in".
         return None
     if links & vocabulary.NEXT_TO and not parts["value"]:
         return None
@@ -239,7 +247,7 @@ def _covering(clause: Phrase, parts: dict[str, Phrase], beside: Fact | None) -> 
         return None
     of_screen = lead[0] in vocabulary.SCREEN_NOUNS if lead else False
     of_screen = of_screen or bool(beside and beside.of_screen)
-    is_message = any(word.plain in vocabulary.MESSAGE_KINDS for word in left)
+    is_message = any(word.plain in vocabulary.MESSAGE_KINDS for word in left) or bool(beside and beside.is_message)
     return Fact(
         **parts,
         state=state,
@@ -274,14 +282,21 @@ def _qualifies(place: Phrase, text: Phrase, clause: Phrase) -> bool:
     return (place[0], text[0]) in neighbours or (is_name and (text[-1], place[0]) in neighbours)
 
 
+def _has_no_object(word: Word, clause: Phrase) -> bool:
+    """Whether it is a preposition that leads to nothing, as "on" is in "Sync is on in Settings" and "is on now"."""
+    rest = [other.plain for other in clause if other.start > word.start and other.plain not in vocabulary.ADVERBS]
+    return word.plain in vocabulary.PREPOSITIONS and (not rest or rest[0] in vocabulary.PREPOSITIONS)
+
+
 def _claimed_state(clause: Phrase, links: Sequence[Word], usual: CheckState) -> CheckState | None:
     """The state that the clause's linking words ask for. None if they are more than a check can say."""
-    # "On" is a state only at the end.
     states = [
-        vocabulary.STATES[w.plain]
-        for w in links
-        if w.plain in vocabulary.STATES and (w.plain != "on" or w is clause[-1])
+        vocabulary.STATES[word.plain]
+        for word in links
+        if word.plain in vocabulary.STATES and (word.plain != "on" or _has_no_object(word, clause))
     ]
+    if not states and any(word.plain in ("switched", "turned") for word in links):
+        return None
     negations = sum(word.plain in vocabulary.NEGATIONS for word in links)
     if len(states) > 1 or negations > 1:
         return None

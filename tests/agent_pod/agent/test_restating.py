@@ -15,6 +15,7 @@ from protocol.steps import AiCheck
 from skills.llm.settings import ModelSettings
 from skills.roles.restater import CheckState, RestatedCheck
 from tests.agent_pod.agent.screens import screen_of
+from tests.fakes.memory.widgets import App, Heading, Spinner
 from tests.fakes.models import hostile
 from tests.fakes.models.endpoint import by_role, in_turn
 from tests.fakes.models.honest import honest
@@ -105,6 +106,38 @@ def verdicts(claim, *rows, **more):
         ("Café is listed at $4.60", [("Café", "$4.60")], [("CafÃ©", "$4.60")]),
         ("The author is Brontë", [("Author", "Brontë")], [("Author", "BrontÃ«")]),
         ("Tom & Jerry is listed", ["Tom & Jerry"], ["Tom &amp; Jerry"]),
+        ("The product Lunch is listed", [heading("Products"), "Lunch"], [heading("Products"), "Train"]),
+        ("Lunch as well as Train are in the basket", [heading("Basket"), "Lunch", "Train"], [heading("Basket")]),
+        ('The user is told "Card declined"', ["Card declined"], [heading("Receipt")]),
+        ('A "Wrong password" error is shown', ["Wrong password"], [heading("Home")]),
+        ("The search finds Lunch", [heading("Results"), "Lunch"], [heading("Results"), "Train"]),
+        ("The search returns 2 rows, and Train is not among them", ["2 rows", "Lunch"], ["2 rows", "Train"]),
+        ('The page shows "Sent" without the word "failed"', ["Sent"], ["Sent", "Upload failed"]),
+        ("The row count is 2, and Train does not show up", ["2 rows", "Lunch"], ["12 rows", "Lunch"]),
+        ("Lunch is listed, with the number 7 in its row", [("Lunch", "7")], [("Lunch", "17"), ("Train", "7")]),
+        ("The value next to Lunch is 7", [("Lunch", "7")], [("Lunch", "17"), ("Train", "7")]),
+        ("The Lunch row shows 7", [("Lunch", "7")], [("Train", "7")]),
+        ("$5 is shown as the total", ["Total: $5"], ["Subtotal: $5", "Total: $6"]),
+        (
+            "The product costs $24, with a Buy button",
+            [heading("Hat"), "$24.00", button("Buy")],
+            [heading("Hat"), "$42.00", button("Buy")],
+        ),
+        ('"Café" is listed, with its accent intact', ["Café"], ["Cafe"]),
+        ("The name Lunch is listed", ["Lunch"], ["Train"]),
+        ('The orders page says "All done"', [heading("Orders"), "All done"], [heading("Home")]),
+        ("Train is filtered out", ["Lunch"], ["Lunch", "Train"]),
+        ("The Sync toggle is in the on position", [switch("Sync", True)], [switch("Sync", False)]),
+        ('The user reaches the "Payment" step', [heading("Payment")], [heading("Basket")]),
+        ('The "Inbox" page opens and shows Lunch', [heading("Inbox"), "Lunch"], [heading("Inbox"), hidden("Lunch")]),
+        ("The page shows $5 as the total", ["Total: $5"], ["$5", "Total: $6"]),
+        ("The page lists 3 expenses adding up to $9", ["3 expenses, $9.00"], ["3 expenses, $8.00"]),
+        ("The record is reported as saved, and Emma has 7", ["Record saved", ("Emma", "7")], [("Emma", "3")]),
+        ("The basket contains the item Lunch", [heading("Basket"), "Lunch"], [heading("Basket"), "Train"]),
+        ("Sync is on in Settings", ["Settings", switch("Sync", True)], ["Settings", switch("Sync", False)]),
+        ('A "Saved" message is shown', ["Lunch", "Saved. You can leave."], ["Lunch"]),
+        ('The error reads "Wrong password"', ["Wrong password"], ["Incorrect password"]),
+        ('"Thanks for your order" is shown', ["Thanks for your order", "Order #12"], ["Order #12"]),
     ],
 )
 def test_a_literal_claim_is_decided_by_code_and_recorded(claim, working, broken):
@@ -221,6 +254,49 @@ def test_a_literal_claim_is_decided_by_code_and_recorded(claim, working, broken)
         ("The payment history shows Lunch", [heading("Upcoming payments"), "Lunch"]),
         ("The Lunch expense is listed", [heading("Deleted expenses"), "Lunch"]),
         ("Map is displayed", [("Map", "Error 500")]),
+        ("The product Lunch is listed", [heading("Categories"), "Lunch"]),
+        ('A product named "Lunch" appears in the results', [heading("Results"), heading("Categories"), "Lunch"]),
+        ('The page lists the item "Lunch"', [heading("Categories"), "Lunch"]),
+        ("The expense Lunch is listed", ["Expenses", "Categories", ("Lunch", "$5")]),
+        ('A "Saved" message is shown', ["Saved items appear here"]),
+        ('A "Saved" message is shown', ["Last saved"]),
+        ('A "Saved" message is shown', [heading("Saved")]),
+        ('The error "Required" is shown', ["Fields with a star are required"]),
+        ('The error "Error" is shown', ["Log level", "Error"]),
+        ('The error "Email" is shown', ["Email", {"role": "field", "text": "Email", "value": ""}]),
+        ('A message says "changes saved"', ["Changes saved here apply to everyone"]),
+        ('A message says "Sent" and "Saved"', ["Sent", "Saved items appear here"]),
+        ('No "invalid password" message is shown', ["Wrong password"]),
+        ('Nothing says "failed"', ["Payment failure"]),
+        ("Sync is still switched on in Settings", ["Settings", switch("Sync", False)]),
+        ('"Sync" is on now', [switch("Sync", False)]),
+        ('"Sync" is switched', [switch("Sync", False)]),
+        ('"Ada" is in now', ["Ada"]),
+        ('"Lunch" is longer', ["Lunch"]),
+        ("The page confirms that the record was saved", ["The record was not saved", button("Record saved")]),
+        ('The "Date of birth" error is shown', ["Date of birth"]),
+        ('The "Payment" step is shown', [heading("Basket"), "Payment"]),
+        ('The page is titled "Payment"', [heading("Basket"), "Lunch", heading("Payment")]),
+        ('The "Inbox" page opens and shows Lunch', [heading("Home"), "Lunch"]),
+        ("The search finds Lunch", ["Lunch", "No results"]),
+        ("The search returns 2 rows", ["12 rows"]),
+        ("Cafe is listed with its accent", ["Cafe"]),
+        ('A "Saved" message is shown', [{"text": "Nothing saved", "labels": ("toast",)}]),
+        ('A "Saved" message is shown', [{"text": "Open Saved items to see it", "labels": ("toast",)}]),
+        ('A "successfully saved" message is shown', ["0 records successfully saved"]),
+        ('A message says "is complete"', ["You get a mail when your order is complete"]),
+        ('The "Last updated" error is shown', ["Last updated"]),
+        ('The notice "Sale" is shown', [("Hat", "Sale")]),
+        ("The product Lunch is listed", [heading("Products"), "Shop by category", "Lunch"]),
+        ("The user Lunch is listed", [heading("Categories"), "Lunch"]),
+        ('The page shows "Books" and the product Lunch', [heading("Books"), "Lunch"]),
+        ("In the basket Lunch and the book Emma are listed", [heading("Basket"), "Lunch", heading("Books"), "Emma"]),
+        ("Lunch is listed with a Delete button", ["Lunch", ("Train", button("Delete"))]),
+        ("The product costs $24, with a Buy button", [heading("Hat"), "$24.00", "Buy"]),
+        ("Both 7 and Poetry appear next to Odes", [("Odes", "7"), ("Emma", "Poetry")]),
+        ('The "Payment" section is shown', [heading("Basket"), button("Payment")]),
+        ("The basket lists Lunch, and its total is $5", [heading("Basket"), ("Lunch", "Total: $5"), "Total: $9"]),
+        ("Lunch has a quantity of 2", [("Lunch", "Quantity: 12"), ("Train", "Quantity: 2")]),
     ],
 )
 def test_no_restatement_is_weaker_than_its_claim(claim, broken):
@@ -275,6 +351,20 @@ def test_no_restatement_is_weaker_than_its_claim(claim, broken):
         ('The app indicates "offline"', ["No connection"]),
         ("Emma is listed, and its row shows 7", [("Emma", "1815", "7 copies")]),
         ('No "Delete" message is shown', [button("Delete")]),
+        ('A "saved successfully" message is shown', ["Your changes have been stored"]),
+        ('The error "invalid login" is shown', ["Wrong email or password"]),
+        ('The page says "Order placed"', [heading("Thanks for your purchase")]),
+        ('A "Saved" message is shown', ["Lunch", "Train", "Done"]),
+        ('"Order confirmed" is shown', ["Order placed"]),
+        ('"Thank you" is shown', [heading("Thanks!")]),
+        ('The page says "2 results"', ["2 books found"]),
+        ("There are 2 favourites, and Train is not among them", ["2 favourites", "Train"]),
+        ("The page confirms that the order was placed", ["Thank you"]),
+        ('The email says "Welcome"', ["Sent"]),
+        ('"Lunch" is shown with no "Overdue"', [("Lunch", "Paid"), ("Train", "Overdue")]),
+        ('The page shows "Lunch" without the word "Overdue"', [("Lunch", "Paid"), ("Train", "Overdue")]),
+        ("The books page lists 3 titles", [heading("Library"), "3 titles"]),
+        ("Lunch is shown in the gallery", [heading("Gallery"), {"role": "image", "text": "Photo 1"}]),
     ],
 )
 def test_no_restatement_blames_a_working_app(claim, working):
@@ -322,6 +412,25 @@ async def test_a_restated_claim_takes_one_call_and_the_result_shows_its_checks(r
     assert "Draft" not in call.text and call.image is None
     offered = call.body["tools"][0]["function"]["parameters"]["properties"]["checks"]["items"]["properties"]
     assert offered["text"]["enum"] == ["version", f"version is {number}", number]
+
+
+@pytest.mark.parametrize(
+    ("claim", "outcome"),
+    [
+        ('"No orders yet" is shown', ("failed", "check_failed")),
+        ('"History" is shown', ("error", "unproven")),
+        ("The page says that nothing was ordered", ("error", "unproven")),
+    ],
+)
+async def test_endless_loading_refutes_only_a_missing_text(make_memory_runner, memory_host, model, claim, outcome):
+    class Orders(App):
+        def render(self):
+            yield Heading("History")
+            yield Spinner("Loading")
+
+    endpoint = model(lambda _: {"checks": [{"text": claim, "value": "", "place": "", "state": "visible"}]})
+    spec = spec_of(memory_host.add(Orders), Step(text=claim, command=AiCheck(text=claim)), step_timeout=1)
+    assert verdict(await finish(make_memory_runner(ModelSettings.from_env(endpoint.environ)), spec)) == outcome
 
 
 async def test_a_name_is_absent_only_if_the_app_has_used_it(make_memory_runner, editor, model):
