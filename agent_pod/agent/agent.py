@@ -13,6 +13,7 @@ from agent_pod.agent.judge import Judge, Judgement, JudgeMode
 from agent_pod.agent.observer import Observation, Observer
 from agent_pod.agent.restating.guard import Restatement
 from agent_pod.agent.restating.restater import decide_restated, restate_claim
+from agent_pod.agent.restating.words import text_key
 from agent_pod.context.action_history import ActionHistory
 from agent_pod.context.claim_text import is_negative_claim
 from agent_pod.context.device_session import DeviceSession
@@ -97,7 +98,10 @@ class Agent:
             try:
                 observation, mode = await context.observer.to_judge(claim.mode, timeout, absence)
             except Undecided:
-                if absence or (judgement := await self._refute_while_loading(claim, trace)) is None:
+                # A screen that changes during its pixel check ends the wait early. The app still has time then.
+                if absence or session.now() < deadline or self._lost_words_of(text):
+                    raise
+                if (judgement := await self._refute_while_loading(claim, trace)) is None:
                     raise
                 break
             in_time = session.now() < deadline
@@ -122,11 +126,22 @@ class Agent:
             raise AppFault(judgement.message(f"Not true: {text}"))
         raise Undecided(judgement.message(f"Could not prove: {text}"), "Bring it on screen, or reword the claim.")
 
+    def _lost_words_of(self, claim: str) -> bool:
+        """Whether a text with one of its words has gone since the last action. A plain check may have passed on it."""
+        session = self._context.session
+        first, last = (
+            {element.text for element in screen.visible} if screen else set()
+            for screen in (session.effects.first_screen, session.last_screen)
+        )
+        lost = first.union(session.effects.added) - last
+        words = set(text_key(claim))
+        return any(words.intersection(text_key(session.secrets.mask(text))) for text in lost)
+
     async def _refute_while_loading(self, claim: AiCheck, trace: StepTrace) -> Judgement | None:
         """A refutation, if the app is still loading at the timeout and a plain check would fail for a missing text."""
         observation = await self._context.observer.current()
         screen = observation.screen
-        if not (screen.busy and observation.is_checked) or screen.interruption:
+        if not (screen.busy and observation.is_checked) or screen.interruption or screen.unreadable:
             return None
         judgement = self._decide_restated(await self._restate(claim.text, claim.mode), observation)
         if judgement is None or judgement.verdict != "refuted" or judgement.absence:

@@ -18,8 +18,14 @@ def value_in_column(subject: Line, value: TextKey, lines: ScreenLines, is_litera
     if not lines.leads_its_record(subject):
         return None
     table = landmark_around(subject.element, ("table",), lines.screen)
-    in_table = (line for line in lines.all if landmark_around(line.element, ("table",), lines.screen) == table)
+    in_table = [line for line in lines.all if landmark_around(line.element, ("table",), lines.screen) == table]
     cells = {cell: label for cell in in_table if (label := lines.label_of(cell))}
+    # A cell under no heading is a sign of merged cells, which a row or a heading may share with its neighbour.
+    strays = [line for line in in_table if lines.record_of(line) and not line.is_control]
+    strays = [line for line in strays if line not in cells and line not in cells.values()]
+    header_rows = {landmark_around(line.element, ("header row",), lines.screen) for line in in_table} - {None}
+    if len(header_rows) > 1 or any(line in strays for line in lines.record_of(subject)):
+        return None
     readings = {(label.key, rest) for label in cells.values() if (rest := _without_label(value, label.key))}
     if not readings and is_literal and not numbers_of(value):
         readings = {(label.key, value) for cell, label in cells.items() if cell.key == value}
@@ -33,10 +39,12 @@ def value_in_column(subject: Line, value: TextKey, lines: ScreenLines, is_litera
     if own and own[0].key == wanted:
         return Finding(True, (subject.element, own[0].element), Match(text=own[0].text, beside=subject.text))
     row = _row_elements(subject, lines)
-    if any(has_run(text_key(text), wanted) for element in row for text in names(element)):
+    if strays or any(has_run(text_key(text), wanted) for element in row for text in names(element)):
         return None
     # A word is surely another value only if the column has it in another row.
     is_known = any(cell.key == wanted for cell in column)
+    if own and (lines.is_cut_off(own[0]) or not any(map(str.isalnum, own[0].text))):
+        return None  # It may be the value, cut short or as a sign: "Fict…", "✓".
     if own:
         return differs(own[0], subject) if is_known or shape_of(own[0].key) == shape_of(wanted) else None
     # An empty cell may stand for the value above it.

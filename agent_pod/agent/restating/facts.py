@@ -9,7 +9,7 @@ from agent_pod.agent.restating.columns import value_in_column
 from agent_pod.agent.restating.finding import UNRELATED, Finding, differs, shown
 from agent_pod.agent.restating.guard import Fact, spell
 from agent_pod.agent.restating.lines import Line, ScreenLines
-from agent_pod.agent.restating.messages import has_new_message, has_similar_text, is_the_message
+from agent_pod.agent.restating.messages import has_new_content, has_new_message, has_similar_text, is_the_message
 from agent_pod.agent.restating.values import value_of
 from agent_pod.agent.restating.words import (
     TextKey,
@@ -32,10 +32,18 @@ _KIND_OF_MESSAGE = re.compile(r"error|warning|fail|problem|alert|notice|notifica
 # With one of these elsewhere in a sentence, its words need not mean what they say: "Unable to confirm it was sent".
 _DOUBT = re.compile(
     r"\b(not|no|none|nothing|zero|never|cannot|unable|fail\w*|unsuccessful|will|if|once|when|until)\b"
+    r"|\b(being|to be|almost|nearly|partly|partially|might|should|would|whether)\b"
     r"|n['’]t\b|(?<!\S)0 \w",
     re.IGNORECASE,
 )
 _ANOTHER_PRICE = re.compile(r"\d[.,]\d\d\b|% off\b|\bprice\b", re.IGNORECASE)
+# Under such a title, an amount is a charge, a sum or money that someone has.
+_NO_PRODUCT = re.compile(
+    r"\b(shipping|delivery|postage|tax|taxes|vat|fee|charge|tip|deposit|discount|saving|saved?|refund|credit|reward"
+    r"|(sub)?total|due|owed?|paid|payment|bill|invoice|receipt|order|basket|cart|checkout|summary"
+    r"|balance|account|wallet|budget|limit|earning|your?|my)s?\b",
+    re.IGNORECASE,
+)
 _AFTER_A_COUNT = ("found", "of", "where", "sorted", "match", "matching", "total")
 
 EarlierScreens = Sequence[Collection[TextKey]]
@@ -135,7 +143,7 @@ class FactReader:
             alike = [line for line in self._fitting(lines.all) if shape_of(line.key) == shape_of(self._key)]
             return _one_reading([line for line in alike if not line.element.clickable], self._key)
         if is_statement:
-            return shown([line for line in found if not line.element.clickable])
+            return shown([line for line in found if not (line.element.clickable or lines.may_be_label(line))])
         # A bare word, as in "the total is shown", may be a label with nothing beside it.
         is_name = self._text[0].isupper() and self._fact.of_screen
         if is_name or self._fact.place:
@@ -168,6 +176,8 @@ class FactReader:
             return None
         [amount] = amounts
         if amount.is_control or not lines.follows_page_title(amount) or any(o.is_words for o in lines.row_of(amount)):
+            return None
+        if _NO_PRODUCT.search(lines.all[lines.all.index(amount) - 1].text):
             return None
         others = [line.text for line in lines.all if line.element is amount.element and line is not amount]
         others += [f"{e.text} {e.value or ''}" for e in lines.screen.elements if e is not amount.element]
@@ -241,6 +251,9 @@ class FactReader:
             self._quoted or fact.value[0].quoted or numbers_of(value)
         ):
             return None  # One phrase was cut in two.
+        totals = [line for line in self._lines.all if "total" in line.key and not has_run(line.key, self._key)]
+        if totals and numbers_of(self._key[:1]) and has_currency(value):
+            return None  # "3 items with a total of $9" may mean that total, and not the amount beside the count.
         # Every line with the subject must agree: "the quantity is 2" is open if two rows have a quantity.
         lines = [line for line in self._fitting(self._lines.all) if not line.is_toast]
         findings = [self._value_for(line, value) for line in lines]
@@ -248,7 +261,7 @@ class FactReader:
         about = [finding for finding in findings if finding is not UNRELATED]
         if not about:
             sentences = self._fitting(self._lines.saying(text_key(whole)))
-            return shown([line for line in sentences if not line.element.clickable])
+            return shown([line for line in sentences if not (line.element.clickable or self._lines.may_be_label(line))])
         return about[0] if len({finding and finding.holds for finding in about}) == 1 else None
 
     def _value_for(self, line: Line, value: TextKey) -> Finding | None:
@@ -308,24 +321,29 @@ class FactReader:
             return None if is_open else differs(mentions[0])
         if (self._is_about_a_list() or not self._quoted) and not self._is_where_it_was():
             return None
-        if not self._is_about_a_list() and any(has_run(line.key, plural_of(self._key)) for line in self._lines.all):
+        if not self._is_about_a_list() and self._has_plural():
             return None  # "2 errors" mentions "error".
         is_absent = self._is_nowhere(self._text) and not self._may_be_reworded()
         return Finding(True, match=Match(text=self._text)) if is_absent else None
 
+    def _has_plural(self) -> bool:
+        return any(has_run(line.key, plural_of(self._key)) for line in self._lines.all)
+
     def _may_be_another_rows(self, line: Line) -> bool:
         """Whether the line may be beside the point, as Train's is in: Lunch is shown with no "Overdue"."""
         is_local = self._says({"with"}) and not self._says({"anywhere"})
-        return is_local and not line.is_toast and bool(self._lines.record_of(line) or self._lines.row_of(line))
+        lines = self._lines
+        return is_local and not line.is_toast and any((lines.record_of(line), lines.row_of(line), lines.card_of(line)))
 
     def _may_be_reworded(self) -> bool:
         """Whether the quoted text may be the tester's words for something that the screen says."""
         is_name = self._roles or self._fact.value or (self._is_about_a_list() and not self._fact.is_message)
         if is_name or self._screens_with_it or self._says(vocabulary.VERBATIM):
             return False
-        is_said = self._fact.is_message or self._says(vocabulary.SAYING_VERBS)
-        is_expected = is_said and self._fact.state == "visible" and not numbers_of(self._key)
-        if is_expected and has_new_message(self._lines, self._before):
+        is_said = self._fact.is_message or (self._says(vocabulary.SAYING_VERBS) and self._fact.state == "visible")
+        if is_said and not numbers_of(self._key) and has_new_message(self._lines, self._before):
+            return True
+        if self._is_screens_name() and has_new_content(self._lines, self._before):
             return True
         return has_similar_text(self._key, self._lines, self._before)
 
@@ -341,7 +359,7 @@ class FactReader:
         value = self._fact.value
         if value and not any(numbers_of(text_key(spell(value)))):
             return None  # The words may say that it is gone: "Train has disappeared", or "is listed 0 times".
-        if not (self._quoted or self._is_called_an_entry()):
+        if not (self._quoted or self._is_called_an_entry()) or self._has_plural():
             return None
         if self._is_nowhere(self._text) and not self._may_be_reworded():
             return Finding(False, found=f'"{self._text}" is not on the screen')
@@ -361,7 +379,7 @@ class FactReader:
         """Whether the screen can be read in full, with what is off its edges."""
         screen = self._lines.screen
         goes_on = any(e.hint == RECYCLES_ROWS or (e.scrollable and not screen.page) for e in screen.elements)
-        return not (screen.unreadable or goes_on)
+        return not (screen.unreadable or goes_on or any(element.style == "canvas" for element in screen.visible))
 
     def _is_nowhere(self, words: str) -> bool:
         """Whether the app's own words are nowhere on a screen that can be read in full."""

@@ -182,6 +182,8 @@ def _fragment_facts(clause: Phrase, states: Collection[CheckState], beside: Fact
     def is_parallel(fact: Fact) -> bool:
         if beside.value or not stands_alone:
             return bool(fact.value) and (fact.text == beside.text or fact.value == beside.value)
+        if fact.value and beside.text in (fact.text, fact.value) and not any(map(str.isdigit, spell(fact.value))):
+            return False  # In "Dune and Austen are shown", Austen is no value of Dune.
         return _is_bare(beside) or (beside.state != "visible" and not fact.value)
 
     def keeps_place(fact: Fact) -> bool:

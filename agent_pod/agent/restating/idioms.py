@@ -19,6 +19,7 @@ _BESIDE_IT = r"(?:(?:beside|next to) it|in its row)"
 _USER = r"The (?:user|customer)"
 _ARRIVES = rf"{_USER} (?:is on|lands on|reaches|is taken to)|We are on|I am on"
 _BUTTON = rf"{_NAME} button"
+_BUY_BUTTON = rf"(?:{_QUOTE}|(?:Buy|Add)\b[\w ]*) button"
 _WAS_DONE = r"(?:was|has been) (?:successfully )?\w+ed"
 _ACTING = r"(?:restarting|relaunching|reopening|reloading|refreshing|sorting|searching|saving|submitting|deleting)"
 _ACTION = r"(?:the|a) (?:app |page )?(?:restart|relaunch|reload|refresh|sort|search|deletion|edit)"
@@ -44,7 +45,7 @@ _IDIOMS = tuple(
         (rf"\b({_SHOWN}) to the user{_END}", r"\1"),
         (rf"^(?:You can see|{_USER} (?:can see|sees))\b", "The page shows"),
         (rf"^{_USER} is told(?= {_QUOTE})", "A message says"),
-        (r"^The search (?:returns|finds)(?= \d)", "The page shows"),
+        (r"^The search (?:returns|finds)(?= \d+ (?:row|result)s?\b)", "The page shows"),
         (rf"^The search (?:returns|finds)(?= (?:the )?{_NAME})", "The results include"),
         (rf"(?<=[\w{_QUOTE}]),? as well as\b", " and"),
         (r"\bis in the (on|off) position\b", r"is \1"),
@@ -91,7 +92,6 @@ _IDIOMS = tuple(
         (rf"\b(page|screen) (?:titled|headed) ({_QUOTE})", r"\2 \1"),
         (rf"^(?:{_ARRIVES}) (the {_QUOTE} (?:page|screen|step)){_END}", r"\1 is shown"),
         (rf"^([Tt]he {_QUOTE}) step(?= is {_SHOWN})", r"\1 page"),
-        (rf"^([Tt]he {_QUOTE}) section(?= is {_SHOWN})", r"\1 heading"),
         (rf"^The (page|screen) is titled ({_QUOTE}),? and(?= (?:shows|displays|lists)\b)", r"The \2 \1"),
         (rf"^The (page|screen) is titled ({_QUOTE}){_END}", r"The \2 \1 is shown"),
         (rf"^(The {_QUOTE} (?:page|screen)) (?:opens|loads),? and(?= (?:shows|displays|lists)\b)", r"\1"),
@@ -111,7 +111,8 @@ _IDIOMS = tuple(
         (rf"\b[Tt]he (?:value|number) ((?:beside|next to) {_NAME}) is ({_VALUE}){_END}", r"\2 is shown \1"),
         (rf"^({_VALUE}|{_NAME}) (?:is {_SHOWN}|appears) as the ([a-z]+(?: total)?)(?=\.?$)", r"The \2 is \1"),
         (rf"\b[Tt]he (row|result) count is(?: still| now)? ([02-9]|\d\d+){_END}", r"there are \2 \1s"),
-        (r"\b([Tt]he) product(?:['’]s price is| is priced at| costs)(?= \W\d)", r"\1 price is"),
+        # Only a way to buy it shows that the page is a product's.
+        (rf"^The product(?:['’]s price is| is priced at| costs)(?= \W\d.* {_BUY_BUTTON})", "The price is"),
         (
             rf"^((?:The price is|The page shows) {_VALUE}),? (?:along )?with (an? {_BUTTON}){_END}",
             r"\1, and \2 is shown",

@@ -16,9 +16,12 @@ from protocol.screen import Element, Screen
 
 _FURNITURE = ("header row", "header", "navigation", "sidebar", "footer")
 _EMPTY_LIST = re.compile(r"^(no|0) \w|\bnothing\b|\bempty\b|\bnot found\b", re.IGNORECASE)
+_SUGGESTIONS = re.compile(r"^(did you mean|suggest(ions|ed)|\w+ searches|search history|try)\b", re.IGNORECASE)
 _REMOVED = re.compile(r"\b(removed|deleted|undo)\b", re.IGNORECASE)
 _PAGER = re.compile(
-    r"\bpage \d+ of (?!1\b)|\d ?[-–] ?\d+ of \d|^(next( page)?|(load|show|see) more|older|[›»])\W*$", re.IGNORECASE
+    r"\bpage \d+ of (?!1\b)|\d ?[-–] ?\d+ of \d|^(next( page)?|older|[›»])\W*$"
+    r"|^(load|show|see|view) (more|all \d+)\b|^(\+|and )? ?\d+ more\b",
+    re.IGNORECASE,
 )
 _WHOLE_LIST = ("my", "our", "all", "recent")  # Unlike "Deleted orders", "My orders" are the orders.
 _SUBTITLE = re.compile(r"(\w+ )?\w+[^su]s|[\w ]+:|\w+ by [a-z]+")
@@ -112,7 +115,7 @@ class ScreenLines:
         """What says that the line is of this kind: its column's heading, or "3 products" above a list of three."""
         if (label := self.label_of(line)) and label.key == kind:
             return label
-        if (row := landmark_around(line.element, ("row",), self.screen)) is None:
+        if (row := landmark_around(line.element, ("row",), self.screen)) is None or not self.leads_its_record(line):
             return None
         rows = sum(mark.kind == "row" and mark.path[:-1] == row.path[:-1] for mark in self.screen.landmarks)
         counts = self.saying((Decimal(rows), *(kind if rows == 1 else plural_of(kind))))
@@ -142,10 +145,14 @@ class ScreenLines:
         return any(_REMOVED.search(other.text) for other in self.row_of(line))
 
     def heads_column(self, key: TextKey, cell: Line) -> bool:
-        """Whether a line above the cell, and in its column, says this."""
+        """Whether a line above the cell, and in its column, says this, with no other heading in between."""
         below = cell.element.bounds
-        boxes = (line.element.bounds for line in self.saying(key))
-        return any(box.bottom <= below.top and box.left < below.right and below.left < box.right for box in boxes)
+        for line in reversed(self.all):
+            box = line.element.bounds
+            is_above = box.bottom <= below.top and box.left < below.right and below.left < box.right
+            if is_above and (line.key == key or line.element.style.startswith("th ")):
+                return line.key == key
+        return False
 
     def headings(self, key: TextKey) -> list[Line]:
         """The headings that end in these words, as "Your shopping basket" does in "basket"."""
@@ -218,6 +225,8 @@ class ScreenLines:
             return False
         if any(_EMPTY_LIST.search(other.text) for other in self.all if other.element.role in ("text", "heading")):
             return False
+        if any(_SUGGESTIONS.search(other.text) for other in self.all[: self.all.index(line)] if other.is_words):
+            return False
         notes = (other for other in self.card_of(line) if not other.element.clickable)
         if not self._is_in_a_row(line.element) and any(_REMOVED.search(note.text) for note in notes):
             return False
@@ -231,6 +240,14 @@ class ScreenLines:
         level = self.row_of(line)
         is_among_buttons = all(other.element.role == "button" and other.element is not element for other in level)
         return element.role == "tab" or (element.role == "button" and bool(level) and is_among_buttons)
+
+    def may_be_label(self, line: Line) -> bool:
+        """Whether words that read as a statement may only ask: "Order shipped" above a column, or beside "No"."""
+        if numbers_of(line.key) or ":" in line.text.rstrip(": "):
+            return False
+        after = (other for other in self.row_of(line) if other.element.index > line.element.index)
+        is_label = line.element.style.startswith(("dt ", "th ", "label ", "legend ")) or self.labels_a_control(line)
+        return is_label or self.is_furniture(line) or any(not other.is_control for other in after)
 
     def labels_a_choice(self, line: Line) -> bool:
         """Whether it is the label of a radio button or checkbox, which shows whether or not that is chosen."""
@@ -249,9 +266,12 @@ class ScreenLines:
         """Whether a list may go on, on another page."""
         return any(_PAGER.search(element.text) for element in self.screen.elements if element.enabled)
 
+    def is_cut_off(self, line: Line) -> bool:
+        return bool(_ELLIPSIS.search(line.text))
+
     def may_say(self, key: TextKey) -> bool:
         """Whether a line may be these words in another form: cut off with an ellipsis, or as "Lovelace, Ada"."""
-        stems = (text_key(_ELLIPSIS.sub("", line.text)) for line in self.all if _ELLIPSIS.search(line.text))
+        stems = (text_key(_ELLIPSIS.sub("", line.text)) for line in self.all if self.is_cut_off(line))
         is_cut = any(stem and _joined(key).startswith(_joined(stem)) for stem in stems)
         return is_cut or any(set(key) - {"and", "&"} <= set(line.key) for line in self.all)
 

@@ -11,6 +11,7 @@ from formats.text import is_loading_sign, label_key
 STEM_LETTERS = 4  # "Failed" and "failure" share this many.
 MIN_SENTENCE_WORDS = 3
 _SENTENCE_END = re.compile(r"(?<=[.!])\s+")
+_REMARK = re.compile(r"[.!]$|\b(thank|wrong|invalid|incorrect|fail|error|denied|declined)", re.IGNORECASE)
 _SMALL_WORDS = vocabulary.PREPOSITIONS | {"and", "or", "to", "by", "from", "you", "we", "it", "this", "no", "not"}
 
 
@@ -25,13 +26,15 @@ def is_the_message(line: Line, quote: str, lines: ScreenLines, before: Collectio
     is_stated = not vocabulary.COPULAS.isdisjoint(words) or any(sentence[-len(key) :] == key for sentence in sentences)
     if line.is_toast:
         return is_stated
-    if lines.is_furniture(line) or lines.labels_a_control(line):
+    if lines.is_furniture(line) or lines.labels_a_control(line) or lines.may_be_label(line):
         return False
     is_new = line.key not in before
     if key == line.key or key in sentences:
         is_name = line.element.role == "heading" or lines.record_of(line) or any(o.is_words for o in lines.row_of(line))
-        return len(words) > 1 or (is_new and not is_name)
-    return is_stated and is_new and len(words) > 1 and line.element.role != "heading"
+        return not is_name and (is_new or (len(words) > 1 and line.text.endswith((".", "!"))))
+    # More than a subject before the words may take them back: "Tap Pay to get your order placed".
+    is_main_clause = any(key in (sentence[: len(key)], sentence[1 : len(key) + 1]) for sentence in sentences)
+    return is_stated and is_main_clause and is_new and len(words) > 1 and line.element.role != "heading"
 
 
 def has_similar_text(key: TextKey, lines: ScreenLines, before: Collection[TextKey]) -> bool:
@@ -52,7 +55,16 @@ def has_new_message(lines: ScreenLines, before: Collection[TextKey]) -> bool:
     """Whether the last action brought up a toast or a sentence, or a remark on a screen that it left as it was."""
     new = [line for line in _prose(lines) if line.key not in before and _stems(line.key)]
     is_same_screen = 2 * sum(line.key in before for line in lines.all) > len(lines.all)
-    return any(is_same_screen or line.is_toast or len(line.text.split()) >= MIN_SENTENCE_WORDS for line in new)
+    return any(is_same_screen or line.is_toast or _is_sentence(line.text) for line in new)
+
+
+def has_new_content(lines: ScreenLines, before: Collection[TextKey]) -> bool:
+    """Whether more than a title has come up. A password field makes a "Login" page, whatever its title is."""
+    return any(line.key not in before and not lines.is_page_title(line) for line in lines.all)
+
+
+def _is_sentence(text: str) -> bool:
+    return len(text.split()) >= MIN_SENTENCE_WORDS or bool(_REMARK.search(text))
 
 
 def _prose(lines: ScreenLines) -> list[Line]:

@@ -15,7 +15,7 @@ def value_of(line: Line, subject: TextKey, value: TextKey, lines: ScreenLines) -
         return UNRELATED
     if rest := line.key[len(subject) :]:
         if rest == value and not line.element.clickable:
-            return shown([line])
+            return None if lines.may_be_label(line) else shown([line])
         return differs(line) if numbers_of(value) and shape_of(rest) == shape_of(value) else UNRELATED
     row = lines.row_of(line)
     card = lines.card_of(line)
@@ -26,7 +26,9 @@ def value_of(line: Line, subject: TextKey, value: TextKey, lines: ScreenLines) -
     stacked = card if is_title else [other for other in card if other.element.index > line.element.index][:1]
     for beside in (row, stacked):
         cells = [cell for cell in beside if _may_hold(cell, value, line, lines)]
-        if len(cells) != 1:
+        if len(cells) > 1:
+            return None
+        if not cells:
             continue
         [cell] = cells
         if cell.element.index < line.element.index or _has_own_label(cell, line, lines):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import get_args
+from unittest.mock import patch
 
 import pytest
 
@@ -9,7 +10,9 @@ from agent_pod.agent.restating.guard import faithful_restatements
 from agent_pod.agent.restating.idioms import without_idioms
 from agent_pod.agent.restating.restater import decide_restated
 from agent_pod.agent.verifier_input import EvidenceScreen
+from agent_pod.context.device_session import DeviceSession
 from agent_pod.steps.predicates import evaluate
+from protocol.errors import Undecided
 from protocol.journey import Step
 from protocol.steps import AiCheck
 from skills.llm.settings import ModelSettings
@@ -297,6 +300,20 @@ def test_a_literal_claim_is_decided_by_code_and_recorded(claim, working, broken)
         ('The "Payment" section is shown', [heading("Basket"), button("Payment")]),
         ("The basket lists Lunch, and its total is $5", [heading("Basket"), ("Lunch", "Total: $5"), "Total: $9"]),
         ("Lunch has a quantity of 2", [("Lunch", "Quantity: 12"), ("Train", "Quantity: 2")]),
+        ("The price is $5", [heading("Shipping"), "$5.00"]),
+        ("The price is $5", [heading("Your balance"), "$5.00"]),
+        ("The product costs $5", [heading("Gift wrap"), "$5.00"]),
+        ('A "Payment failed" error is shown', [heading("Alerts"), heading("Payment failed")]),
+        ('An "Email verified" confirmation is shown', [("Email verified", "No")]),
+        ('An "order placed" confirmation is shown', ["Tap Pay to get your order placed"]),
+        ('A message says "changes were saved"', ["Please check that your changes were saved"]),
+        ('A "Saved" message is shown', [{"text": "Draft is being saved", "labels": ("toast",)}]),
+        ('A "Done" message is shown', [{"text": "Almost done", "labels": ("toast",)}]),
+        ('No "Invalid credentials" error is shown', ["Wrong password"]),
+        ("The order is reported as shipped", [("Order shipped", "No")]),
+        ("The search finds Lunch", [heading("Results"), "Did you mean", "Lunch"]),
+        ("The search returns 8 books", [heading("Library"), "8 books", heading("Results"), "Emma"]),
+        ("The page shows 3 items with a total of $9", [("3 items", "$9.00"), ("Total", "$14.00")]),
     ],
 )
 def test_no_restatement_is_weaker_than_its_claim(claim, broken):
@@ -365,6 +382,13 @@ def test_no_restatement_is_weaker_than_its_claim(claim, broken):
         ('The page shows "Lunch" without the word "Overdue"', [("Lunch", "Paid"), ("Train", "Overdue")]),
         ("The books page lists 3 titles", [heading("Library"), "3 titles"]),
         ("Lunch is shown in the gallery", [heading("Gallery"), {"role": "image", "text": "Photo 1"}]),
+        ('The user is taken to the "Login" page', [heading("Sign in"), button("Continue")]),
+        ('The "Address" section is shown', [heading("Delivery details")]),
+        ('The user is told "Order placed"', [heading("Thanks!")]),
+        ("Lunch is listed", ["Train", button("Show all 5 items")]),
+        ("Train is in the basket", [heading("Basket"), "2 Trains"]),
+        ("The page shows 3 items with a total of $14", [("3 items", "$9.00"), ("Total", "$14.00")]),
+        ('"Game over" is shown', ["Tetris", {"role": "image", "text": "", "style": "canvas"}]),
     ],
 )
 def test_no_restatement_blames_a_working_app(claim, working):
@@ -431,6 +455,49 @@ async def test_endless_loading_refutes_only_a_missing_text(make_memory_runner, m
     endpoint = model(lambda _: {"checks": [{"text": claim, "value": "", "place": "", "state": "visible"}]})
     spec = spec_of(memory_host.add(Orders), Step(text=claim, command=AiCheck(text=claim)), step_timeout=1)
     assert verdict(await finish(make_memory_runner(ModelSettings.from_env(endpoint.environ)), spec)) == outcome
+
+
+async def test_endless_loading_does_not_refute_a_text_that_showed_meanwhile(make_memory_runner, memory_host, model):
+    class Upload(App):
+        is_late = False
+
+        def render(self):
+            yield Heading("Processing" if Upload.is_late else "Photo received")
+            yield Spinner("Loading")
+
+    async def wait_in_vain(session, timeout):
+        Upload.is_late = True
+        await time_out(session, timeout)
+
+    assert await loading_verdict(make_memory_runner, memory_host.add(Upload), model, wait_in_vain, 0.1) == "unproven"
+
+
+async def test_loading_refutes_nothing_before_the_timeout(make_memory_runner, memory_host, model):
+    class Upload(App):
+        def render(self):
+            yield Heading("Gallery")
+            yield Spinner("Loading")
+
+    async def give_up(session, timeout):
+        raise Undecided("The screen keeps changing.")
+
+    app = memory_host.add(Upload)
+    assert await loading_verdict(make_memory_runner, app, model, give_up, 600) == "unproven"
+    assert await loading_verdict(make_memory_runner, app, model, time_out, 0.1) == "check_failed"
+
+
+async def time_out(session, timeout):
+    async for _ in session.poll(timeout):
+        pass
+    raise Undecided("The screen did not come to rest.")
+
+
+async def loading_verdict(make_runner, app, model, wait, timeout):
+    claim = '"Photo received" is shown'
+    endpoint = model(lambda _: {"checks": [{"text": claim, "value": "", "place": "", "state": "visible"}]})
+    spec = spec_of(app, Step(text=claim, command=AiCheck(text=claim)), step_timeout=timeout)
+    with patch.object(DeviceSession, "wait_until_stable", wait):
+        return verdict(await finish(make_runner(ModelSettings.from_env(endpoint.environ)), spec))[1]
 
 
 async def test_a_name_is_absent_only_if_the_app_has_used_it(make_memory_runner, editor, model):

@@ -105,6 +105,51 @@ PAGES = {
             "The page lists Emma, and its shelf is Fiction",
         ],
     ),
+    "a cell that two rows share": (
+        "<h1>Users</h1><table><tr><th>Name<th>Role<tr><td rowspan=2>Ada<td>Admin<tr><td>Editor"
+        "<tr><td>Cy<td>Editor</table>",
+        ["Cy has the Editor role"],
+        ["Ada has the Editor role", "Ada shows Editor"],
+        ["Cy has the Admin role"],
+    ),
+    "a heading that two columns share": (
+        "<h1>Stock</h1><table><tr><th rowspan=2>Item<th colspan=2>Copies<tr><th>Shop<th>Depot"
+        "<tr><td>Emma<td>3<td>9<tr><td>Odes<td>4<td>8</table>",
+        ["Emma is listed"],
+        ["Emma has 12 copies", "Emma has 9 copies"],
+        ["Emma has 3 copies"],
+    ),
+    "names from different rows": (
+        "<h1>Team</h1><table><tr><th>Name<th>Role<tr><td>Ada<td>Admin<tr><td>Bob<td>Editor"
+        "<tr><td>Cy<td>Edi…<tr><td>Di<td>✎</table>",
+        ["Ada has the role Admin"],
+        [
+            "The table shows Ada and Editor",
+            "The name Ada and the role Editor are shown",
+            "Cy has the role Editor",
+            "Di has the role Editor",
+        ],
+        ["Ada has the role Editor"],
+    ),
+    "cards with a note": (
+        "<h1>Shop</h1><p>2 products<ul class=grid><li><p>Mug<p>Kitchen<li><p>Hat<p>Clothes</ul>"
+        "<div class=grid><div><h3>Cap</h3><p>$5</div><div><h3>Pen</h3><p>$7<p>Sold out</div></div>",
+        ["The product Mug is listed"],
+        ["The product Kitchen is not listed", '"Cap" is shown without any "Sold out" message'],
+        ["The product Kitchen is listed"],
+    ),
+    "labels that read as statements": (
+        "<h1>Order</h1><dl><dt>Order shipped<dd>No</dl><p><label><input type=checkbox> Parcel delivered</label>"
+        "<table><tr><th>Id<th>Invoice paid<tr><td>12<td></table><ul><li>Card declined<li>Refund issued</ul>",
+        [],
+        [],
+        [
+            "The order is reported as shipped",
+            "The page confirms that the parcel was delivered",
+            "The invoice was paid",
+            'A "Card declined" error is shown',
+        ],
+    ),
     "a table that is stacked": (
         "<style>td { display: block } td::before { content: attr(data-name); display: block; font-size: 12px }</style>"
         "<h1>Books</h1><table><tr><td data-name=Title>Emma<td data-name=Author>Jane Austen<td data-name=Year>1815"
