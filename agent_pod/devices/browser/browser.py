@@ -1,12 +1,12 @@
 """One running Chromium, and the connection to it."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Self
 
 from agent_pod.devices.browser.cdp import CdpConnection, CdpError, Params
-from agent_pod.devices.browser.displays import Displays
 from agent_pod.devices.browser.process import BrowserProcess
+from agent_pod.devices.browser.switches import SCALE
 from protocol.errors import DeviceError
 
 START_SECONDS = 120
@@ -29,7 +29,6 @@ class Browser:
         self.cdp = connection.root
         self.version = version
         self.frame_turn = asyncio.Lock() if process.frames_on_demand else None  # See FrameScheduler.
-        self.displays = Displays(self.cdp, self.frame_turn) if process.is_shell else None
         self._connection = connection
 
     @classmethod
@@ -58,6 +57,23 @@ class Browser:
         with suppress(CdpError, TimeoutError):
             return bool(await asyncio.wait_for(self.cdp.send("Browser.getVersion"), ANSWER_SECONDS))
         return False
+
+    async def fit_window(self, tab_id: str, size: tuple[int, int]) -> None:
+        """Give the shell's display and a tab's window this size, so that going full screen resizes nothing.
+
+        A resize would cut the page's screenshots, and a frame on demand that was under way would never end.
+        """
+        if not self.process.is_shell:
+            return
+        width, height = size
+        with suppress(CdpError):  # The window is full screen or closed, or this Chromium is too old.
+            display = (await self.cdp.send("Emulation.getScreenInfos"))["screenInfos"][0]
+            pixels = {"screenId": display["id"], "width": int(width * SCALE), "height": int(height * SCALE)}
+            window = await self.cdp.send("Browser.getWindowForTarget", {"targetId": tab_id})
+            bounds = {"left": 0, "top": 0, "width": width, "height": height}  # Elsewhere it gets one frame a second.
+            async with self.frame_turn or nullcontext():
+                await self.cdp.send("Emulation.updateScreen", pixels)
+                await self.cdp.send("Browser.setWindowBounds", {"windowId": window["windowId"], "bounds": bounds})
 
     async def close(self) -> None:
         """The full browser is asked to exit, since it has files outside its profile. The shell has nothing to lose."""

@@ -121,7 +121,8 @@ class Tabs:
         width, height = sorted(self.profile.size, reverse=orientation == "landscape")
         self.profile = replace(self.profile, size=(width, height))
         await self.emulate(settings.screen(self.profile, upside_down))
-        await asyncio.gather(*map(self._place, self.all))
+        for tab in self.all[:]:
+            await self._browser.fit_window(tab.target.id, self.profile.size)
 
     async def check_alive(self) -> None:
         """By asking: a dying browser fails its calls, in many ways, before it is known to be disconnected."""
@@ -222,11 +223,7 @@ class Tabs:
             self.all.append(tab)
             self._tab_due = 0
             self._show_front()
-            self._begin(self._place(tab))
-
-    async def _place(self, tab: Tab) -> None:
-        if self._browser.displays:
-            await self._browser.displays.place(tab.target.id, self.profile.size)
+            self._begin(self._browser.fit_window(tab.target.id, self.profile.size))
 
     def _show_front(self) -> None:
         for tab in self.all:
