@@ -89,6 +89,7 @@ class ActionEffects:
         self._inferred: set[str] = set()
         self._off_screen: set[str] = set()
         self._scrolled = isinstance(action, actions.Scroll | actions.Swipe)
+        self._before_scroll: set[str] = set()  # What had been added when we last scrolled.
         self._observed_at = now
         self._changes = before.page.changes if before and before.page else None
         self._first_look = True
@@ -102,6 +103,7 @@ class ActionEffects:
     def note_scroll(self) -> None:
         """What comes into the page from now on may have been brought by scrolling, and not by the action."""
         self._scrolled = True
+        self._before_scroll = set(self.added)
 
     def note_expected(self, texts: Iterable[str]) -> None:
         """A step has asked for these texts, so having shown does not count against their absence later."""
@@ -174,7 +176,10 @@ class ActionEffects:
         if is_loading_sign(element.text) or self._is_toast(element.text):
             return
         placeholder = added.during_request and not screen.waiting_for_reply and not lasted
-        passed_by = (self._scrolled and element.text not in self._off_screen) or (
+        is_message = lasted and together <= MAX_TOAST_LINES and not self._is_content(added)
+        # A list drops its rows as it scrolls. A message that goes after the scroll was not dropped by it.
+        dropped = self._scrolled and (element.text in self._before_scroll or not is_message)
+        passed_by = (dropped and element.text not in self._off_screen) or (
             element.text in self._old_texts and not lasted
         )
         if placeholder or passed_by:
@@ -182,8 +187,7 @@ class ActionEffects:
             return
         next_reading = any(_without_numbers(e.text) == _without_numbers(element.text) for e in replaced)
         added.is_clock = lasted and next_reading and screen.timer_due is not None
-        undone = added.undone or together > MAX_TOAST_LINES or self._is_content(added)
-        if lasted and element.sight == "visible" and not undone:
+        if is_message and element.sight == "visible" and not added.undone:
             self._inferred.add(element.text)
             self.add_toast(element.text)
 

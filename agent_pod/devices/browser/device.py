@@ -84,6 +84,9 @@ class BrowserDevice:
         loads = isinstance(action, _LOADS)
         if not isinstance(action, actions.Scroll | actions.ScrollIntoView | actions.DismissKeyboard):
             self._network.mark_action(loads=loads)  # Looking around does not end the wait for an answer.
+            if len(frames := self._reader.snapshot.frames) > 1:  # One is touched, and may ask another to do the work.
+                for placed in frames.values():
+                    placed.frame.tell("noteInput")
         self._tabs.may_ask_before_leaving = not loads
         after_tap = isinstance(self._unobserved, actions.Tap)
         self._unobserved = action
@@ -268,7 +271,8 @@ class BrowserDevice:
             case actions.PressKey("back"):
                 await input.go_back(tab, may_close=len(self._tabs.all) > 1)
             case actions.PressKey(key):
-                await keyboard.press(tab, key)
+                if key != "escape" or not await tab.frame.call("leaveFullscreen"):
+                    await keyboard.press(tab, key)
             case actions.DismissKeyboard():
                 await tab.frame.call_in_focus("blur")
             case (

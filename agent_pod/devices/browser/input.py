@@ -167,7 +167,9 @@ async def pull_to_refresh(tab: Tab, area: Rect) -> None:
 
 
 async def go_back(tab: Tab, may_close: bool) -> None:
-    if await tab.frame.call("hasModal"):  # Android's Back closes a dialog first.
+    if await tab.frame.call("leaveFullscreen"):
+        return
+    if await tab.frame.call("closesOnEscape"):  # Android's Back closes a dialog or a popover first.
         await keyboard.press(tab, "escape")
         return
     history = await tab.cdp.send("Page.getNavigationHistory")

@@ -18,6 +18,10 @@ from protocol.device import BrowserLogEntry
 from protocol.screen import Notice, PageState
 
 _AWAITED = ("document", "fetch", "xhr", "script", "stylesheet")
+# These may be slow or endless and yet harmless. Only those that a touch or key began at once are awaited, and briefly.
+_MEDIA = ("image", "media")
+MEDIA_START_SECONDS = 1
+MEDIA_SECONDS = 1.5
 STATUS_FAILURE = "net::ERR_HTTP_RESPONSE_CODE_FAILURE"  # An error status with no body.
 MAX_LOG_LINES = 5000
 MAX_LOG_ENTRIES = 500
@@ -76,6 +80,7 @@ class NetworkMonitor:
         self._requests: deque[tuple[str, str]] = deque(maxlen=MAX_REMEMBERED)
         self._downloads: list[str] = []
         self.page_failure = ""  # The network's error, if its server did not answer.
+        self.loaded = 0  # How many images and fonts have come. They change the picture, and not the DOM.
         self.origins: dict[str, None] = {}  # Of all documents that were shown, in order.
         self._mocked: deque[str] = deque(maxlen=MAX_REMEMBERED)  # Ids. Their answers and failures are not the app's.
         self._mocked_urls: deque[str] = deque(maxlen=MAX_REMEMBERED)
@@ -91,6 +96,7 @@ class NetworkMonitor:
         self._page_url = ""
         self._is_loading = True
         self._acted_at = 0.0
+        self._media_until = 0.0
         self._quiet = asyncio.Event()
         self._quiet.set()
 
@@ -98,7 +104,7 @@ class NetworkMonitor:
         session = target.session
         session.on("Network.requestWillBeSent", partial(self._on_request, target))
         session.on("Network.responseReceived", self._on_response)
-        session.on("Network.loadingFinished", lambda event: self._on_end(self._by_id.pop(event["requestId"], None)))
+        session.on("Network.loadingFinished", self._on_finished)
         session.on("Network.loadingFailed", self._on_failure)
         session.on("Page.frameNavigated", self._on_document)
         session.on("Page.frameDetached", self._on_frame_gone)
@@ -158,6 +164,7 @@ class NetworkMonitor:
         """Begin to follow an action. Errors while a step `loads` a page are only findings."""
         self._is_loading = loads
         self._acted_at = monotonic()
+        self._media_until = 0 if loads else self._acted_at + MEDIA_START_SECONDS
         self._repeats.clear()
         self._requests.clear()
         self._downloads.clear()
@@ -218,6 +225,10 @@ class NetworkMonitor:
         if request.resource_type in _AWAITED and not self._is_poll(request):
             self._awaited.add(request)
             self._quiet.clear()
+        elif kind in _MEDIA and monotonic() < self._media_until:
+            self._awaited.add(request)
+            self._quiet.clear()
+            asyncio.get_running_loop().call_later(MEDIA_SECONDS, self._stop_awaiting, request)
         self._on_end(redirected)
 
     def _is_poll(self, request: Request) -> bool:
@@ -232,10 +243,19 @@ class NetworkMonitor:
         return key in self._polls or (request.method == "GET" and _address(request) in self._long_polls)
 
     def _on_end(self, request: Request | None) -> None:
-        for requests in (self._open, self._awaited, self._after_input):
-            requests -= {request}
+        self._open -= {request}
+        self._after_input -= {request}
+        self._stop_awaiting(request)
+
+    def _stop_awaiting(self, request: Request | None) -> None:
+        self._awaited -= {request}
         if not self._awaited:
             self._quiet.set()
+
+    def _on_finished(self, event: Params) -> None:
+        request = self._by_id.pop(event["requestId"], None)
+        self.loaded += request is not None and request.resource_type in ("image", "font")
+        self._on_end(request)
 
     def _on_failure(self, event: Params) -> None:
         request = self._by_id.pop(event["requestId"], None)
@@ -270,7 +290,7 @@ class NetworkMonitor:
             self.page_failure = ""
             self.page_status = status
         # A stream stays open for good, and the end of a body that the page never reads is not reported.
-        if request.resource_type in ("fetch", "xhr"):
+        if request.resource_type in ("fetch", "xhr", "media"):
             self._on_end(request)
 
     def _on_document(self, event: Params) -> None:
@@ -279,6 +299,7 @@ class NetworkMonitor:
             self.origins[_origin(frame["url"])] = None
         if "parentId" not in frame:
             self._page_url = frame["url"]
+            self._media_until = 0  # A new page's images are not the action's work.
 
     def _on_frame_gone(self, event: Params) -> None:
         """A frame that is removed may never report the end of its requests. One that is swapped goes on elsewhere."""

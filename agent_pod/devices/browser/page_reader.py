@@ -47,6 +47,7 @@ class PageReader:
         self._tabs = tabs
         self._network = network
         self._document_url = ""
+        self._loaded = 0  # The network's count when the last screenshot was taken.
 
     def clear(self, *, busy: str = "", unreadable: str = "") -> None:
         """The page could not be read, for this reason."""
@@ -96,6 +97,7 @@ class PageReader:
     async def _read_once(self, tab: Tab, may_repeat: bool, needs_image: bool) -> bool:
         """Returns whether the screen will do."""
         was_waiting = self._network.busy
+        loaded = self._network.loaded
         if needs_image:
             snapshot, image = await read_with_screenshot(tab)
         else:
@@ -114,6 +116,7 @@ class PageReader:
         image = reused or image or await tab.screenshot()
         steady = bool(reused) or not snapshot.version or await tab.frame.call("version") == snapshot.version
         waiting = self._network.busy or waiting
+        self._loaded = loaded
         self._keep(tab, snapshot, image, waiting)
         return steady and not (may_repeat and waiting and waiting != was_waiting)
 
@@ -125,7 +128,9 @@ class PageReader:
         work = (snapshot.busy, snapshot.timer_due is None, bool(waiting))
         work_ended = work != (earlier.busy, earlier.timer_due is None, self.screen.waiting_for_reply)
         same = (snapshot.version, snapshot.entries) == (earlier.version, earlier.entries)
-        return same and not (snapshot.animated or earlier.animated or work_ended)
+        return same and not (
+            snapshot.animated or earlier.animated or work_ended or self._network.loaded != self._loaded
+        )
 
     def _keep(self, tab: Tab, snapshot: PageSnapshot, image: bytes, waiting: str) -> None:
         left, top, right, bottom = snapshot.viewport

@@ -31,6 +31,7 @@ class Tab:
         self._browser = browser.cdp
         self._scheduler = FrameScheduler(self.cdp, browser.frame_turn) if browser.frame_turn else None
         self._camera: CdpSession | None = None
+        self._is_hidden = False
         self._documents = 0
         self._is_parsed = True
         self._changed = asyncio.Event()
@@ -78,6 +79,9 @@ class Tab:
         return await (self._scheduler.hurry(work) if self._scheduler else work)
 
     def show(self, in_front: bool) -> None:
+        if in_front == self._is_hidden:
+            self._is_hidden = not in_front
+            self.frame.tell("show" if in_front else "hide")
         if self._scheduler:
             self._scheduler.show(in_front)
 

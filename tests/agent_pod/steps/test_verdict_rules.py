@@ -22,6 +22,16 @@ SWITCH = '<label><input type=checkbox onchange="{}"> Sound</label>'
 # `stall` pauses the page as a busy machine would. `held` is a delay that does so while its timer is being set.
 HELD = """<script>stall = (ms) => { for (const end = Date.now() + ms; Date.now() < end; ); };
     held = (ms) => ({valueOf: () => stall(5) ?? ms})</script>"""
+DERIVE = """<script>derive = async () => crypto.subtle.deriveBits({name: "PBKDF2", salt: new Uint8Array(8), iterations: 4e5,
+    hash: "SHA-256"}, await crypto.subtle.importKey("raw", new Uint8Array(9), "PBKDF2", false, ["deriveBits"]), 256)</script>"""
+DATABASE = """<p id=h></p><script>opening = indexedDB.open("d"); opening.onupgradeneeded = () => opening.result.createObjectStore("s");
+    opening.onsuccess = () => h.textContent = "Ready";
+    abortLate = (end = Date.now() + 500, t = opening.result.transaction("s")) => ((function ask() {
+      Date.now() < end ? t.objectStore("s").count().onsuccess = ask : t.abort() })(), t)</script>"""
+FRAME = """<iframe id=f sandbox=allow-scripts srcdoc="Card <script>onmessage = () => setTimeout(() =>
+    parent.postMessage('Card declined', '*'), 800)</script>"></iframe><script>onmessage = (e) => say(e.data)</script>"""
+ON_SCROLL = """<script>addEventListener("scroll", () => { s.style = "position: fixed; top: 200px"; say("Card declined");
+    after(1600, () => say("")) }, {once: true})</script>"""
 BASKET = "<section><h2>Basket</h2><ul>{}</ul></section><section><h2>Saved for later</h2><p>Red mug</p></section>"
 
 
@@ -65,6 +75,12 @@ WORK_IS_OVER = {
     "a toast that an error replaces": (go("say('Saved'); after(500, () => say('Lost'))", "<style>p{position:fixed}</style><script>s.role='status'</script>"), [GO, 'Verify the toast says "Saved"'], FAILED),
     "a text under another": ('<div style="position:relative">Saved<b style="position:absolute;inset:0">Refused</b></div>', [SHOWS], FAILED),
     "a generated minus": ('<style>b::before{content:"-"}</style><p><b>$20.00</b></p>', ['Verify "$20.00" is visible'], FAILED),
+    "a text that a posted task takes back": (go("say('Saved'); scheduler.postTask(() => say('Lost'), {delay: 600})"), [GO, SHOWS], FAILED),
+    "a text that a key's derivation takes back": (go("say('Saved'); derive().then(() => say('Lost'))", DERIVE), [GO, SHOWS], FAILED),
+    "a text that an aborted transaction takes back": (go("say('Saved'); abortLate().onabort = () => say('Lost')", DATABASE), ['Verify "Ready" is visible', GO, SHOWS], FAILED, 3),
+    "a text that a missing position takes back": (go("say('Saved'); navigator.geolocation.getCurrentPosition(() => {}, () => say('Lost'), {timeout: 600})"), [GO, SHOWS], FAILED),
+    "a text that a missing sound takes back": (go("say('Saved'); new Audio('/api?ms=600&status=404').play().catch(() => say('Lost'))"), [GO, SHOWS], FAILED),
+    "an image that never comes": (go("say('Saved'); i.src = '/api?ms=15000'", "<img id=i>"), [GO, SHOWS, NO_ERROR], PASSED, 5),
     "a countdown": (go("n = 30; say('Resend in 30'); setInterval(() => say('Resend in ' + --n), 1000)"), [GO, 'Verify "Resend in 30" is visible'], PASSED),
     "a countdown of timers": (go("n = 30; (function tick() { say('Resend in ' + n--); after(1200, tick) })()"), [GO, 'Verify "Resend in 30" is visible'], PASSED),
     "a countdown that is held up as it sets its timer": (go("n = 30; (function tick() { say('Resend in ' + n--); after(n < 29 ? 1200 : held(1200), tick) })()", HELD), [GO, 'Verify "Resend in 30" is visible'], PASSED),
@@ -77,6 +93,9 @@ WORK_IS_OVER = {
     "a poll that the action starts": (go("say('Saved'); setInterval(() => fetch('/api?ms=150'), 170)"), [GO, SHOWS, NO_ERROR], PASSED, 3),
 }  # fmt: skip
 ABSENCE = {
+    "an error for a missing image": (go("i.src = '/api?ms=600&status=404'", "<img id=i onerror=\"say('Card declined')\">"), [GO, NO_ERROR], FAILED, 2),
+    "an error that a frame answers with": (go("f.contentWindow.postMessage(1, '*')", FRAME), ["Wait 1.5 seconds", GO, NO_ERROR], FAILED, 2),
+    "an error that a scroll brings for a while": (go("", TALL + ON_SCROLL), ["Scroll down", NO_ERROR], FAILED, 3),
     "an error that comes late": (go("after(1800, () => say('Card declined'))"), [GO, NO_ERROR], FAILED, 2.5),
     "an error that the third poll brings": (go("n = 0; (function poll() { fetch('/api').then(() => ++n > 3 ? say('Card declined') : after(700, poll)) })()"), [GO, NO_ERROR], FAILED, 3),
     "an error that is half below the fold": ('<h1>Shop</h1><p style="position:absolute;margin:0;top:calc(100vh - 10px)">Card declined</p>', [NO_ERROR], FAILED),
@@ -156,6 +175,10 @@ LIKE_A_FINGER = {
     "a flipped list": (FLIPPED_LIST, ["Scroll up", 'Verify "Message 20" is not visible'], PASSED),
     "a native slider": ("<label>Volume <input type=range max=10 value=2></label>", ['Tap the "Volume" slider', "Press d-pad right", 'Verify "Volume" contains "3"'], PASSED),
     "a slider hidden in its thumb": ('<span style="position:absolute;width:20px;height:20px;background:blue"><input type=range aria-label=Budget value=30 style="position:absolute;clip:rect(0 0 0 0)"></span>', ['Verify "Budget" contains "30"'], PASSED),
+    "Back on a popover": ("<button popovertarget=p>Go</button><p popover id=p>Card declined</p>", [GO, "Press Back", 'Wait for "Card declined" to disappear', 'Verify "Go" is visible'], PASSED),
+    **{f"{key} in full screen": (go("s.requestFullscreen().then(() => say('Saved'))", "<style>p{background:#fff}</style>"), [GO, SHOWS, f"Press {key}", 'Verify "Shop" is visible'], PASSED) for key in ("Back", "Escape")},
+    "a page that resizes its window": (go("window.open(location, 'w', 'width=400')", "<style>p{position:fixed;bottom:0;right:0}</style><script>opener && setTimeout(() => { resizeTo(200, 200); after(200, () => say('Saved')) }, 400)</script>"), [GO, SHOWS], PASSED),
+    "coming back from another tab": (go("window.open('/missing')", "<script>document.onvisibilitychange = () => s.append(document.visibilityState + ' ')</script>"), [GO, 'Verify "Not found" is visible', "Press Back", 'Verify "hidden visible" is visible'], PASSED),
     "staying on a page": (UNSAVED, ['Type "a" into "Note"', GO, 'Tap "Cancel"', 'Verify "Note" contains "a"'], PASSED),
     "leaving a page": (UNSAVED, ['Type "a" into "Note"', GO, 'Tap "Leave"', 'Verify "Not found" is visible', "Launch the app", 'Type "a" into "Note"', "Launch the app", 'Verify "Note" does not contain "a"'], PASSED),
     "a date in words": ("<label>Day <input type=date></label>", ['Type "25 December 2026" into "Day"', 'Verify "Day" contains "12/25/2026"'], PASSED),

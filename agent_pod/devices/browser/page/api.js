@@ -11,7 +11,11 @@ const api = {
   isDraggable: (point) => Boolean(topmost(point)?.closest("[draggable=true]")),
   trackCss: (selector) => trackedCss.add(selector),
   isCss: (selector) => CSS.supports(`selector(:not(${selector}))`),
-  hasModal: () => Boolean(document.querySelector("dialog:modal")),
+  closesOnEscape: () => Boolean(document.querySelector("dialog:modal, :popover-open:not([popover=manual])")),
+  leaveFullscreen: async () => Boolean(document.fullscreenElement) && document.exitFullscreen().then(() => true),
+  noteInput: () => askMainWorld("input"),
+  hide: () => askMainWorld("hide"),
+  show: () => askMainWorld("show"),
   // Calls a function here, unless the focus is in a frame: then Python must ask that frame.
   inFocus: (name, parameters) =>
     deepActive()?.localName === "iframe" ? { frame: refOf(deepActive()) } : { value: api[name](...parameters) },

@@ -1,5 +1,5 @@
 // Runs in the page's own world, before its scripts, to learn what the DOM does not show: listeners, closed shadow
-// roots, timers and sockets. It only answers questions. The page is read from an isolated world: see page_state.js.
+// roots, timers and unanswered calls. The page is read from an isolated world: see page_state.js.
 
 (() => {
   const TAP_EVENTS = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "touchend"];
@@ -86,13 +86,13 @@
   const reaction = { inputAt: 0, requestsUntil: REACTION_WINDOW_MS, timersUntil: REACTION_WINDOW_MS };
   const timers = new Map();
   const lastOfKind = new Map();
-  const sockets = new Map();
+  const unanswered = new Map(); // When each socket or service of the browser was asked.
 
   function noteInput() {
     reaction.inputAt = now();
     reaction.requestsUntil = reaction.timersUntil = Infinity;
     timers.clear();
-    sockets.clear();
+    unanswered.clear();
   }
 
   function noteResponses(entries) {
@@ -173,18 +173,57 @@
     clearTimeout(id);
   };
 
-  function noteSocketReply(event) {
-    if (sockets.delete(event.currentTarget)) reaction.timersUntil = Infinity;
+  // Puts `around` in place of a method, which this browser or an insecure page may lack.
+  function wrap(prototype, name, around) {
+    const original = prototype?.[name];
+    if (!original) return;
+    prototype[name] = function (...parts) {
+      return around(original.bind(this), parts, this);
+    };
   }
 
-  const { send } = WebSocket.prototype;
-  WebSocket.prototype.send = function (data) {
-    if (now() <= reaction.requestsUntil && !sockets.has(this)) {
-      sockets.set(this, now());
-      for (const type of ["message", "close"]) addEventListener.call(this, type, noteSocketReply, true);
-    }
-    return send.call(this, data);
-  };
+  wrap(window.Scheduler?.prototype, "postTask", (post, [callback, options]) => {
+    const [key, setAt] = [{}, now()];
+    const posted = post(callback, options);
+    const isNoted = options?.delay > 0 && noteTimer(key, callback, Number(options.delay), setAt);
+    return isNoted ? posted.finally(() => timers.delete(key)) : posted;
+  });
+
+  function noteQuestion(key) {
+    if (now() <= reaction.requestsUntil && !unanswered.has(key)) unanswered.set(key, now());
+    return key;
+  }
+
+  function noteAnswer(key) {
+    if (unanswered.delete(key)) reaction.timersUntil = Infinity;
+  }
+
+  const onAnswer = (event) => noteAnswer(event.currentTarget);
+
+  function awaitEvent(target, types) {
+    for (const type of types) addEventListener.call(target, type, onAnswer, true);
+    return noteQuestion(target);
+  }
+
+  wrap(WebSocket.prototype, "send", (send, parts, socket) => {
+    send(...parts);
+    awaitEvent(socket, ["message", "close"]);
+  });
+  wrap(IDBDatabase.prototype, "transaction", (begin, parts) => awaitEvent(begin(...parts), ["complete", "abort"]));
+  wrap(Geolocation.prototype, "getCurrentPosition", (ask, [onPosition, onError, options]) => {
+    const key = noteQuestion({});
+    const first = (callback) => (result) => {
+      noteAnswer(key);
+      callback?.(result);
+    };
+    ask(first(onPosition), first(onError), options);
+  });
+  for (const name of ["encrypt", "decrypt", "sign", "verify", "digest", "generateKey", "deriveKey", "deriveBits", "importKey"]) {
+    wrap(window.SubtleCrypto?.prototype, name, (work, parts) => {
+      const result = noteQuestion(work(...parts));
+      return result.finally(() => noteAnswer(result)); // A new promise, so that an unhandled rejection stays one.
+    });
+  }
 
   // Like a late timer, a long animation that the action began may end in an error.
   function longAnimationsLeft() {
@@ -201,12 +240,12 @@
     const time = now();
     const all = actionTimers();
     const late = all.filter((timer) => timer.late).map(({ due }) => (due === Infinity ? 0 : Math.max(0, due - time)));
-    if (sockets.size) late.push(0);
+    if (unanswered.size) late.push(0);
     late.push(...longAnimationsLeft());
     return {
       timer: all.some((timer) => !timer.late),
       reacting: all.some(({ late, age, delay }) => !late && age + delay <= MAX_REACTION_MS),
-      socket: [...sockets.values()].some((sentAt) => time - sentAt < MAX_REACTION_MS),
+      answer: [...unanswered.values()].some((askedAt) => time - askedAt < MAX_REACTION_MS),
       lateTimerDue: late.length ? Math.min(...late) / 1000 : null,
     };
   }
@@ -222,9 +261,28 @@
     };
   }
 
+  // What a phone does otherwise
+
+  for (const name of ["resizeTo", "resizeBy", "moveTo", "moveBy"]) window[name] = () => {};
+
+  // Each tab here has a window of its own, so Chromium hides none behind another.
+  function setHidden(hidden) {
+    const values = { hidden, visibilityState: hidden ? "hidden" : "visible" };
+    for (const [name, value] of Object.entries(values)) Object.defineProperty(document, name, { value, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange", { bubbles: true }));
+    dispatchEvent.call(window, new FocusEvent(hidden ? "blur" : "focus"));
+  }
+
   // Questions from the isolated world
 
-  const ANSWERS = { nodes: tellNodes, input: noteInput, pendingWork, checkingValidity: () => checkingValidity > 0 };
+  const ANSWERS = {
+    nodes: tellNodes, input: noteInput, pendingWork, checkingValidity: () => checkingValidity > 0,
+    hide: () => setHidden(true),
+    show() {
+      noteInput(); // What the page does on coming back is the work of the action that brought it.
+      setHidden(false);
+    },
+  };
 
   function answer(event) {
     const detail = stringify(ANSWERS[event.detail]() ?? null);

@@ -184,7 +184,7 @@ function busyReason(found, motion, elements, work) {
   const says = seen.find((entry) => entry.role !== "field" && entry.role !== "select" && SAYS_BUSY.test(entry.text));
   if (says) return `the screen says "${says.text}"`;
   if (motion.changing.size) return "an animation is running";
-  if (work?.socket) return "a WebSocket message has not been answered";
+  if (work?.answer) return "the page awaits an answer from a WebSocket or from the browser";
   return work?.timer ? "the page has a timer running" : "";
 }
 

@@ -296,3 +296,15 @@ async def test_a_page_that_goes_full_screen_keeps_the_phone_s_size(run_page, rot
         :fullscreen #leave { display: block; position: fixed; right: 0; bottom: 0 }</style>"""
     steps = 'Tap "Enlarge"', 'Verify "Leave" is visible', 'Tap "Leave"', 'Verify "Leave" is not visible'
     assert_passed(await run_page(html, *["Rotate to landscape"] * rotated, *steps))
+
+
+async def test_an_image_that_comes_late_is_in_the_next_screenshot(opened, site):
+    due = threading.Event()
+    black = "<svg xmlns='http://www.w3.org/2000/svg'><rect width='100%' height='100%'/></svg>"
+    site.route(lambda _: due.wait(30) and (200, "image/svg+xml", black), "/late.svg")
+    html = '<meta name=viewport content="width=device-width"><img id=i src=/late.svg width=380 height=380 alt=Photo>'
+    async with opened(site.page(html)) as (device, tab):
+        await device.observe()
+        due.set()
+        await tab.evaluate("i.decode()")
+        assert Image.open(BytesIO((await device.observe()).image)).convert("L").getpixel((300, 300)) < 128
