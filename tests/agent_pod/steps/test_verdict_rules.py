@@ -81,6 +81,7 @@ WORK_IS_OVER = {
     "a text that a missing position takes back": (go("say('Saved'); navigator.geolocation.getCurrentPosition(() => {}, () => say('Lost'), {timeout: 600})"), [GO, SHOWS], FAILED),
     "a text that a missing sound takes back": (go("say('Saved'); new Audio('/api?ms=600&status=404').play().catch(() => say('Lost'))"), [GO, SHOWS], FAILED),
     "an image that never comes": (go("say('Saved'); i.src = '/api?ms=15000'", "<img id=i>"), [GO, SHOWS, NO_ERROR], PASSED, 5),
+    "a short toast in a popup": (go("opener ? (say('Saved'), after(700, () => say(''))) : window.open(location)", "<style>#s{position:fixed;bottom:0}</style><script>s.role = 'status'; if (opener) document.write('<h2>Popup</h2>')</script>"), [GO, 'Verify "Popup" is visible', GO, 'Verify the toast says "Saved"'], PASSED),
     "a countdown": (go("n = 30; say('Resend in 30'); setInterval(() => say('Resend in ' + --n), 1000)"), [GO, 'Verify "Resend in 30" is visible'], PASSED),
     "a countdown of timers": (go("n = 30; (function tick() { say('Resend in ' + n--); after(1200, tick) })()"), [GO, 'Verify "Resend in 30" is visible'], PASSED),
     "a countdown that is held up as it sets its timer": (go("n = 30; (function tick() { say('Resend in ' + n--); after(n < 29 ? 1200 : held(1200), tick) })()", HELD), [GO, 'Verify "Resend in 30" is visible'], PASSED),

@@ -24,7 +24,11 @@ function askMainWorld(question) {
 function on(types, handler, options = {}) {
   for (const type of types) {
     const passive = !/mouse|click|pointer|menu/.test(type);
-    windowListeners.push(() => addEventListener(type, handler, { capture: true, passive, ...options }));
+    const all = { capture: true, passive, ...options };
+    windowListeners.push(() => {
+      removeEventListener(type, handler, all);
+      addEventListener(type, handler, all);
+    });
     windowListeners.at(-1)();
   }
 }
@@ -119,7 +123,16 @@ function focusSlider(event) {
   if (event.isTrusted && slider) slider.focus({ preventScroll: true });
 }
 
+// A popup or a frame keeps the window of its first, empty document, so no script of ours starts for its real one.
+// Its listeners stay, but those that capture hear nothing until they are added again.
+function watchNewDocument() {
+  if (watchedRoots.has(document)) return;
+  for (const listen of windowListeners) listen();
+  watchRoot(document);
+}
+
 function startWatching() {
+  on(["pagereveal", "DOMContentLoaded"], watchNewDocument, { capture: false });
   on(["tapproof-answer"], (event) => {
     lastAnswer = event.detail;
   });
