@@ -9,12 +9,17 @@ from formats.saved_journey import save_journey
 from formats.text import one_line
 from formats.variables import variable_names
 from protocol.errors import BadInput
-from protocol.exploration import UNIQUE_VARIABLE, Exploration, ExploredJourney, ExploreOptions
+from protocol.exploration import UNIQUE_VARIABLE, BugOutcome, Exploration, ExploredJourney, ExploreOptions
 from protocol.journey import Journey, SetVariable, Step, UniqueValue
 from protocol.spec import Budgets, RunSpec
 from protocol.steps import PlainCheck, WaitForLoadStep
 
 HEADER = "# Written by tapproof explore."
+BUG_CAVEATS: dict[BugOutcome, str] = {
+    "unchecked": "It was not shrunk or confirmed",
+    "needs_data": "It needs data that the walk stored, so it may not show on fresh data",
+    "unsteady": "It showed more than once, but these steps do not always bring it about",
+}
 _SET_UNIQUE = Step(
     text=f"Set {UNIQUE_VARIABLE}", command=SetVariable(name=UNIQUE_VARIABLE, source=UniqueValue(form="text"))
 )
@@ -70,7 +75,7 @@ def journey_files(
 
     files = {}
     for path, bug in zip(bug_paths(exploration), exploration.bugs, strict=True):
-        state = "It fails until this is mended" if bug.outcome == "confirmed" else "It was not shrunk or confirmed"
+        state = BUG_CAVEATS.get(bug.outcome, "It fails until this is mended")
         words = "".join(filter(str.isprintable, one_line(bug.text, 200)))
         files[path] = text_of(bug.journey, f"{state}:\n# {words}")
     for path, journey in zip(journey_paths(exploration), exploration.journeys, strict=True):

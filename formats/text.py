@@ -45,6 +45,11 @@ _LOADING_SIGN = regex.compile(
 )
 
 
+def without_invisible(text: str) -> str:
+    """Without the characters of no width, such as a soft hyphen. Those that shape a word or an emoji stay."""
+    return _INVISIBLE.sub(lambda found: found[0] if found[0] in "\u200c\u200d\ufe0e\ufe0f" else "", text)
+
+
 def normalize_text(text: str) -> str:
     """Without the differences of case and typography that a reader does not notice."""
     return _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).translate(_PLAIN).casefold()

@@ -12,6 +12,13 @@ UNIQUE_VARIABLE = "UNIQUE"  # A journey that stores a text adds this to it, so t
 
 Risk = Literal["deleting", "paying", "sending", "signing-out", "forms"]
 BugKind = Literal["crash", "hang", "exception", "server_error", "dead_link", "blank_screen", "leaked_value", "check"]
+BugOutcome = Literal[
+    "confirmed",  # Its journey failed from a clean start.
+    "unchecked",  # The run ended before that was tried.
+    "needs_data",  # It depends on what the walk stored, so its journey may not show it on fresh data.
+    "unsteady",  # It showed from more than one clean start, but its journey did not fail.
+    "not_repeated",
+]
 Words = Annotated[str, Field(pattern=r"\S", max_length=500)]
 
 
@@ -50,8 +57,7 @@ class Bug(Data):
     kind: BugKind
     text: str
     detail: str = ""
-    # "confirmed": its journey failed from a clean start. "unchecked": the run ended before that was tried.
-    outcome: Literal["confirmed", "unchecked", "not_repeated"]
+    outcome: BugOutcome
     journey: ExploredJourney
     walked_actions: int  # How many it took when it was first seen.
     screenshot: Picture | None = None

@@ -10,6 +10,7 @@ from agent_pod.steps.locator import VALUE_ROLES, distinct, element_names, locate
 from agent_pod.steps.relative_position import distance
 from agent_pod.steps.target_generator import MAX_NAME_LENGTH, unique_targets
 from formats.grammar import parse_target
+from formats.text import without_invisible
 from formats.variables import escape, fill_all
 from protocol.screen import Element, Point, Role, Screen
 from protocol.targets import Target
@@ -77,7 +78,7 @@ def _by_role(element: Element, screen: Screen) -> Iterator[Target]:
 
 def _without_label_marks(element: Element) -> Iterator[Target]:
     """People leave out the colon after a label, the star of a required field, and characters of no width."""
-    name = element.text.replace("\u200b", "")
+    name = without_invisible(element.text)
     name = name.rstrip(":* ") if element.role in VALUE_ROLES else name
     if name and name != element.text and len(name) <= MAX_NAME_LENGTH:
         yield Target(text=escape(name))

@@ -10,7 +10,7 @@ from agent_pod.steps.containers import dialogs_in, members_of
 from agent_pod.steps.forms import CHECKABLE
 from agent_pod.steps.locator import distinct
 from agent_pod.steps.sections import landmark_around
-from formats.text import one_line
+from formats.text import one_line, without_invisible
 from protocol.screen import Element, Screen
 from protocol.screen_source import ControlMarkup, HierarchySource, PageChanged
 
@@ -52,7 +52,7 @@ class Control:
     def name(self) -> str:
         element = self.element
         name = next(filter(None, (element.text, *element.labels, element.id, element.hint)), "")
-        return one_line(name.replace("\u200b", ""), 60)
+        return one_line(without_invisible(name), 60)
 
     @property
     def description(self) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 from time import monotonic
 
 from agent_pod.context.device_session import DeviceSession
-from agent_pod.exploring.checks import names_a_row, telling_checks, tells_the_page
+from agent_pod.exploring.checks import telling_checks
 from agent_pod.exploring.controls import Control, place_of
 from agent_pod.exploring.episode import Episode, Interaction
 from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph
@@ -20,7 +20,6 @@ from agent_pod.exploring.walk import BACK
 from agent_pod.steps.forms import CHECKABLE
 from agent_pod.steps.selects import NO_CHOICE
 from formats.text import one_line
-from protocol.comparisons import PageCheck
 from protocol.exploration import UNIQUE_VARIABLE, ExploredJourney
 from protocol.screen import Screen
 from protocol.steps import StateCheck, TickStep
@@ -73,11 +72,6 @@ class Draft:
         del self.actions[index:]
         while self.actions and not self.actions[-1].checks:
             self.actions.pop()
-
-
-def _is_cut(step: object) -> bool:
-    """Whether it names words that are cut off, which other data around them may cut elsewhere."""
-    return bool(re.search(r'"… |[^,] …"| … ', str(step)))
 
 
 def _does_the_same(row: KnownControl, other: KnownControl) -> bool:
@@ -138,11 +132,11 @@ class Drafter:
     def _wanted(self, known: KnownControl, node: Node) -> bool:
         """Whether the control works, and no journey uses it or its like yet."""
         control = known.control
-        if control.key in self._covered or not known.is_usable or OWN_WORDS.search(control.name) or is_right(control):
+        if control.key in self._covered or not known.is_usable or is_right(control):
             return False
         # A form's button may have been tried only while the form was empty.
         is_broken = known.has_problem if control.markup.submits else known.is_tried and not known.works
-        if is_broken or (known.varies_with_data and self._graph.stores_data):
+        if is_broken or self._graph.data.varies(control):
             return False
         if not self._suits_fresh_data(known.route):
             return False
@@ -183,7 +177,7 @@ class Drafter:
     def _is_on(self, node: Node, episode: Episode) -> bool:
         """What an earlier draft has stored can make a screen look like another."""
         found = self._graph.find(episode, self._opener(episode))
-        if found is None and self._graph.stores_data and not node.is_dialog:
+        if found is None and self._graph.data.is_kept and not node.is_dialog:
             is_here = place_of(episode.screen.foreground) == node.place
             return is_here and any(control.key in node.controls for control in episode.controls)
         return found is node
@@ -209,7 +203,7 @@ class Drafter:
         return route and await remove_steps(route, replay, monotonic() + SHORTENING_SECONDS)
 
     async def _write(self, draft: Draft, node: Node, route: Route, session: DeviceSession) -> None:
-        episode = Episode(session, self._trials.safety, (), new_suffix() if self._graph.stores_data else "")
+        episode = Episode(session, self._trials.safety, (), new_suffix() if self._graph.data.is_kept else "")
         await episode.begin()
         if not await self._approach(draft, episode, node, route):
             draft.actions.clear()
@@ -231,7 +225,7 @@ class Drafter:
                 return False
         if not self._is_on(node, episode):
             return False
-        self._graph.compare_with_first_visit(episode)
+        self._graph.data.note_visit(episode.trace, episode.screen, episode.controls)
         used = [one for one in episode.trace if one.key in self._graph.controls]
         is_filled = any(one.sets_a_value for one in used)  # A form that went in empty still needs a journey.
         self._covered |= {
@@ -288,7 +282,7 @@ class Drafter:
         element = control.element
         known = self._graph.controls[control.key]
         if control.takes_text:
-            if element.value and self._graph.stores_data:  # Changing a stored record would spoil it for other journeys.
+            if element.value and self._graph.data.is_kept:  # A changed record would spoil other journeys.
                 return []
             is_entered = "enter" in known.effective_kinds or known.writes
             uses_enter = is_entered and not (known.skipped_enter or control.has_button)
@@ -313,7 +307,7 @@ class Drafter:
         outcome = await episode.perform(interaction)
         if outcome.failure or outcome.problems or episode.is_over or not episode.is_in_app:
             return False
-        if any(episode.names_earlier_data(str(command)) or _is_cut(command) for command in outcome.commands):
+        if not all(map(episode.data.suits_a_suite, outcome.commands)):
             return False
         checks = (await self._checks(episode, before))[:MAX_CHECKS_KEPT]
         if isinstance(tick := outcome.commands[-1], TickStep) and tick.target.ordinal:  # Its row may be renamed.
@@ -330,24 +324,11 @@ class Drafter:
 
     async def _checks(self, episode: Episode, before: Screen) -> list[str]:
         """The checks for the last action. Where a server stores data, those that fresh data could break come last."""
-        unique = episode.session.variables[UNIQUE_VARIABLE]
-        risks: dict[str, tuple[bool, ...]] = {}
-        # More rows can push any text of a page out of view, but not its heading or its address.
-        has_moved = before.foreground != episode.screen.foreground and not episode.history[-1].writes
+        own = episode.data
+        risks: dict[str, int] = {}
         for check in await telling_checks(episode.session, before, episode.screen):
-            sentence = str(check)
-            is_own = bool(unique) and unique in sentence
-            is_data = self._graph.stores_data and not is_own and names_a_row(check, before, episode.screen)
-            # A row that has gone may only have moved to the next page.
-            is_gone_row = is_data and getattr(check, "negated", False)
-            if episode.names_earlier_data(sentence) or _is_cut(check) or is_gone_row:
-                continue
-            sentence = sentence.replace(unique, f"${{{UNIQUE_VARIABLE}}}") if is_own else sentence
-            has_number = (
-                self._graph.stores_data and not isinstance(check, PageCheck) and bool(re.search(r"\d", sentence))
-            )
-            is_by_layout = (
-                self._graph.stores_data and has_moved and not is_own and not tells_the_page(check, episode.screen)
-            )
-            risks[sentence] = is_data, is_by_layout, has_number
+            risk = self._graph.data.risk_of(check, before, episode.screen, own, writes=episode.history[-1].writes)
+            if risk is not None:
+                sentence = str(check).replace(own.unique, f"${{{UNIQUE_VARIABLE}}}") if own.unique else str(check)
+                risks[sentence] = risk
         return sorted(risks, key=risks.__getitem__)

@@ -16,6 +16,7 @@ from agent_pod.exploring.controls import Control, place_of, read_controls
 from agent_pod.exploring.problems import Problem, dead_link, leaked_values, problem_of_fault, problem_of_notice
 from agent_pod.exploring.requests import READ_METHODS
 from agent_pod.exploring.safety import SafetyRules, origin_of
+from agent_pod.exploring.stored_data import OwnData
 from agent_pod.exploring.values import OWN_WORDS, is_free_text, with_suffix
 from agent_pod.steps.dispatch import run_plain_step
 from agent_pod.steps.forms import CHECKABLE
@@ -34,7 +35,7 @@ REPLY_SECONDS = 5
 FIRST_SCREEN_SECONDS = 10
 SPLASH_SECONDS = 3  # A first screen with no control may be a splash screen.
 
-ActionKind = Literal["tap", "type", "enter", "tick", "select", "back", "scroll"]
+ActionKind = Literal["tap", "type", "enter", "tick", "select", "back", "scroll", "open"]
 _ROLES: dict[ActionKind, tuple[Role, ...]] = {"type": ("field",), "tick": CHECKABLE, "select": ("select",)}
 
 
@@ -45,8 +46,9 @@ class Interaction:
     kind: ActionKind
     key: str = ""
     family: str = ""
-    value: str = ""  # What is typed or selected.
+    value: str = ""  # What is typed, selected or opened.
     link: str = field(default="", compare=False)
+    is_spelt_out: bool = False  # A tick that becomes a step even if the checkbox has that state already.
 
     @classmethod
     def on(cls, control: Control, kind: ActionKind, value: str = "") -> "Interaction":
@@ -56,12 +58,17 @@ class Interaction:
     def sets_a_value(self) -> bool:
         return self.kind in ("type", "tick", "select")
 
+    @property
+    def opens_a_page(self) -> bool:
+        return self.link.startswith("http") and not self.link.endswith("#")
+
 
 @dataclass
 class Outcome:
     """What came of an interaction."""
 
     interaction: Interaction
+    address: str  # Of the screen on which it was done.
     commands: list[PlainAction] = field(default_factory=list)  # Empty if nothing was done.
     failure: str = ""  # Why it could not be done.
     held_back: str = ""  # Why a request of its was not sent.
@@ -70,6 +77,14 @@ class Outcome:
     has_changed_screen: bool = False
     writes: bool = False
     is_instant: bool = False  # All that it did was there in the first frame.
+    names_earlier_data: bool = False  # Its steps name what another episode stored.
+
+
+History = tuple[Outcome, ...]  # From a clean start.
+
+
+def trace_of(history: Sequence[Outcome]) -> tuple[Interaction, ...]:
+    return tuple(outcome.interaction for outcome in history)
 
 
 def _state(screen: Screen) -> list[object]:
@@ -95,16 +110,20 @@ class Episode:
         self.session = session
         self.screen = Screen(0, 0, ())
         self.controls: list[Control] = []
+        self.controls_on_arrival: list[Control] = []  # When the address last changed.
         self.history: list[Outcome] = []
-        self.trace: tuple[Interaction, ...] = ()  # The interactions of the history.
+        self.data = OwnData(unique)
         self.is_over = False
         self.safety = safety
         self._always = always
-        self._unique = unique
         self._notices: list[Notice] = []
         self._package = ""
         session.on_app_error = self._notices.append
         session.variables[UNIQUE_VARIABLE] = unique
+
+    @property
+    def trace(self) -> tuple[Interaction, ...]:
+        return trace_of(self.history)
 
     async def begin(self) -> list[Problem]:
         """Read the first screen, and return what is wrong with it."""
@@ -130,7 +149,7 @@ class Episode:
         One that an exploration made comes last.
         """
         alike = [control for control in self.controls if control.key == interaction.key]
-        if not alike and interaction.link.startswith("http") and not interaction.link.endswith("#"):
+        if not alike and interaction.opens_a_page:
             alike = [control for control in self.controls if control.markup.link == interaction.link]
         alike = alike or self.other_rows(interaction)
         if interaction.kind == "tick":  # The value says which way it went.
@@ -150,10 +169,6 @@ class Episode:
         rows = [one for one in self.controls if one.family == interaction.family and one.key != interaction.key]
         return [one for one in rows if not interaction.key.startswith("link|") or place_of(one.markup.link) == place]
 
-    def inherited_fields(self) -> list[Control]:
-        """The fields that show what another episode stored."""
-        return [one for one in self.controls if one.takes_text and self.names_earlier_data(one.element.value or "")]
-
     def reason_to_skip(self, interaction: Interaction, control: Control) -> str:
         reason = self.safety.reason_to_skip(control, self.screen)
         if interaction.kind == "enter":
@@ -162,8 +177,8 @@ class Episode:
 
     async def perform(self, interaction: Interaction, *, was_instant: bool = False) -> Outcome:
         """If it `was_instant` before, its animations and timers are not waited for, but a request still is."""
-        outcome = Outcome(interaction)
         before = self.screen
+        outcome = Outcome(interaction, before.foreground)
         control = self.control_for(interaction)
         options = control.markup.options if control and interaction.kind == "select" else ()
         is_gone = control is None or (options and interaction.value not in options)
@@ -183,7 +198,7 @@ class Episode:
             outcome.problems += [problem] if problem else []
             outcome.failure = outcome.failure if problem else fault.message
             self.is_over = True
-        self._conclude(outcome, before)
+        self._conclude(outcome, before, control)
         return outcome
 
     async def _run(self, commands: Sequence[PlainAction], outcome: Outcome, was_instant: bool) -> None:
@@ -215,12 +230,11 @@ class Episode:
         outcome.is_instant = is_same and has_ended_in_place(first)
         await self._take(screen)
 
-    def _conclude(self, outcome: Outcome, before: Screen) -> None:
+    def _conclude(self, outcome: Outcome, before: Screen, control: Control | None) -> None:
         screen = self.screen
         found = [*map(problem_of_notice, self._notices), *outcome.problems]
         self._notices.clear()
-        trigger = outcome.interaction.family
-        outcome.problems = [replace(problem, trigger=trigger, screen=screen) for problem in found]
+        outcome.problems = [replace(problem, trigger=control, screen=screen) for problem in found]
         requests = screen.page.requests if screen.page and outcome.commands else ()
         outcome.writes = any(method not in READ_METHODS for method, _ in requests)
         outcome.has_changed_screen = _state(before) != _state(screen) or bool(self.session.toasts)
@@ -232,7 +246,9 @@ class Episode:
         self.is_over |= any(problem.ends_the_episode for problem in outcome.problems)
         if outcome.commands:
             self.history.append(outcome)
-            self.trace += (outcome.interaction,)
+            if outcome.interaction.kind == "type":
+                self.data.typed.append(outcome.interaction.value)
+            outcome.names_earlier_data = any(self.data.names_earlier_data(str(one)) for one in outcome.commands)
 
     @property
     def is_in_app(self) -> bool:
@@ -245,9 +261,12 @@ class Episode:
         return not is_foreign and screen.foreground.partition("/")[0] in (self._package, "")
 
     async def _take(self, screen: Screen) -> None:
+        has_moved = screen.foreground != self.screen.foreground
         self.screen = screen
         self.controls = await read_controls(screen) if self.is_in_app else []
         self.controls.sort(key=lambda control: bool(OWN_WORDS.search(control.element.text)))
+        if has_moved:
+            self.controls_on_arrival = self.controls
 
     async def _problems_after(self, control: Control | None) -> list[Problem]:
         if blank_error(self.session, self.screen):
@@ -281,28 +300,21 @@ class Episode:
                 problems.append(Problem("check", f"This did not hold: {check}", fault.message, check=check))
         return [replace(problem, screen=self.screen) for problem in problems]
 
-    def names_earlier_data(self, words: str) -> bool:
-        """Whether the words name what another episode stored, which a server with fresh data does not have."""
-        typed = [outcome.interaction.value for outcome in self.history if outcome.interaction.kind == "type"]
-        if self._unique:
-            typed = [value for value in typed if not is_free_text(value)]
-            words = re.sub(rf"[A-Za-z]+({self._unique}|\$\{{{UNIQUE_VARIABLE}\}})", "", words)
-        return any(word.lower() not in " ".join(typed).lower() for word in OWN_WORDS.findall(words))
-
     def _target(self, control: Control, roles: Sequence[Role]) -> Target | None:
         """The most readable name that holds no secret, and if possible none of an exploration's data."""
         fallback = None
         for target in proven_targets(control.element, self.screen, roles):
             words = str(target)
-            if self.session.secrets.mask(words) != words or (self._unique and self._unique in words):
+            if self.session.secrets.mask(words) != words or self.data.is_in(words):
                 continue
-            is_by_stored_row = self._unique and control.is_row and target.anchor  # The walk may rename that row.
-            if not (self.names_earlier_data(words) or _has_count(target) or is_by_stored_row):
+            if self.data.is_steady(target, control):
                 return target
             fallback = fallback or target
         return fallback
 
     def _commands(self, interaction: Interaction, control: Control | None) -> list[PlainAction]:
+        if interaction.kind == "open":
+            return [steps.OpenUrlStep(url=escape(interaction.value))]
         if control is None:
             is_back = interaction.kind == "back"
             return [steps.PressKeyStep(key="back") if is_back else steps.ScrollStep(direction="down")]
@@ -316,18 +328,12 @@ class Episode:
                 commands.append(steps.PressKeyStep(key="enter"))
             case "type":
                 text = escape(interaction.value)
-                if self._unique and is_free_text(interaction.value):
+                if self.data.unique and is_free_text(interaction.value):
                     text = with_suffix(text, f"${{{UNIQUE_VARIABLE}}}")
                 commands = [steps.TypeStep(text=text, target=target)]
             case "tick":
-                commands = [
-                    steps.TickStep(target=target, on=control.element.role == "radio" or not control.element.checked)
-                ]
+                is_on = interaction.value == "True" if interaction.is_spelt_out else not control.element.checked
+                commands = [steps.TickStep(target=target, on=control.element.role == "radio" or is_on)]
             case "select":
                 commands = [steps.SelectStep(option=escape(interaction.value), target=target)]
         return commands if all(map(is_writable, commands)) else []
-
-
-def _has_count(target: Target) -> bool:
-    """A number beside a control is likely to be another next time."""
-    return bool(target.anchor and re.search(r"\d", target.anchor.text or ""))

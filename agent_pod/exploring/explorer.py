@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING
 from agent_pod.context.device_session import DeviceSession
 from agent_pod.context.run_record import RunRecord
 from agent_pod.context.trace import StepTrace
+from agent_pod.exploring.bug_replays import BugReplays
+from agent_pod.exploring.confirming import confirm, journey_to
 from agent_pod.exploring.episode import Episode
 from agent_pod.exploring.graph import Node, ScreenGraph
 from agent_pod.exploring.problems import without_origin
 from agent_pod.exploring.safety import SafetyRules
-from agent_pod.exploring.shrinking import Shrinker, journey_to
+from agent_pod.exploring.shrinking import Shrinker
+from agent_pod.exploring.sightings import SeenBug
 from agent_pod.exploring.suite import SuiteWriter
 from agent_pod.exploring.trials import RunJourney, Trials
-from agent_pod.exploring.walk import Sighting, Walk
+from agent_pod.exploring.walk import Walk
 from formats.explored_journeys import always_checks
 from protocol.device import Device
 from protocol.errors import AppFault, Cause, Undecided
@@ -67,7 +70,7 @@ class Explorer:
         self._graph = ScreenGraph()
         self._trials = Trials(run, device, spec, SafetyRules(options))
         self._walk = Walk(self._trials, self._graph, self._seed, self._always)
-        self._bugs: list[Bug] = []  # One for each of the walk's sightings.
+        self._bugs: list[Bug] = []  # One for each that the walk has seen.
         self._suite = SuiteWriter(self._trials, self._graph)
 
     @property
@@ -99,7 +102,8 @@ class Explorer:
 
     def reports(self, text: str) -> bool:
         """Whether this line of the app's log is one of the bugs."""
-        return any(without_origin(text).startswith(bug.text.rstrip("…")) for bug in self._bugs)
+        seen = (problem.text for bug in self._walk.sightings.bugs for problem in bug.problems)
+        return any(without_origin(text).startswith(one.rstrip("…")) for one in seen)
 
     async def explore(self) -> None:
         """Raises `AppFault` if there is a bug."""
@@ -107,9 +111,9 @@ class Explorer:
         suite_seconds = max(seconds, MIN_SUITE_SECONDS * self._slowness)
         await self._walk_the_app(seconds, suite_seconds)
         deadline = monotonic() + ALL_SHRINK_SECONDS * self._slowness
-        for index, sighting in enumerate(self._walk.sightings):
+        for index, seen in enumerate(self._walk.sightings.bugs):
             with suppress(_BugConfirmed):
-                await self._shrink(index, sighting, min(SHRINK_SECONDS * self._slowness, deadline - monotonic()))
+                await self._shrink(index, seen, min(SHRINK_SECONDS * self._slowness, deadline - monotonic()))
         if self._options.suite:
             await self._write_suite(suite_seconds)
         if self._platform != "ios":
@@ -137,9 +141,9 @@ class Explorer:
         actions = self._options.max_actions
         await self._walk_step(
             f"Walk the app for up to {seconds:g} s, with the seed {self._seed}",
-            walk.run(seconds, actions, until=lambda: self._graph.stores_data and self._options.suite),
+            walk.run(seconds, actions, until=lambda: self._graph.data.is_kept and self._options.suite),
         )
-        if not (self._options.suite and self._graph.stores_data):
+        if not (self._options.suite and self._graph.data.is_kept):
             walk.resume_writes()
             return
         seconds_left = began + seconds - monotonic()
@@ -164,47 +168,52 @@ class Explorer:
         node.screenshot = self._record.store_screenshot(episode.screen)
         await self._record.add_move(f"Screen {node.number}: {node.name}", "", StepTrace(screen=episode.screen))
 
-    async def _on_bug(self, sighting: Sighting) -> None:
-        problem = sighting.problem
+    async def _on_bug(self, seen: SeenBug) -> None:
+        problem = seen.problems[0]
+        history = seen.histories[0]
         self._bugs.append(
             Bug(
                 kind=problem.kind,
                 text=problem.text,
                 detail=problem.detail[:MAX_DETAIL_LENGTH],
                 outcome="unchecked",
-                journey=journey_to(problem, sighting.history),
-                walked_actions=len(sighting.history),
+                journey=journey_to(seen, history),
+                walked_actions=len(history),
                 screenshot=self._record.store_screenshot(problem.screen),
             )
         )
         await self._record.add_move(f"Suspected bug: {problem.text}", "", StepTrace(screen=problem.screen))
 
-    async def _shrink(self, index: int, sighting: Sighting, seconds: float) -> None:
+    async def _shrink(self, index: int, seen: SeenBug, seconds: float) -> None:
         bug = self._bugs[index]
         async with self._step(f"Shrink and confirm: {bug.text}") as trace:
-            shrinker = Shrinker(self._trials, self._graph, self._always, sighting)
+            replays = BugReplays(self._trials, self._graph, self._always, seen)
+            shrinker = Shrinker(replays, self._graph)
             await shrinker.shrink(seconds)
-            journey = await shrinker.confirmed_journey()
-            last = shrinker.best[-1].problems if shrinker.best else ()
-            problem = next((one for one in last if one.is_same_bug(sighting.problem)), sighting.problem)
+            outcome, history = await confirm(self._trials, replays, shrinker.best)
+            problem = seen.problem_after(history)
             trace.screen = problem.screen
-            if journey is None:
-                self._bugs[index] = bug.model_copy(update={"outcome": "not_repeated"})
-                trace.skipped = True
-                trace.message = "It did not show again from a clean start."
-                return
-            picture = self._record.store_screenshot(problem.screen) or bug.screenshot
-            self._bugs[index] = bug.model_copy(
-                update={"outcome": "confirmed", "journey": journey, "screenshot": picture}
+            others = [f"Also: {other.text}" for other in seen.problems if other.text != problem.text]
+            bug = self._bugs[index] = bug.model_copy(
+                update={
+                    "outcome": outcome,
+                    "text": problem.text,
+                    "detail": "\n".join(filter(None, (problem.detail, *others)))[:MAX_DETAIL_LENGTH],
+                    "journey": journey_to(seen, history),
+                    "screenshot": self._record.store_screenshot(problem.screen) or bug.screenshot,
+                }
             )
-            raise _BugConfirmed("\n".join(journey.steps))
+            if outcome != "not_repeated":
+                raise _BugConfirmed("\n".join(bug.journey.steps))
+            trace.skipped = True
+            trace.message = "It did not show again from a clean start."
 
     async def _write_suite(self, seconds: float) -> None:
         began = monotonic()
         suite = self._suite
         async with self._step("Write a suite, and run each journey three times") as trace:
-            share = LATE_DRAFTING_SHARE if self._graph.stores_data else DRAFTING_SHARE
-            await suite.draft(seconds * share, after_writes=self._graph.stores_data)
+            share = LATE_DRAFTING_SHARE if self._graph.data.is_kept else DRAFTING_SHARE
+            await suite.draft(seconds * share, after_writes=self._graph.data.is_kept)
             await suite.prove(seconds)
             trace.message = f"{len(suite.journeys)} of {pluralize(suite.drafted, 'journey')} passed."
         if not suite.journeys:

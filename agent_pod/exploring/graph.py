@@ -12,6 +12,7 @@ from agent_pod.exploring.controls import Control, dialog_of, heading_of, place_o
 from agent_pod.exploring.episode import Episode, Interaction, Outcome
 from agent_pod.exploring.routes import Route
 from agent_pod.exploring.safety import POSTPONED
+from agent_pod.exploring.stored_data import ServerData
 from agent_pod.exploring.values import OWN_WORDS
 from protocol.exploration import ControlNote, ExploredScreen, Transition
 from protocol.picture import Picture
@@ -20,7 +21,6 @@ MAX_SCREENS = 200
 MAX_NOTES = 300
 WRITE_COST = 4
 SAME_SCREEN = 0.7  # The share of the smaller screen's parts that the larger must have too.
-_COUNT = re.compile(r"^\d+ \w|\(\d+\)$")  # "5 total", "Open (3)"
 
 
 @dataclass(eq=False)
@@ -63,7 +63,6 @@ class KnownControl:
     slow_kinds: set[str] = field(default_factory=set)  # The kinds that have once not been instant.
     idle_tries: int = 0  # The latest ones, in a row, that had no effect.
     has_problem: bool = False
-    comes_with_data: bool = False  # The same steps had not shown it earlier, as with a list's second page.
     ends_episodes: bool = False
     writes: bool = False
     leads_to: Node | None = None  # Where it last led, if that was another screen.
@@ -88,18 +87,6 @@ class KnownControl:
         return self.control.submits
 
     @property
-    def varies_with_data(self) -> bool:
-        """Whether other data may take it away, or give it another name."""
-        return self.comes_with_data or bool(_COUNT.search(self.control.name))
-
-    @property
-    def unreliability(self) -> float:
-        """What a way through it costs, in steps, because it may not work a second time or on fresh data."""
-        name = self.control.name
-        needs_data = self.writes or self.comes_with_data or bool(OWN_WORDS.search(name))
-        return WRITE_COST * needs_data + (name != without_numbers(name)) / 2
-
-    @property
     def is_usable(self) -> bool:
         return not (self.skipped or self.is_postponed) and self.failures < 2
 
@@ -115,19 +102,18 @@ class ScreenGraph:
         self.nodes: list[Node] = []
         self.controls: dict[str, KnownControl] = {}
         self.bad_routes: set[Route] = set()  # They did not lead to their screen again.
-        # The controls to which each trace first led, by place.
-        self._first_keys: dict[tuple[Route, str], set[str]] = {}
+        self.data = ServerData()
 
-    @property
-    def stores_data(self) -> bool:
-        """Whether the app has a server that keeps what it is sent. Its counts and rows then change from run to run."""
-        return any(known.writes for known in self.controls.values())
+    def unreliability(self, known: KnownControl) -> float:
+        """What a way through the control costs, in steps, because it may not work a second time or on fresh data."""
+        name = known.control.name
+        return WRITE_COST * (known.writes or self.data.may_lack(known.control)) + (name != without_numbers(name)) / 2
 
     def cost(self, route: Route) -> float:
         if route in self.bad_routes:
             return math.inf
         used = (self.controls[one.key] for one in route if one.key in self.controls and not one.sets_a_value)
-        return len(route) + sum(known.unreliability for known in used)
+        return len(route) + sum(map(self.unreliability, used))
 
     def is_instant(self, interaction: Interaction) -> bool:
         """Whether it has been tried, and waiting for its animations and timers has never shown anything more."""
@@ -215,15 +201,9 @@ class ScreenGraph:
                 known.skipped = episode.reason_to_skip(Interaction.on(control, "tap"), control)
             known.trace = min(known.trace, trace, key=cost)
             node.controls.setdefault(control.key, known)
-        self.compare_with_first_visit(episode)
+        self.data.note_arrival(episode.screen.foreground, episode.controls_on_arrival)
+        self.data.note_visit(trace, episode.screen, episode.controls)
         return new
-
-    def compare_with_first_visit(self, episode: Episode) -> None:
-        """Mark the controls that show now, and that the same steps did not show the first time."""
-        keys = {control.key for control in episode.controls}
-        first_keys = self._first_keys.setdefault((episode.trace, place_of(episode.screen.foreground)), keys) or keys
-        for key in (keys - first_keys) & self.controls.keys():
-            self.controls[key].comes_with_data = True
 
     def note_outcome(self, outcome: Outcome, source: Node, target: Node | None) -> None:
         if target and target is not source and outcome.commands and outcome.interaction.kind != "back":
@@ -231,7 +211,7 @@ class ScreenGraph:
         if (known := self.controls.get(outcome.interaction.key)) is None:
             return
         if outcome.held_back == POSTPONED:
-            known.is_postponed = known.writes = True
+            known.is_postponed = known.writes = self.data.is_kept = True
             return
         if outcome.held_back and outcome.interaction.kind == "enter":
             known.skipped_enter = outcome.held_back
@@ -253,6 +233,7 @@ class ScreenGraph:
         known.ends_episodes |= target is None or any(problem.ends_the_episode for problem in outcome.problems)
         known.works |= has_effect and target is not None and not outcome.problems
         known.writes |= outcome.writes
+        self.data.is_kept |= outcome.writes
         if not outcome.interaction.sets_a_value:
             known.leads_to = target if target is not source else None
 

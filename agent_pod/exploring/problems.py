@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from agent_pod.exploring.controls import place_of, without_numbers
+from agent_pod.exploring.controls import Control, place_of, without_numbers
+from agent_pod.exploring.requests import READ_METHODS
 from agent_pod.exploring.values import OWN_WORDS
 from formats.text import one_line
 from protocol.errors import AppFault
@@ -19,6 +20,7 @@ _MEANT = re.compile(
     r"(?i)\b(is|not|or|and|be|allow|default|returns?|if) (undefined|NaN|null)|(null|NaN) values?|[{=]|\": "
 )
 _TYPE_NAME = re.compile(r"\b(string|number|integer|boolean|object|array)\b")
+_ANSWER = re.compile(r"(?P<method>[A-Z]+) (?P<path>/\S*) was answered (?P<status>\d+)")
 _VERBATIM = ("code", "pre", "kbd", "samp", "var", "textarea", "option")
 
 
@@ -29,7 +31,7 @@ class Problem:
     kind: BugKind
     text: str
     detail: str = ""
-    trigger: str = ""  # The family of the control that was used last.
+    trigger: Control | None = field(default=None, repr=False, compare=False)  # The control that was used last.
     check: PlainCheck | None = None  # What a journey needs after its last action, to fail on this.
     allow: str = ""  # With this under `allow`, a journey gets past it.
     screen: Screen | None = field(default=None, repr=False, compare=False)
@@ -46,7 +48,28 @@ class Problem:
             return True  # The same words around it, on another page.
         if self.text == other.text and self.kind not in ("hang", "blank_screen"):
             return True
-        return _without_data(self.text) == _without_data(other.text) and self.trigger == other.trigger
+        if self.kind == "server_error" and _is_same_fault(self, other):
+            return True
+        families = {problem.trigger and problem.trigger.family for problem in (self, other)}
+        return _without_data(self.text) == _without_data(other.text) and len(families) == 1
+
+
+def _is_same_fault(one: Problem, other: Problem) -> bool:
+    """Whether two 5xx answers are for two records of one kind, or for one search and the part that fetches its results.
+
+    Two forms may post to one address, so a write must also come from a control of the same name.
+    """
+    answers = [found for problem in (one, other) if (found := _ANSWER.fullmatch(problem.text))]
+    if len(answers) < 2 or answers[0].group("method", "status") != answers[1].group("method", "status"):
+        return False
+    is_read = answers[0]["method"] in READ_METHODS
+    is_named_alike = bool(one.trigger and other.trigger and one.trigger.description == other.trigger.description)
+    short, long = sorted((place_of(f"http://app{answer['path']}").strip("/").split("/") for answer in answers), key=len)
+    if short == long:
+        return is_read or is_named_alike
+    is_search = is_read and is_named_alike and bool(one.trigger and one.trigger.takes_text and one.trigger.name)
+    is_nested = all(a == b or "*" in (a, b) for a, b in zip(short, long, strict=False))
+    return is_search and is_nested and len(long) - len(short) <= 1 and short != [""]
 
 
 def without_origin(text: str) -> str:
@@ -66,11 +89,17 @@ def _thrown_at(stack: str) -> str:
 def problem_of_notice(notice: Notice) -> Problem:
     """`notice` is an uncaught exception or a 5xx answer."""
     text = one_line(notice.text, MAX_TEXT_LENGTH)
-    # An entry of `allow` fits if all its words are there, so those that change are left out.
-    steady = [word for word in notice.text.split()[:12] if not (OWN_WORDS.search(word) or re.search(r"://|\$\{", word))]
     if notice.kind == "exception":
-        return Problem("exception", text, notice.detail, allow=" ".join(steady))
-    return Problem("server_error", without_origin(text), allow=" ".join(steady))
+        return Problem("exception", text, notice.detail, allow=_steady_words(notice.text))
+    text = without_origin(text)
+    # The path up to its first id or name tells this error from that of another address.
+    folders = re.sub(rf"(?i)(?<=/)[^/\s]*(\d|%|{OWN_WORDS.pattern})\S*", "", text)
+    return Problem("server_error", text, allow=_steady_words(folders))
+
+
+def _steady_words(text: str) -> str:
+    """An entry of `allow` fits if all its words are there, so those that change are left out."""
+    return " ".join(word for word in text.split()[:12] if not (OWN_WORDS.search(word) or re.search(r"://|\$\{", word)))
 
 
 def problem_of_fault(fault: AppFault, notice: Notice | None) -> Problem | None:

@@ -65,7 +65,7 @@ class Strategy:
             return False
         place = place_of(link)
         cost = self._graph.cost
-        its_cost = cost(known.route) + 1 + known.unreliability
+        its_cost = cost(known.route) + 1 + self._graph.unreliability(known)
         return any(node.place == place and cost(node.route) <= its_cost for node in self._graph.nodes)
 
     def base_score(self, known: KnownControl, node: Node) -> float:

@@ -1,7 +1,6 @@
 """Walks an app, episode by episode, to fill the graph and to collect what goes wrong."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from time import monotonic
 
 from agent_pod.context.device_session import DeviceSession
@@ -10,6 +9,7 @@ from agent_pod.exploring.episode import Episode, Interaction, Outcome
 from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph
 from agent_pod.exploring.problems import Problem, leak_in
 from agent_pod.exploring.routes import Route
+from agent_pod.exploring.sightings import SeenBug, Sightings
 from agent_pod.exploring.strategy import Choice, Strategy
 from agent_pod.exploring.trials import Trials
 from protocol.errors import Undecided
@@ -28,22 +28,14 @@ SCROLL = Interaction("scroll")
 FormHelper = Callable[[Episode], Awaitable[dict[str, str]]]
 
 
-@dataclass
-class Sighting:
-    """A bug as the walk met it."""
-
-    problem: Problem
-    history: list[Outcome]  # From a clean start, up to the action that brought it about.
-
-
 class Walk:
     """Follows the strategy until the time is up, or until nothing new turns up."""
 
     def __init__(self, trials: Trials, graph: ScreenGraph, seed: int, always: Sequence[PlainCheck]) -> None:
-        self.sightings: list[Sighting] = []
+        self.sightings = Sightings()
         self.actions = 0
         self.on_screen: Callable[[Node, Episode], Awaitable[None]] | None = None
-        self.on_bug: Callable[[Sighting], Awaitable[None]] | None = None
+        self.on_bug: Callable[[SeenBug], Awaitable[None]] | None = None
         self.form_helper: FormHelper | None = None
         self._trials = trials
         self._graph = graph
@@ -79,7 +71,7 @@ class Walk:
         is_stale = self.actions - self._last_news > MIN_STALE_ACTIONS + STALE_ACTIONS_PER_CONTROL * usable
         is_spent = self._max_actions is not None and self.actions >= self._max_actions
         is_late = monotonic() >= self._deadline
-        return is_stale or is_spent or is_late or len(self.sightings) >= MAX_BUGS or self._until()
+        return is_stale or is_spent or is_late or len(self.sightings.bugs) >= MAX_BUGS or self._until()
 
     def has_tried_all(self) -> bool:
         return not self._strategy.has_new_controls()
@@ -287,13 +279,7 @@ class Walk:
             self._last_news = self.actions
 
     async def _note_problems(self, problems: Sequence[Problem], episode: Episode) -> None:
-        for problem in problems:
-            sighting = Sighting(problem, list(episode.history))
-            same = next((one for one in self.sightings if one.problem.is_same_bug(problem)), None)
-            if same is None:
-                self.sightings.append(sighting)
-                self._last_news = self.actions
-                if self.on_bug:
-                    await self.on_bug(sighting)
-            elif len(sighting.history) < len(same.history):
-                same.history = sighting.history
+        for bug in self.sightings.note(tuple(episode.history), problems):
+            self._last_news = self.actions
+            if self.on_bug:
+                await self.on_bug(bug)

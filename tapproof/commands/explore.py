@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 from rich.console import Console
 
-from formats.explored_journeys import bug_paths, validate_exploration
+from agent_pod.exploring.safety import is_local
+from formats.explored_journeys import BUG_CAVEATS, bug_paths, validate_exploration
 from formats.journey_reader import JourneyFile
 from formats.validation import validate_run
 from protocol.errors import BadInput
@@ -50,10 +51,11 @@ def _job(setup: Path | None, options: ExploreOptions, planner: JobPlanner, conso
 
 def _print_outcome(found: Exploration, out: Path, console: Console) -> None:
     for bug, path in zip(found.bugs, bug_paths(found), strict=True):
-        remark = "" if bug.outcome == "confirmed" else "  not shrunk or confirmed"
-        print_line(console, styled("\n", (bug.text, "bold red"), (remark, "yellow")))
-        if bug.kind == "leaked_value":
-            print_line(console, styled(bug.detail), 2)
+        print_line(console, styled("\n", (bug.text, "bold red")))
+        if caveat := BUG_CAVEATS.get(bug.outcome):
+            print_line(console, styled((f"{caveat}.", "yellow")), 2)
+        for line in bug.detail.splitlines() if bug.kind in ("leaked_value", "server_error") else ():
+            print_line(console, styled(line), 2)
         for step in bug.journey.steps:
             print_line(console, styled(f"- {step}"), 2)
         print_line(console, styled((str(out / path), "dim")), 2)
@@ -82,6 +84,9 @@ def explore(
     validate_run(job.spec, has_model=models is not None, secrets=job.secrets)
     validate_exploration(job.spec)
     check_folder(out)
+    if job.spec.url and not is_local(job.spec.url) and "forms" not in options.allow:
+        warning = "This site is not local. Write requests are held back, but what a page sends over a WebSocket is not."
+        print_line(console, styled((warning, "yellow")))
     runner = SuiteRunner(out / RUNS_FOLDER, settings, models, planner.path_of, console, devices=flags.devices)
     [[result]] = asyncio.run(runner.run([job]))
     if result.exploration and (result.exploration.screens or result.status == "failed"):

@@ -121,8 +121,10 @@ def test_no_form_is_submitted_and_nothing_is_written_on_a_site_that_is_not_local
         <button onclick="this.append('!')">Shout</button>"""
     with serve_site() as site:
         url = site.page(html, host="localhost.")
-        code, found = explore(tmp_path, "--url", url, "--max-actions", 8, "--no-suite")
-    assert code == 0
+        limits = "--max-actions", 8, "--max-seconds", 300, "--out", "out"
+        done = tapproof(tmp_path, "explore", "--url", url, "--seed", 1, *limits, "--no-suite", "--json")
+    found = json.loads(done.stdout)["runs"][0]["exploration"]
+    assert done.returncode == 0 and "WebSocket" in done.stderr
     assert {method for method, *_ in site.requests} == {"GET"}
     assert len([note for note in found["skipped"] if "not local" in note["reason"]]) == 3
 

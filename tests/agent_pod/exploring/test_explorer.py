@@ -1,5 +1,6 @@
 """Whole explorations of in-memory apps."""
 
+import itertools
 import re
 from uuid import uuid4
 
@@ -243,3 +244,53 @@ async def test_a_bug_whose_shortest_steps_needed_left_over_data_is_confirmed_wit
     result = await explore(Draft, max_actions=2)
     [bug] = result.exploration.bugs
     assert bug.outcome == "confirmed" and {'Tap "Edit"', 'Tap "Store"'} == set(bug.journey.steps)
+
+
+async def test_a_shorter_sighting_that_needed_left_over_data_does_not_hide_the_first(explore):
+    taps = []
+
+    class Approvals(App):
+        def __init__(self, storage):
+            super().__init__(storage)
+            self.steps = []
+
+        def render(self):
+            return [Button(name, lambda name=name: self.tap(name)) for name in ("Prepare", "Approve")]
+
+        def tap(self, name):
+            self.steps.append(name)
+            uses_left_over = taps == ["prepared"] and self.steps == ["Approve"]
+            if name == "Approve" and (uses_left_over or self.steps.count("Prepare") > 1):
+                taps.append("left over" if uses_left_over else "prepared")
+                self.notices.append(Notice("crash", "The item is broken"))
+
+    result = await explore(Approvals, max_actions=16)
+    assert taps[:2] == ["prepared", "left over"]
+    [bug] = result.exploration.bugs
+    assert (bug.outcome, bug.journey.steps) == ("confirmed", ('Tap "Prepare"', 'Tap "Prepare"', 'Tap "Approve"'))
+
+
+async def test_a_crash_that_uses_up_its_data_is_a_bug_if_it_showed_twice(explore):
+    left = [Notice("crash", "The item is broken")] * 2
+
+    class Approvals(App):
+        def render(self):
+            yield Button("Approve", lambda: self.notices.extend([left.pop()] if left else []))
+
+    result = await explore(Approvals, max_actions=3)
+    assert result.status == "failed"
+    assert [bug.outcome for bug in result.exploration.bugs] == ["unsteady"]
+
+
+async def test_a_bug_whose_text_has_a_changing_number_is_not_allowed_by_its_own_journey(explore):
+    numbers = itertools.count(1)
+
+    class Rows(App):
+        def render(self):
+            yield Button("Load", self.load)
+
+        def load(self):
+            self.notices.append(Notice("exception", f"Error: no row {next(numbers)}", blames_app=True))
+
+    [bug] = (await explore(Rows, max_actions=2)).exploration.bugs
+    assert (bug.outcome, bug.journey.steps, bug.journey.allow) == ("confirmed", ('Tap "Load"',), ())

@@ -1,14 +1,12 @@
 import pytest
 
-from agent_pod.authoring.device import reading_session
 from agent_pod.exploring.controls import place_of
-from agent_pod.exploring.episode import Episode, Interaction, Outcome
 from agent_pod.exploring.problems import leak_in, leaked_values
 from agent_pod.exploring.safety import SafetyRules
+from agent_pod.exploring.stored_data import OwnData
 from protocol.device import OutgoingRequest
 from protocol.exploration import ExploreOptions
 from protocol.screen import Element, Rect, Screen
-from tests.fakes.memory.device import MemoryDevice
 
 LOCAL = "http://localhost:3000"
 REMOTE = "https://shop.example.com"
@@ -88,9 +86,9 @@ def test_pages_that_differ_in_an_id_or_a_query_are_one_place():
     assert place_of(f"{LOCAL}/#/active") != place_of(f"{LOCAL}/#/") == "/"
 
 
-async def test_a_name_that_the_walk_stored_is_told_from_one_that_this_journey_stored():
-    episode = Episode(reading_session(MemoryDevice(None, None)), SafetyRules(ExploreOptions()), (), unique="a1b2c3")
-    episode.history.append(Outcome(Interaction("type", value="Marigold")))
-    assert episode.names_earlier_data('Tap "Marigold"')
-    assert not episode.names_earlier_data('Verify "Marigolda1b2c3" is visible')
-    assert not episode.names_earlier_data('Type "Marigold${UNIQUE}" into "Name"')
+def test_a_name_that_the_walk_stored_is_told_from_one_that_this_journey_stored():
+    own = OwnData("a1b2c3")
+    own.typed.append("Marigold")
+    assert own.names_earlier_data('Tap "Marigold"')
+    assert not own.names_earlier_data('Verify "Marigolda1b2c3" is visible')
+    assert not own.names_earlier_data('Type "Marigold${UNIQUE}" into "Name"')
