@@ -82,8 +82,13 @@ class BugReplays:
             self.found.append(replay)
         return replay
 
+    def _saves_a_text(self, route: Route) -> bool:
+        used = (self._graph.controls[one.key] for one in route if one.key in self._graph.controls)
+        return any(one.kind == "type" for one in route) and any(known.writes for known in used)
+
     async def _follow(self, route: Route, skips_missing: bool, session: DeviceSession) -> Replay | None:
         episode = Episode(session, self._trials.safety, self._always, new_suffix() if self.is_unique else "")
+        episode.data.may_rename_rows |= self._saves_a_text(route)
         problems = await episode.begin()
         replay = Replay()
         remaining = list(route)

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 
 from agent_pod.exploring.bug_replays import BugReplays, Replay
-from agent_pod.exploring.episode import History, Outcome
+from agent_pod.exploring.episode import History, Outcome, trace_of
 from agent_pod.exploring.fresh_data import back_to_start, for_fresh_data
 from agent_pod.exploring.sightings import SeenBug, names_earlier_data
 from agent_pod.exploring.trials import Trials
@@ -13,6 +13,7 @@ from protocol.exploration import BugOutcome, ExploredJourney
 from protocol.steps import OpenUrlStep
 
 MAX_FALLBACKS = 3
+MAX_SPARE_STEPS = 6
 _TITLES = {
     "crash": "No crash",
     "hang": "No hang",
@@ -68,16 +69,32 @@ async def _candidates(replays: BugReplays, best: Replay | None) -> AsyncIterator
         yield history
 
 
+async def _without_spare_steps(trials: Trials, replays: BugReplays, history: History) -> History:
+    """Leave out the last few values, if the bug still shows twice in a row, and so not by left-over data."""
+    settings = [at for at, outcome in enumerate(history[:-1]) if outcome.interaction.sets_a_value]
+    for at in settings[::-1][:MAX_SPARE_STEPS]:
+        if replay := await replays.run(trace_of((*history[:at], *history[at + 1 :]))):
+            shorter = await for_fresh_data(replays, replay)
+            is_sound = not (replays.bug.was_harmless(shorter) or names_earlier_data(shorter))
+            if is_sound and len(shorter) < len(history) and await _fails(trials, replays.bug, shorter):
+                history = shorter
+    return history
+
+
 async def confirm(trials: Trials, replays: BugReplays, best: Replay | None) -> tuple[BugOutcome, History]:
     """Return what is known of the bug, and the steps for its journey."""
     bug = replays.bug
+    is_shortest = True
     async for history in _candidates(replays, best):
         if not await _fails(trials, bug, history):
+            is_shortest = False
             continue
         if bug.was_harmless(history):
             storing = _after_storing(bug, history)
             return "needs_data", storing if await _fails(trials, bug, storing) else history
-        return "needs_data" if names_earlier_data(history) else "confirmed", history
+        if names_earlier_data(history):
+            return "needs_data", history
+        return "confirmed", history if is_shortest else await _without_spare_steps(trials, replays, history)
     # The app's own word that it has failed leaves no doubt, unlike a reading of its screen.
     is_certain = _CAUSES.get(bug.problems[0].kind) == "crash" and bug.episodes + len(replays.found) > 1
     return "unsteady" if is_certain else "not_repeated", bug.histories[0]

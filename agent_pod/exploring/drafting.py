@@ -10,7 +10,7 @@ from agent_pod.context.device_session import DeviceSession
 from agent_pod.exploring.checks import telling_checks
 from agent_pod.exploring.controls import Control, place_of
 from agent_pod.exploring.episode import Episode, Interaction
-from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph
+from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph, parent_of
 from agent_pod.exploring.novelty import Likeness, likenesses
 from agent_pod.exploring.routes import Route, remove_steps, without_overwritten_values
 from agent_pod.exploring.safety import is_right
@@ -22,7 +22,7 @@ from agent_pod.steps.selects import NO_CHOICE
 from formats.text import one_line
 from protocol.exploration import UNIQUE_VARIABLE, ExploredJourney
 from protocol.screen import Screen
-from protocol.steps import StateCheck, TickStep
+from protocol.steps import PressKeyStep, StateCheck, TickStep
 
 MAX_ACTIONS = 8  # In one journey, after the way to its screen.
 MAX_APPROACH = 10  # A screen that takes more steps gets no journey.
@@ -64,7 +64,9 @@ class Draft:
         used = [name for name in dict.fromkeys(names) if name and name != self.screen]
         if used:
             return f"{self.screen}: {', '.join(used[:3])}{' and more' if len(used) > 3 else ''}"
-        last = self.actions[-1].steps[-1].replace(f"${{{UNIQUE_VARIABLE}}}", "")
+        steps = [action.steps[-1] for action in self.actions]
+        last = next((step for step in steps[::-1] if step != str(PressKeyStep(key="back"))), steps[-1])
+        last = last.replace(f"${{{UNIQUE_VARIABLE}}}", "")
         return f"{self.screen}: {last[0].lower()}{last[1:]}"
 
     def end_before(self, index: int) -> None:
@@ -82,14 +84,6 @@ def _does_the_same(row: KnownControl, other: KnownControl) -> bool:
     if one.name == two.name or not one.markup.link.startswith("http") or one.markup.link.endswith("#"):
         return True
     return bool(row.leads_to) and place_of(one.markup.link) == place_of(two.markup.link)
-
-
-def _shared_with_other_pages(known: KnownControl) -> list[Likeness]:
-    """What makes it the same as a control of another page. The forms of two pages may only look alike."""
-    control = known.control
-    if control.markup.form:
-        return [likeness for likeness in likenesses(known) if control.markup.form_words in likeness]
-    return [] if control.markup.link or control.is_input or control.submits else likenesses(known)
 
 
 class Drafter:
@@ -129,6 +123,16 @@ class Drafter:
         controls = self._graph.controls
         return not self._is_after_writes or any(one.key in controls and controls[one.key].writes for one in route)
 
+    def _shared_with_other_pages(self, known: KnownControl) -> list[Likeness]:
+        """What makes it the same as a control of another page. The forms of two pages may only look alike."""
+        control = known.control
+        if control.markup.form:
+            return [likeness for likeness in likenesses(known) if control.markup.form_words in likeness]
+        if control.markup.link:
+            place = place_of(control.markup.link)
+            return [("record", parent_of(place))] if place != known.node.place and self._graph.is_record(place) else []
+        return [] if control.is_input or control.submits else likenesses(known)
+
     def _wanted(self, known: KnownControl, node: Node) -> bool:
         """Whether the control works, and no journey uses it or its like yet."""
         control = known.control
@@ -140,7 +144,7 @@ class Drafter:
             return False
         if not self._suits_fresh_data(known.route):
             return False
-        if self._covered_alike.intersection(_shared_with_other_pages(known)):
+        if self._covered_alike.intersection(self._shared_with_other_pages(known)):
             return False
         rows = [row for row in node.controls.values() if row.control.family == control.family and row is not known]
         covered = sum(row.control.key in self._covered and _does_the_same(row, known) for row in rows)
@@ -152,7 +156,11 @@ class Drafter:
         if OWN_WORDS.search(node.place):
             return 0
         wanted = sum(self._wanted(known, node) for known in node.controls.values())
-        is_new = node not in self._reached and node.route and not self._is_after_writes
+        folder = parent_of(node.place)
+        is_like_reached = self._graph.is_record(node.place) and any(
+            parent_of(one.place) == folder for one in self._reached
+        )
+        is_new = node not in self._reached and node.route and not (self._is_after_writes or is_like_reached)
         return min(wanted, MAX_ACTIONS) + (3 if is_new else 0)
 
     def _route(self, node: Node) -> Route:
@@ -245,7 +253,7 @@ class Drafter:
                 if len(draft.actions) > draft.approach and not was_covered:  # It may work at a journey's beginning.
                     self._covered.discard(control.key)
                 return False
-        self._covered_alike.update(_shared_with_other_pages(self._graph.controls[control.key]))
+        self._covered_alike.update(self._shared_with_other_pages(self._graph.controls[control.key]))
         if reached := self._graph.find(episode, control):
             self._reached.add(reached)
         is_same_page = episode.screen.page and place_of(episode.screen.foreground) == place_of(address)

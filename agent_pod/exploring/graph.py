@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -20,6 +20,7 @@ from protocol.picture import Picture
 MAX_SCREENS = 200
 MAX_NOTES = 300
 WRITE_COST = 4
+MIN_RECORDS = 25  # So many pages side by side are one for each record, and no menu.
 SAME_SCREEN = 0.7  # The share of the smaller screen's parts that the larger must have too.
 
 
@@ -103,11 +104,16 @@ class ScreenGraph:
         self.controls: dict[str, KnownControl] = {}
         self.bad_routes: set[Route] = set()  # They did not lead to their screen again.
         self.data = ServerData()
+        self._linked: defaultdict[str, set[str]] = defaultdict(set)  # The places that links lead to, by their folder.
 
     def unreliability(self, known: KnownControl) -> float:
         """What a way through the control costs, in steps, because it may not work a second time or on fresh data."""
         name = known.control.name
         return WRITE_COST * (known.writes or self.data.may_lack(known.control)) + (name != without_numbers(name)) / 2
+
+    def is_record(self, place: str) -> bool:
+        """Whether it is one of many pages that have a name in their address, where others would have an id."""
+        return len(self._linked[parent_of(place)]) >= MIN_RECORDS
 
     def cost(self, route: Route) -> float:
         if route in self.bad_routes:
@@ -194,6 +200,9 @@ class ScreenGraph:
                     known.skipped_enter = episode.reason_to_skip(Interaction.on(control, "enter"), control)
                 known.note_options(control.markup.options, episode)
                 new.append(known)
+                if Interaction.on(control, "tap").opens_a_page and not known.skipped:
+                    place = place_of(control.markup.link)
+                    self._linked[parent_of(place)].add(place)
             elif route not in known.bad_routes and (cost(route) < cost(known.route) or known.route in known.bad_routes):
                 known.route = route
                 known.node = node
@@ -259,8 +268,14 @@ class ScreenGraph:
         )
 
     def dead_controls(self) -> tuple[ControlNote, ...]:
-        """A row that the walk added may be only text, with a listener for a double tap."""
-        dead = (known for known in self.controls.values() if _is_dead(known))
+        """A control that the pages of many records have is listed once, and only if it worked on none of them."""
+        alike: defaultdict[object, list[KnownControl]] = defaultdict(list)
+        for known in self.controls.values():
+            place = known.node.place
+            alike[(parent_of(place), known.control.description) if self.is_record(place) else known].append(known)
+        idle = (group for group in alike.values() if not any(known.effective_kinds for known in group))
+        dead = filter(None, (next(filter(_is_dead, group), None) for group in idle))
+        # A row that the walk added may be only text, with a listener for a double tap.
         return _notes((known, "") for known in dead if not OWN_WORDS.search(known.control.name))
 
     def skipped(self) -> tuple[ControlNote, ...]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import chain, takewhile
 from time import monotonic
+from urllib.parse import parse_qs, urlsplit
 
 from agent_pod.exploring.bug_replays import BugReplays, Replay
 from agent_pod.exploring.controls import Control
@@ -16,11 +17,17 @@ from agent_pod.exploring.values import value_for
 MAX_NEARER_SCREENS = 3
 
 
+def _query_names(control: Control) -> set[str]:
+    return set(parse_qs(urlsplit(control.markup.link).query))
+
+
 def _namesake(control: Control, node: Node) -> Control | None:
-    """The screen's control of the same name, or else one in the same place of a row."""
+    """The screen's control of the same name, or else one in the same place of a row, or with the same kind of query."""
     alike = [known.control for known in node.controls.values() if known.control.element.role == control.element.role]
     named = (one for one in alike if one.name == control.name)
-    return next(named, None) or next((one for one in alike if one.is_row and one.family == control.family), None)
+    rows = (one for one in alike if one.is_row and one.family == control.family)
+    queries = (one for one in alike if _query_names(one) == _query_names(control) != set())
+    return next(chain(named, rows, queries), None)
 
 
 class Shrinker:

@@ -14,6 +14,7 @@ from protocol.steps import PlainCheck
 from protocol.targets import Target
 
 _COUNT = re.compile(r"^\d+ \w|\(\d+\)$")  # "5 total", "Open (3)"
+_FAR_PLACE = re.compile(r"^\w+ the \d\d+(st|nd|rd|th) ")  # Such as the 14th link. Any row before it changes that.
 _CUT_OFF = re.compile(r'"… |[^,] …"| … ')  # Other data around such words may cut them elsewhere.
 
 
@@ -34,6 +35,7 @@ class OwnData:
     def __init__(self, unique: str) -> None:
         self.unique = unique  # If set, each name that is typed ends in it.
         self.typed: list[str] = []
+        self.may_rename_rows = bool(unique)  # Before its steps run again.
 
     def names_earlier_data(self, words: str) -> bool:
         """Whether the words name what another episode stored, which a server with fresh data does not have."""
@@ -44,12 +46,12 @@ class OwnData:
         return any(word.lower() not in " ".join(typed).lower() for word in OWN_WORDS.findall(words))
 
     def suits_a_suite(self, step: object) -> bool:
-        return not (self.names_earlier_data(str(step)) or _CUT_OFF.search(str(step)))
+        return not (self.names_earlier_data(str(step)) or _CUT_OFF.search(str(step)) or _FAR_PLACE.match(str(step)))
 
     def is_steady(self, target: Target, control: Control) -> bool:
         """Whether the target is likely to find the control on other data too."""
         is_by_number = target.anchor and re.search(r"\d", target.anchor.text or "")
-        is_by_stored_row = self.unique and control.is_row and target.anchor  # The walk may rename that row.
+        is_by_stored_row = self.may_rename_rows and control.is_row and target.anchor
         return not (self.names_earlier_data(str(target)) or is_by_number or is_by_stored_row)
 
     def is_in(self, step: object) -> bool:

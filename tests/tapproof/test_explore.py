@@ -268,3 +268,18 @@ def test_a_bug_is_shrunk_to_the_nearest_screen_that_has_its_control(tmp_path):
         _, found = explore(tmp_path, "--url", site.route(listing, "/books"), "--max-actions", 4, "--no-suite")
     [bug] = found["bugs"]
     assert bug["walked_actions"] > 1 and bug["journey"]["steps"] == ['Tap "Sort"']
+
+
+@pytest.mark.full
+def test_the_pages_of_many_named_records_count_as_one(tmp_path):
+    names = [f"{first}{last}" for first in "abcde" for last in "uvwxyz"]
+    with serve_site() as site:
+        for name in names:
+            site.route(f"{HEAD}<h1>Account {name}</h1><button>Flag</button>", f"/accounts/{name}")
+        links = "".join(
+            f"{'<div>' * at}<a href=/accounts/{name}>{name}</a>{'</div>' * at}" for at, name in enumerate(names)
+        )
+        _, found = explore(tmp_path, "--url", site.page(f"<h1>Ledger</h1>{links}"), "--max-actions", 12)
+    assert len(found["screens"]) > 2
+    assert [note["control"] for note in found["dead_controls"]] == ['the "Flag" button']
+    assert sum(step.startswith("Tap") for journey in found["journeys"] for step in journey["steps"]) in (1, 2)

@@ -107,3 +107,26 @@ def test_one_fault_at_several_addresses_is_one_bug_that_lists_them(tmp_path):
         _, found = explore(tmp_path, "--url", url, "--max-actions", 12, "--no-suite")
     books, members = sorted(f"{bug['text']} {bug['detail']}" for bug in found["bugs"])
     assert "/books/1" in books and "/books/2" in books and "/members/1" in members
+
+
+def test_a_journey_that_renames_a_row_does_not_find_it_by_its_name(tmp_path):
+    titles = ["Emma", "Odes"]
+
+    def listing(_):
+        rows = (f"<tr><td><a href=/edit?id={at}>Edit</a><td>{escape(title)}" for at, title in enumerate(titles))
+        return page(f"<h1>Books</h1><table>{''.join(rows)}</table>")
+
+    def edit(request):
+        at = int(request.path[-1])
+        if request.command == "POST":
+            titles[at] = sent(request).get("title", "")
+            return BROKEN if "<" in titles[at] else page("<h1>Saved</h1>")
+        field = f'<input aria-label=Title name=title value="{escape(titles[at])}">'
+        return page(f"<h1>Book</h1><form method=post>{field}<button>Save</button></form>")
+
+    with serve_site() as site:
+        site.route(edit, "/edit")
+        bug = only_bug(tmp_path, site.route(listing, "/"), 20)
+        assert bug["outcome"] == "confirmed" and len(bug["journey"]["steps"]) == 3
+        titles[:] = "Emma", "Odes"
+        assert [run_bugs(tmp_path), run_bugs(tmp_path)] == [(1, True)] * 2
