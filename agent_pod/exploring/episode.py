@@ -238,7 +238,8 @@ class Episode:
         requests = screen.page.requests if screen.page and outcome.commands else ()
         outcome.writes = any(method not in READ_METHODS for method, _ in requests)
         outcome.has_changed_screen = _state(before) != _state(screen) or bool(self.session.toasts)
-        outcome.has_effect = bool(outcome.commands) and (outcome.has_changed_screen or bool(requests or found))
+        downloads = screen.page.downloads if screen.page else ()
+        outcome.has_effect = bool(outcome.commands and (outcome.has_changed_screen or requests or downloads or found))
         if self.safety.held_back:  # The app was lied to, so nothing that follows is its fault.
             outcome.held_back = self.safety.held_back[0]
             outcome.problems = []

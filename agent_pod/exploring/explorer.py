@@ -102,7 +102,8 @@ class Explorer:
 
     def reports(self, text: str) -> bool:
         """Whether this line of the app's log is one of the bugs."""
-        seen = (problem.text for bug in self._walk.sightings.bugs for problem in bug.problems)
+        seen = [problem.text for bug in self._walk.sightings.bugs for problem in bug.problems]
+        seen += [bug.text for bug in self._bugs]  # Shrinking may have met it at another address.
         return any(without_origin(text).startswith(one.rstrip("…")) for one in seen)
 
     async def explore(self) -> None:

@@ -299,7 +299,9 @@ def _is_dead(known: KnownControl) -> bool:
     element = known.control.element
     is_chosen_already = element.selected or (element.role == "radio" and element.checked)
     may_rest = is_chosen_already or known.control.markup.link.strip("#") or element.role in ("field", "slider")
-    return known.is_tried and not (known.effective_kinds or known.skipped or may_rest)
+    has_no_choice = len(known.control.markup.options) == 1
+    copies = re.match(r"(?i)copy\b.*\bclipboard", known.control.name)  # The clipboard cannot be seen.
+    return known.is_tried and not (known.effective_kinds or known.skipped or may_rest or has_no_choice or copies)
 
 
 def _notes(pairs: Iterator[tuple[KnownControl, str]]) -> tuple[ControlNote, ...]:

@@ -283,3 +283,12 @@ def test_the_pages_of_many_named_records_count_as_one(tmp_path):
     assert len(found["screens"]) > 2
     assert [note["control"] for note in found["dead_controls"]] == ['the "Flag" button']
     assert sum(step.startswith("Tap") for journey in found["journeys"] for step in journey["steps"]) in (1, 2)
+
+
+@pytest.mark.full
+def test_a_control_that_has_nothing_to_show_is_not_dead(tmp_path):
+    page = """<h1>Export</h1><p><select aria-label=Format><option>CSV</select>
+        <p><button>Copy to clipboard</button><p><button>Print</button>"""
+    with serve_site() as site:
+        _, found = explore(tmp_path, "--url", site.page(page), "--max-actions", 8, "--no-suite")
+    assert [note["control"] for note in found["dead_controls"]] == ['the "Print" button']
