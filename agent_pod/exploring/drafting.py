@@ -7,10 +7,10 @@ from functools import partial
 from time import monotonic
 
 from agent_pod.context.device_session import DeviceSession
-from agent_pod.exploring.checks import names_a_row, telling_checks, tells_the_page
+from agent_pod.exploring.checks import telling_checks
 from agent_pod.exploring.controls import Control, place_of
 from agent_pod.exploring.episode import Episode, Interaction
-from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph
+from agent_pod.exploring.graph import KnownControl, Node, ScreenGraph, parent_of
 from agent_pod.exploring.novelty import Likeness, likenesses
 from agent_pod.exploring.routes import Route, remove_steps, without_overwritten_values
 from agent_pod.exploring.safety import is_right
@@ -20,10 +20,9 @@ from agent_pod.exploring.walk import BACK
 from agent_pod.steps.forms import CHECKABLE
 from agent_pod.steps.selects import NO_CHOICE
 from formats.text import one_line
-from protocol.comparisons import PageCheck
 from protocol.exploration import UNIQUE_VARIABLE, ExploredJourney
 from protocol.screen import Screen
-from protocol.steps import StateCheck, TickStep
+from protocol.steps import PressKeyStep, StateCheck, TickStep
 
 MAX_ACTIONS = 8  # In one journey, after the way to its screen.
 MAX_APPROACH = 10  # A screen that takes more steps gets no journey.
@@ -65,7 +64,9 @@ class Draft:
         used = [name for name in dict.fromkeys(names) if name and name != self.screen]
         if used:
             return f"{self.screen}: {', '.join(used[:3])}{' and more' if len(used) > 3 else ''}"
-        last = self.actions[-1].steps[-1].replace(f"${{{UNIQUE_VARIABLE}}}", "")
+        steps = [action.steps[-1] for action in self.actions]
+        last = next((step for step in steps[::-1] if step != str(PressKeyStep(key="back"))), steps[-1])
+        last = last.replace(f"${{{UNIQUE_VARIABLE}}}", "")
         return f"{self.screen}: {last[0].lower()}{last[1:]}"
 
     def end_before(self, index: int) -> None:
@@ -73,11 +74,6 @@ class Draft:
         del self.actions[index:]
         while self.actions and not self.actions[-1].checks:
             self.actions.pop()
-
-
-def _is_cut(step: object) -> bool:
-    """Whether it names words that are cut off, which other data around them may cut elsewhere."""
-    return bool(re.search(r'"… |[^,] …"| … ', str(step)))
 
 
 def _does_the_same(row: KnownControl, other: KnownControl) -> bool:
@@ -88,14 +84,6 @@ def _does_the_same(row: KnownControl, other: KnownControl) -> bool:
     if one.name == two.name or not one.markup.link.startswith("http") or one.markup.link.endswith("#"):
         return True
     return bool(row.leads_to) and place_of(one.markup.link) == place_of(two.markup.link)
-
-
-def _shared_with_other_pages(known: KnownControl) -> list[Likeness]:
-    """What makes it the same as a control of another page. The forms of two pages may only look alike."""
-    control = known.control
-    if control.markup.form:
-        return [likeness for likeness in likenesses(known) if control.markup.form_words in likeness]
-    return [] if control.markup.link or control.is_input or control.submits else likenesses(known)
 
 
 class Drafter:
@@ -135,18 +123,28 @@ class Drafter:
         controls = self._graph.controls
         return not self._is_after_writes or any(one.key in controls and controls[one.key].writes for one in route)
 
+    def _shared_with_other_pages(self, known: KnownControl) -> list[Likeness]:
+        """What makes it the same as a control of another page. The forms of two pages may only look alike."""
+        control = known.control
+        if control.markup.form:
+            return [likeness for likeness in likenesses(known) if control.markup.form_words in likeness]
+        if control.markup.link:
+            place = place_of(control.markup.link)
+            return [("record", parent_of(place))] if place != known.node.place and self._graph.is_record(place) else []
+        return [] if control.is_input or control.submits else likenesses(known)
+
     def _wanted(self, known: KnownControl, node: Node) -> bool:
         """Whether the control works, and no journey uses it or its like yet."""
         control = known.control
-        if control.key in self._covered or not known.is_usable or OWN_WORDS.search(control.name) or is_right(control):
+        if control.key in self._covered or not known.is_usable or is_right(control):
             return False
         # A form's button may have been tried only while the form was empty.
         is_broken = known.has_problem if control.markup.submits else known.is_tried and not known.works
-        if is_broken or (known.varies_with_data and self._graph.stores_data):
+        if is_broken or self._graph.data.varies(control):
             return False
         if not self._suits_fresh_data(known.route):
             return False
-        if self._covered_alike.intersection(_shared_with_other_pages(known)):
+        if self._covered_alike.intersection(self._shared_with_other_pages(known)):
             return False
         rows = [row for row in node.controls.values() if row.control.family == control.family and row is not known]
         covered = sum(row.control.key in self._covered and _does_the_same(row, known) for row in rows)
@@ -158,7 +156,11 @@ class Drafter:
         if OWN_WORDS.search(node.place):
             return 0
         wanted = sum(self._wanted(known, node) for known in node.controls.values())
-        is_new = node not in self._reached and node.route and not self._is_after_writes
+        folder = parent_of(node.place)
+        is_like_reached = self._graph.is_record(node.place) and any(
+            parent_of(one.place) == folder for one in self._reached
+        )
+        is_new = node not in self._reached and node.route and not (self._is_after_writes or is_like_reached)
         return min(wanted, MAX_ACTIONS) + (3 if is_new else 0)
 
     def _route(self, node: Node) -> Route:
@@ -183,7 +185,7 @@ class Drafter:
     def _is_on(self, node: Node, episode: Episode) -> bool:
         """What an earlier draft has stored can make a screen look like another."""
         found = self._graph.find(episode, self._opener(episode))
-        if found is None and self._graph.stores_data and not node.is_dialog:
+        if found is None and self._graph.data.is_kept and not node.is_dialog:
             is_here = place_of(episode.screen.foreground) == node.place
             return is_here and any(control.key in node.controls for control in episode.controls)
         return found is node
@@ -209,7 +211,7 @@ class Drafter:
         return route and await remove_steps(route, replay, monotonic() + SHORTENING_SECONDS)
 
     async def _write(self, draft: Draft, node: Node, route: Route, session: DeviceSession) -> None:
-        episode = Episode(session, self._trials.safety, (), new_suffix() if self._graph.stores_data else "")
+        episode = Episode(session, self._trials.safety, (), new_suffix() if self._graph.data.is_kept else "")
         await episode.begin()
         if not await self._approach(draft, episode, node, route):
             draft.actions.clear()
@@ -231,7 +233,7 @@ class Drafter:
                 return False
         if not self._is_on(node, episode):
             return False
-        self._graph.compare_with_first_visit(episode)
+        self._graph.data.note_visit(episode.trace, episode.screen, episode.controls)
         used = [one for one in episode.trace if one.key in self._graph.controls]
         is_filled = any(one.sets_a_value for one in used)  # A form that went in empty still needs a journey.
         self._covered |= {
@@ -251,7 +253,7 @@ class Drafter:
                 if len(draft.actions) > draft.approach and not was_covered:  # It may work at a journey's beginning.
                     self._covered.discard(control.key)
                 return False
-        self._covered_alike.update(_shared_with_other_pages(self._graph.controls[control.key]))
+        self._covered_alike.update(self._shared_with_other_pages(self._graph.controls[control.key]))
         if reached := self._graph.find(episode, control):
             self._reached.add(reached)
         is_same_page = episode.screen.page and place_of(episode.screen.foreground) == place_of(address)
@@ -288,7 +290,7 @@ class Drafter:
         element = control.element
         known = self._graph.controls[control.key]
         if control.takes_text:
-            if element.value and self._graph.stores_data:  # Changing a stored record would spoil it for other journeys.
+            if element.value and self._graph.data.is_kept:  # A changed record would spoil other journeys.
                 return []
             is_entered = "enter" in known.effective_kinds or known.writes
             uses_enter = is_entered and not (known.skipped_enter or control.has_button)
@@ -313,7 +315,7 @@ class Drafter:
         outcome = await episode.perform(interaction)
         if outcome.failure or outcome.problems or episode.is_over or not episode.is_in_app:
             return False
-        if any(episode.names_earlier_data(str(command)) or _is_cut(command) for command in outcome.commands):
+        if not all(map(episode.data.suits_a_suite, outcome.commands)):
             return False
         checks = (await self._checks(episode, before))[:MAX_CHECKS_KEPT]
         if isinstance(tick := outcome.commands[-1], TickStep) and tick.target.ordinal:  # Its row may be renamed.
@@ -330,24 +332,11 @@ class Drafter:
 
     async def _checks(self, episode: Episode, before: Screen) -> list[str]:
         """The checks for the last action. Where a server stores data, those that fresh data could break come last."""
-        unique = episode.session.variables[UNIQUE_VARIABLE]
-        risks: dict[str, tuple[bool, ...]] = {}
-        # More rows can push any text of a page out of view, but not its heading or its address.
-        has_moved = before.foreground != episode.screen.foreground and not episode.history[-1].writes
+        own = episode.data
+        risks: dict[str, int] = {}
         for check in await telling_checks(episode.session, before, episode.screen):
-            sentence = str(check)
-            is_own = bool(unique) and unique in sentence
-            is_data = self._graph.stores_data and not is_own and names_a_row(check, before, episode.screen)
-            # A row that has gone may only have moved to the next page.
-            is_gone_row = is_data and getattr(check, "negated", False)
-            if episode.names_earlier_data(sentence) or _is_cut(check) or is_gone_row:
-                continue
-            sentence = sentence.replace(unique, f"${{{UNIQUE_VARIABLE}}}") if is_own else sentence
-            has_number = (
-                self._graph.stores_data and not isinstance(check, PageCheck) and bool(re.search(r"\d", sentence))
-            )
-            is_by_layout = (
-                self._graph.stores_data and has_moved and not is_own and not tells_the_page(check, episode.screen)
-            )
-            risks[sentence] = is_data, is_by_layout, has_number
+            risk = self._graph.data.risk_of(check, before, episode.screen, own, writes=episode.history[-1].writes)
+            if risk is not None:
+                sentence = str(check).replace(own.unique, f"${{{UNIQUE_VARIABLE}}}") if own.unique else str(check)
+                risks[sentence] = risk
         return sorted(risks, key=risks.__getitem__)

@@ -121,8 +121,10 @@ def test_no_form_is_submitted_and_nothing_is_written_on_a_site_that_is_not_local
         <button onclick="this.append('!')">Shout</button>"""
     with serve_site() as site:
         url = site.page(html, host="localhost.")
-        code, found = explore(tmp_path, "--url", url, "--max-actions", 8, "--no-suite")
-    assert code == 0
+        limits = "--max-actions", 8, "--max-seconds", 300, "--out", "out"
+        done = tapproof(tmp_path, "explore", "--url", url, "--seed", 1, *limits, "--no-suite", "--json")
+    found = json.loads(done.stdout)["runs"][0]["exploration"]
+    assert done.returncode == 0 and "WebSocket" in done.stderr
     assert {method for method, *_ in site.requests} == {"GET"}
     assert len([note for note in found["skipped"] if "not local" in note["reason"]]) == 3
 
@@ -266,3 +268,27 @@ def test_a_bug_is_shrunk_to_the_nearest_screen_that_has_its_control(tmp_path):
         _, found = explore(tmp_path, "--url", site.route(listing, "/books"), "--max-actions", 4, "--no-suite")
     [bug] = found["bugs"]
     assert bug["walked_actions"] > 1 and bug["journey"]["steps"] == ['Tap "Sort"']
+
+
+@pytest.mark.full
+def test_the_pages_of_many_named_records_count_as_one(tmp_path):
+    names = [f"{first}{last}" for first in "abcde" for last in "uvwxyz"]
+    with serve_site() as site:
+        for name in names:
+            site.route(f"{HEAD}<h1>Account {name}</h1><button>Flag</button>", f"/accounts/{name}")
+        links = "".join(
+            f"{'<div>' * at}<a href=/accounts/{name}>{name}</a>{'</div>' * at}" for at, name in enumerate(names)
+        )
+        _, found = explore(tmp_path, "--url", site.page(f"<h1>Ledger</h1>{links}"), "--max-actions", 12)
+    assert len(found["screens"]) > 2
+    assert [note["control"] for note in found["dead_controls"]] == ['the "Flag" button']
+    assert sum(step.startswith("Tap") for journey in found["journeys"] for step in journey["steps"]) in (1, 2)
+
+
+@pytest.mark.full
+def test_a_control_that_has_nothing_to_show_is_not_dead(tmp_path):
+    page = """<h1>Export</h1><p><select aria-label=Format><option>CSV</select>
+        <p><button>Copy to clipboard</button><p><button>Print</button>"""
+    with serve_site() as site:
+        _, found = explore(tmp_path, "--url", site.page(page), "--max-actions", 8, "--no-suite")
+    assert [note["control"] for note in found["dead_controls"]] == ['the "Print" button']
