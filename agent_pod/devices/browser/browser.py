@@ -1,7 +1,7 @@
 """One running Chromium, and the connection to it."""
 
 import asyncio
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from typing import Self
 
 from agent_pod.devices.browser.cdp import CdpConnection, CdpError, Params
@@ -58,22 +58,18 @@ class Browser:
             return bool(await asyncio.wait_for(self.cdp.send("Browser.getVersion"), ANSWER_SECONDS))
         return False
 
-    async def fit_window(self, tab_id: str, size: tuple[int, int]) -> None:
-        """Give the shell's display and a tab's window this size, so that going full screen resizes nothing.
+    async def fit_display(self, tab_id: str) -> None:
+        """Give the shell's display the size of a tab's window, so that going full screen resizes nothing.
 
-        A resize would cut the page's screenshots, and a frame on demand that was under way would never end.
+        A window must never be resized: its screenshots would be cut, and a frame on demand might never end.
         """
         if not self.process.is_shell:
             return
-        width, height = size
-        with suppress(CdpError):  # The window is full screen or closed, or this Chromium is too old.
+        with suppress(CdpError):  # The tab has closed, or this Chromium is too old.
+            window = (await self.cdp.send("Browser.getWindowForTarget", {"targetId": tab_id}))["bounds"]
             display = (await self.cdp.send("Emulation.getScreenInfos"))["screenInfos"][0]
-            pixels = {"screenId": display["id"], "width": int(width * SCALE), "height": int(height * SCALE)}
-            window = await self.cdp.send("Browser.getWindowForTarget", {"targetId": tab_id})
-            bounds = {"left": 0, "top": 0, "width": width, "height": height}  # Elsewhere it gets one frame a second.
-            async with self.frame_turn or nullcontext():
-                await self.cdp.send("Emulation.updateScreen", pixels)
-                await self.cdp.send("Browser.setWindowBounds", {"windowId": window["windowId"], "bounds": bounds})
+            pixels = {side: int(window[side] * SCALE) for side in ("width", "height")}
+            await self.cdp.send("Emulation.updateScreen", {"screenId": display["id"], **pixels})
 
     async def close(self) -> None:
         """The full browser is asked to exit, since it has files outside its profile. The shell has nothing to lose."""

@@ -121,8 +121,6 @@ class Tabs:
         width, height = sorted(self.profile.size, reverse=orientation == "landscape")
         self.profile = replace(self.profile, size=(width, height))
         await self.emulate(settings.screen(self.profile, upside_down))
-        for tab in self.all[:]:
-            await self._browser.fit_window(tab.target.id, self.profile.size)
 
     async def check_alive(self) -> None:
         """By asking: a dying browser fails its calls, in many ways, before it is known to be disconnected."""
@@ -223,11 +221,12 @@ class Tabs:
             self.all.append(tab)
             self._tab_due = 0
             self._show_front()
-            self._begin(self._browser.fit_window(tab.target.id, self.profile.size))
 
     def _show_front(self) -> None:
         for tab in self.all:
             tab.show(tab is self.in_front)
+        if self.in_front:
+            self._begin(self._browser.fit_display(self.in_front.target.id))
 
     def _on_dialog(self, session: CdpSession, event: Params) -> None:
         dialog = ScriptDialog(session, event["type"], event["message"], event.get("defaultPrompt", ""))

@@ -62,7 +62,7 @@ async def test_animations_and_timers_keep_real_time_while_nothing_is_asked(opene
 @pytest.mark.parametrize("orientation", ["portrait", "landscape"])
 async def test_a_page_that_paints_is_not_held_to_one_frame_a_second(opened, site, orientation):
     """Chromium does that to a page which is outside its window. The 90 frames would then outlast the timeout."""
-    html = """<p id=p>0</p><script>paint = () => new Promise((done) =>
+    html = """<p id=p style="float: right">0</p><script>paint = () => new Promise((done) =>
         (function step() { ++p.textContent < 90 ? requestAnimationFrame(step) : done(true) })())</script>"""
     async with opened(site.page(html)) as (device, tab):
         await device.perform(Rotate(orientation))
