@@ -69,7 +69,8 @@ class Browser:
             window = (await self.cdp.send("Browser.getWindowForTarget", {"targetId": tab_id}))["bounds"]
             display = (await self.cdp.send("Emulation.getScreenInfos"))["screenInfos"][0]
             pixels = {side: int(window[side] * SCALE) for side in ("width", "height")}
-            await self.cdp.send("Emulation.updateScreen", {"screenId": display["id"], **pixels})
+            if any(display[side] != window[side] for side in pixels):  # Every window is told of a change.
+                await self.cdp.send("Emulation.updateScreen", {"screenId": display["id"], **pixels})
 
     async def close(self) -> None:
         """The full browser is asked to exit, since it has files outside its profile. The shell has nothing to lose."""

@@ -57,8 +57,10 @@ async def _hidden_tab(context: BrowserContext) -> AsyncIterator[Tab]:
             cdp.send("Runtime.runIfWaitingForDebugger"),
         )
         yield tab
-    finally:
+    except BaseException:
         context.browser.cdp.send("Target.closeTarget", {"targetId": target.id})
+        raise
+    await tab.close()  # Before the app's tab loads a page, which may share its process.
 
 
 async def _call_at(tab: Tab, origin: str, function: str, *arguments: object) -> Any:
