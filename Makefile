@@ -1,7 +1,7 @@
 # Each target does its own set-up: uv, the locked environment and a browser, using what is already installed.
 BIN := .venv/bin
 JS_BIN := scripts/js/node_modules/.bin
-JS_PROJECTS := pages audits browser
+JS_PROJECTS := pages audits browser main-world
 # The tests often wait, so four workers keep two cores busy. ARGS goes to pytest: make test ARGS=--measure
 WORKERS := 4
 PYTEST := $(BIN)/pytest -n $(WORKERS) --dist loadfile

@@ -125,11 +125,14 @@ class MockUsage:
 
 @dataclass(frozen=True)
 class OutgoingRequest:
-    """A request that a page is about to send. A "page" replaces a tab's document, and a "frame" that of a frame."""
+    """A request that a page is about to send, or a message for its WebSocket.
+
+    A "page" replaces a tab's document, and a "frame" that of a frame.
+    """
 
     method: str
     url: str
-    kind: Literal["page", "frame", "fetch", "beacon"]
+    kind: Literal["page", "frame", "fetch", "beacon", "socket"]
     body: str = field(default="", repr=False)
 
 

@@ -50,6 +50,8 @@ _RISK_NAMES: dict[Risk, str] = {"deleting": "deleting or renaming", "signing-out
 _CROSS = re.compile(r"[×✕✖✗❌xX]|icon, perhaps: .*(close|cross|times|xmark|minus).*")
 _ANALYTICS = re.compile(r"analytics|telemetry|/(collect|track|metrics|rum|envelope|beacon)\b", re.IGNORECASE)
 _NOUNS = re.compile(r"\b(post|call|bin)\b")  # In an address or an id, these are nearly always nouns.
+# A message that only keeps a WebSocket open. Socket.IO's and Firebase's are one digit.
+_HEARTBEAT = re.compile(r"\d|.{0,60}\b(ping|pong|heartbeat)\b.{0,60}", re.IGNORECASE)
 POSTPONED = "it stores data, which comes later"
 MAX_LABEL_WORDS = 5
 NEAR = 2  # A button within this many of a field's heights is the one that Enter presses.
@@ -187,7 +189,10 @@ class SafetyRules:
             risk = self.risk_in(_path_words(request.url)) if request.kind != "frame" else ""
             # A page may read /posts/archive, but some apps delete or sign out by GET.
             return risk if re.search(r"(?i)/(delete|destroy|remove|(log|sign)[_-]?out)\b", path) else ""
-        if not is_local(request.url) and "forms" not in self._options.allow:
+        is_barred = not is_local(request.url) and "forms" not in self._options.allow
+        if request.kind == "socket" and (not is_barred or _HEARTBEAT.fullmatch(request.body)):
+            return ""  # Reads go this way too, and the address says nothing about either.
+        if is_barred:
             return "it writes to a site that is not local"
         risk = self.risk_in("delete" if request.method == "DELETE" else _NOUNS.sub("", unquote(path)))
         return risk or (POSTPONED if self.postpones_writes else "")

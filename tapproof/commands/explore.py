@@ -8,7 +8,6 @@ from typing import Any
 from pydantic import ValidationError
 from rich.console import Console
 
-from agent_pod.exploring.safety import is_local
 from formats.explored_journeys import BUG_CAVEATS, bug_paths, validate_exploration
 from formats.journey_reader import JourneyFile
 from formats.validation import validate_run
@@ -84,9 +83,6 @@ def explore(
     validate_run(job.spec, has_model=models is not None, secrets=job.secrets)
     validate_exploration(job.spec)
     check_folder(out)
-    if job.spec.url and not is_local(job.spec.url) and "forms" not in options.allow:
-        warning = "This site is not local. Write requests are held back, but what a page sends over a WebSocket is not."
-        print_line(console, styled((warning, "yellow")))
     runner = SuiteRunner(out / RUNS_FOLDER, settings, models, planner.path_of, console, devices=flags.devices)
     [[result]] = asyncio.run(runner.run([job]))
     if result.exploration and (result.exploration.screens or result.status == "failed"):

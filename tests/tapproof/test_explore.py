@@ -3,10 +3,14 @@
 import json
 import socket
 import sys
+import threading
+from contextlib import suppress
 from html import escape
 from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.server import serve
 
 from tests.fakes.phone.apps import App
 from tests.support.site import HEAD, serve_site
@@ -124,9 +128,30 @@ def test_no_form_is_submitted_and_nothing_is_written_on_a_site_that_is_not_local
         limits = "--max-actions", 8, "--max-seconds", 300, "--out", "out"
         done = tapproof(tmp_path, "explore", "--url", url, "--seed", 1, *limits, "--no-suite", "--json")
     found = json.loads(done.stdout)["runs"][0]["exploration"]
-    assert done.returncode == 0 and "WebSocket" in done.stderr
+    assert done.returncode == 0
     assert {method for method, *_ in site.requests} == {"GET"}
     assert len([note for note in found["skipped"] if "not local" in note["reason"]]) == 3
+
+
+@pytest.mark.parametrize(("host", "sent"), [("localhost.", {"join"}), ("127.0.0.1", {"join", "like", b"\x01", "bye"})])
+def test_a_websocket_carries_the_walk_s_messages_only_to_a_local_site(tmp_path, host, sent):
+    messages = set()
+
+    def listen(socket):
+        with suppress(ConnectionClosed):
+            socket.send("welcome")
+            for message in socket:
+                messages.add(message)
+
+    with serve_site() as site, serve(listen, "127.0.0.1", 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = site.page(f"""<p>Mugs</p><div id=d aria-busy=true>Wait</div><script>
+            s = new WebSocket('ws://{host}:{server.socket.getsockname()[1]}'); s.onopen = () => s.send('join');
+            go = () => {{ s.send('like'); b = Uint8Array.of(1); s.send(b); b[0] = 2; s.send('bye'); s.close() }};
+            s.onmessage = () => {{ if (window.d) d.outerHTML = '<button onclick=go()>Like</button>' }}</script>""")
+        code, found = explore(tmp_path, "--url", url, "--max-actions", 2, "--no-suite")
+    assert (code, messages) == (0, sent)
+    assert [note["reason"] for note in found["skipped"]] == ["it writes to a site that is not local"] * (len(sent) == 1)
 
 
 def library(site):

@@ -84,9 +84,10 @@ class BrowserDevice:
         loads = isinstance(action, _LOADS)
         if not isinstance(action, actions.Scroll | actions.ScrollIntoView | actions.DismissKeyboard):
             self._network.mark_action(loads=loads)  # Looking around does not end the wait for an answer.
-            if len(frames := self._reader.snapshot.frames) > 1:  # One is touched, and may ask another to do the work.
-                for placed in frames.values():
-                    placed.frame.tell("noteInput")
+            snapshot = self._reader.snapshot
+            frames = [placed.frame for placed in snapshot.frames.values()] + snapshot.hidden_frames
+            for frame in frames if len(frames) > 1 else ():  # One is touched, and may ask another to do the work.
+                frame.tell("noteInput")
         self._tabs.may_ask_before_leaving = not loads
         after_tap = isinstance(self._unobserved, actions.Tap)
         self._unobserved = action

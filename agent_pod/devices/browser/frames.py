@@ -15,11 +15,12 @@ _PARTS = (
     *("dom", "page_state", "hit_target", "toasts", "visibility", "code_editors", "controls", "hints", "generated_text"),
     *("landmarks", "reuse", "traversal", "text", "pixel_check", "snapshot", "actions", "api"),
 )
+_MAIN_WORLD_PARTS = ("originals", "nodes", "reaction", "timers", "calls", "sockets", "console", "phone", "api")
 _NOT_LOADED = "tapproof is not defined"
 
 
-def read_script(part: str) -> str:
-    return (files(__package__) / "page" / f"{part}.js").read_text(encoding="utf-8")
+def read_script(part: str, folder: str = "page") -> str:
+    return (files(__package__) / folder / f"{part}.js").read_text(encoding="utf-8")
 
 
 @cache
@@ -45,7 +46,7 @@ globalThis.tapproof = {{ read: (view) => Object.assign(tapproof, start()).readOn
 @cache
 def main_world_script() -> str:
     """The script that watches timers, listeners and shadow roots, for the page's own world."""
-    return read_script("main_world")
+    return "(() => {\n" + "\n".join(read_script(part, "main_world") for part in _MAIN_WORLD_PARTS) + "\n})();"
 
 
 def value_of(answer: Params) -> Params:

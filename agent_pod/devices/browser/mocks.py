@@ -21,6 +21,7 @@ from protocol.mocks import Mock
 
 # The only kinds of request that can write, or lead to another page.
 _FILTERED = [{"resourceType": kind} for kind in ("Document", "XHR", "Fetch", "Ping")]
+_FILTER_BINDING = "tapproofFilterMessage"  # No WebSocket message can be paused, so main_world/sockets.js asks.
 
 
 def matches(mock: Mock, method: str, url: str) -> bool:
@@ -107,12 +108,15 @@ class MockRouter:
         if self._mocks and context is not self._routed:
             self._routed = context
             await context.configure(("Network.setCacheDisabled", {"cacheDisabled": True}), ("Fetch.enable", {}))
-        elif self._is_dropped and context not in (self._routed, self._filtered):
+        if self._is_dropped and context is not self._filtered:
             self._filtered = context
-            await context.configure(("Fetch.enable", {"patterns": _FILTERED}))
+            await context.configure(("Runtime.addBinding", {"name": _FILTER_BINDING}))
+            if context is not self._routed:
+                await context.configure(("Fetch.enable", {"patterns": _FILTERED}))
 
     def listen(self, target: Target) -> None:
         target.session.on("Fetch.requestPaused", partial(self._on_paused, target))
+        target.session.on("Runtime.bindingCalled", partial(self._on_socket_message, target.session))
 
     def stop(self) -> MockUsage:
         """The route stays: removing it would send the requests that are held back to the real server."""
@@ -149,6 +153,13 @@ class MockRouter:
                 asyncio.get_running_loop().call_later(mock.delay, self._end_delay, session, paused, mock)
             else:
                 _release(session, paused, mock)
+
+    def _on_socket_message(self, session: CdpSession, event: Params) -> None:
+        url, _, body = event["payload"].partition(" ")
+        is_dropped = self._is_dropped and self._is_dropped(OutgoingRequest("SEND", url, "socket", body))
+        question = json.dumps({"detail": "dropMessage" if is_dropped else "sendMessage"})
+        expression = f"dispatchEvent(new CustomEvent('tapproof-question', {question}))"
+        session.send("Runtime.evaluate", {"expression": expression, "contextId": event["executionContextId"]})
 
     def _end_delay(self, session: CdpSession, paused: Params, mock: Mock) -> None:
         self._delaying.remove(mock)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from http import HTTPStatus
 from time import monotonic
 from typing import Literal
 from urllib.parse import urlsplit
@@ -22,6 +23,7 @@ _AWAITED = ("document", "fetch", "xhr", "script", "stylesheet")
 _MEDIA = ("image", "media")
 MEDIA_START_SECONDS = 1
 MEDIA_SECONDS = 1.5
+PUSH_SECONDS = 1.5  # For the outcome of a write, if that is likely to come apart from its response.
 STATUS_FAILURE = "net::ERR_HTTP_RESPONSE_CODE_FAILURE"  # An error status with no body.
 MAX_LOG_LINES = 5000
 MAX_LOG_ENTRIES = 500
@@ -97,6 +99,7 @@ class NetworkMonitor:
         self._is_loading = True
         self._acted_at = 0.0
         self._media_until = 0.0
+        self._push_until = 0.0
         self._quiet = asyncio.Event()
         self._quiet.set()
 
@@ -106,6 +109,8 @@ class NetworkMonitor:
         session.on("Network.responseReceived", self._on_response)
         session.on("Network.loadingFinished", self._on_finished)
         session.on("Network.loadingFailed", self._on_failure)
+        session.on("Network.eventSourceMessageReceived", self._on_push)
+        session.on("Network.webSocketFrameReceived", self._on_push)
         session.on("Page.frameNavigated", self._on_document)
         session.on("Page.frameDetached", self._on_frame_gone)
         if target.kind != "service_worker":
@@ -177,6 +182,10 @@ class NetworkMonitor:
     def busy(self) -> str:
         return next((f"{_address(request)} has not been answered" for request in self._awaited), "")
 
+    @property
+    def awaits_push(self) -> str:
+        return "the server has yet to send the outcome of a write" if monotonic() < self._push_until else ""
+
     async def quiet(self, seconds: float) -> None:
         """Wait at most this long for the action's requests to be answered."""
         with suppress(TimeoutError):
@@ -222,12 +231,11 @@ class NetworkMonitor:
         self._requests.append((request.method, request.url))
         if not self._is_loading:
             self._after_input.add(request)
-        if request.resource_type in _AWAITED and not self._is_poll(request):
+        is_new_media = kind in _MEDIA and monotonic() < self._media_until
+        if is_new_media or (kind in _AWAITED and not self._is_poll(request)):
             self._awaited.add(request)
             self._quiet.clear()
-        elif kind in _MEDIA and monotonic() < self._media_until:
-            self._awaited.add(request)
-            self._quiet.clear()
+        if is_new_media:
             asyncio.get_running_loop().call_later(MEDIA_SECONDS, self._stop_awaiting, request)
         self._on_end(redirected)
 
@@ -289,9 +297,16 @@ class NetworkMonitor:
             self.page_error = notice
             self.page_failure = ""
             self.page_status = status
+        if request.method != "GET" and request in self._awaited and _origin(request.url) in self._own_origins:
+            has_stream = any(other.resource_type == "eventsource" for other in self._open)
+            if status == HTTPStatus.ACCEPTED or has_stream:
+                self._push_until = monotonic() + PUSH_SECONDS
         # A stream stays open for good, and the end of a body that the page never reads is not reported.
         if request.resource_type in ("fetch", "xhr", "media"):
             self._on_end(request)
+
+    def _on_push(self, _: Params) -> None:
+        self._push_until = 0
 
     def _on_document(self, event: Params) -> None:
         frame = event["frame"]
@@ -299,7 +314,7 @@ class NetworkMonitor:
             self.origins[_origin(frame["url"])] = None
         if "parentId" not in frame:
             self._page_url = frame["url"]
-            self._media_until = 0  # A new page's images are not the action's work.
+            self._media_until = self._push_until = 0  # A new page's images and streams are not the action's work.
 
     def _on_frame_gone(self, event: Params) -> None:
         """A frame that is removed may never report the end of its requests. One that is swapped goes on elsewhere."""

@@ -134,7 +134,7 @@ class PageReader:
 
     def _keep(self, tab: Tab, snapshot: PageSnapshot, image: bytes, waiting: str) -> None:
         left, top, right, bottom = snapshot.viewport
-        superseded = self._tabs.opening or self._tabs.in_front is not tab
+        new_tab = "a new tab is opening" if self._tabs.opening or self._tabs.in_front is not tab else ""
         elements = snapshot.elements(snapshot.entries, zip(self.snapshot.entries, self.screen.elements, strict=False))
         self.snapshot = snapshot
         self.screen = Screen(
@@ -144,7 +144,7 @@ class PageReader:
             regions=snapshot.elements(snapshot.regions),
             image=image,
             foreground=tab.url,
-            busy=waiting or snapshot.busy or ("a new tab is opening" if superseded else ""),
+            busy=waiting or snapshot.busy or self._network.awaits_push or new_tab,
             unreadable=snapshot.unreadable,
             source=InspectedTab(self._tabs, tab, snapshot),
             waiting_for_reply=bool(waiting),

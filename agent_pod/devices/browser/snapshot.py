@@ -13,6 +13,7 @@ from protocol.screen import Element, Landmark, PageChanges, Point, Rect
 
 Entry = dict[str, Any]
 FRAME_SECONDS = 3
+HIDDEN_FRAME_SECONDS = 0.5
 _FLAGS = ("clickable", "selected", "focused", "password", "scrollable", "stale", "described", "struck")
 
 
@@ -43,17 +44,24 @@ class PageSnapshot:
     changes: PageChanges | None = None
     toasts: list[str] = field(default_factory=list)
     frames: dict[str, PlacedFrame] = field(default_factory=dict)  # By the document's name, which begins each ref.
+    hidden_frames: list[PageFrame] = field(default_factory=list)  # They are not read, but may work for the page.
     picker: tuple[PageFrame, list[Entry]] | None = None
     version: str = ""
     busy: str = ""
     timer_due: float | None = None
     reacting: bool = False
+    got_message: bool = False  # Another window has sent it one since the last action.
     loading: bool = False  # Its document or its styles have not all come.
     unreadable: str = ""
     animated: bool = False  # Its picture can change while its elements do not.
 
     def frame_of(self, ref: str) -> PlacedFrame | None:
         return self.frames.get(ref.lstrip("#").partition(".")[0])
+
+    def add_work(self, other: "PageSnapshot") -> None:
+        self.reacting |= other.reacting
+        self.busy = self.busy or other.busy
+        self.timer_due = min((due for due in (self.timer_due, other.timer_due) if due is not None), default=None)
 
     def _rect(self, edges: list[float]) -> Rect:
         left, top = self.viewport[:2]
@@ -142,7 +150,8 @@ async def _snapshot_of(frame: PageFrame, answer: str, known: list[Entry]) -> Pag
     data = parse_answer(answer)
     if data.get("errorPage"):
         return PageSnapshot(unreadable="the page could not be loaded")
-    snapshot = PageSnapshot(
+    snapshot = replace(
+        _work_of(data),
         viewport=data["viewport"],
         regions=data["regions"],
         landmarks=data.get("landmarks", []),
@@ -154,8 +163,6 @@ async def _snapshot_of(frame: PageFrame, answer: str, known: list[Entry]) -> Pag
         picker=data["picker"] and (frame, data["picker"]["options"]),
         version=data["version"],
         busy="the page is loading" if data["loading"] else data["busy"],
-        timer_due=data.get("timerDue"),
-        reacting=bool(data.get("reacting")),
         loading=data["loading"],
         unreadable="the page has too many elements" if data["cut"] else "",
         animated=data["animated"],
@@ -167,7 +174,29 @@ async def _snapshot_of(frame: PageFrame, answer: str, known: list[Entry]) -> Pag
             await _add_frame(snapshot, frame, entry)
         else:
             snapshot.entries.append(entry)
+    await asyncio.gather(*(_add_hidden_frame(snapshot, frame, ref) for ref in data.get("hiddenFrames", ())))
     return snapshot
+
+
+def _work_of(data: Entry) -> PageSnapshot:
+    """A snapshot with only the frame's pending work."""
+    return PageSnapshot(
+        busy=data["busy"],
+        timer_due=data.get("timerDue"),
+        reacting=bool(data.get("reacting")),
+        got_message=bool(data.get("gotMessage")),
+    )
+
+
+async def _add_hidden_frame(snapshot: PageSnapshot, parent: PageFrame, ref: str) -> None:
+    try:
+        async with asyncio.timeout(HIDDEN_FRAME_SECONDS):
+            if child := await parent.child(ref):
+                snapshot.hidden_frames.append(child)
+                if (work := _work_of(await child.call("pendingWork"))).got_message:
+                    snapshot.add_work(work)
+    except (TimeoutError, CdpError):
+        parent.forget_child(ref)
 
 
 async def _add_frame(snapshot: PageSnapshot, parent: PageFrame, box: Entry) -> None:
@@ -203,11 +232,9 @@ async def _add_frame(snapshot: PageSnapshot, parent: PageFrame, box: Entry) -> N
         left, top = placed.place([nested.left, nested.top])
         snapshot.frames[name] = PlacedFrame(nested.frame, left, top, nested.scale * placed.scale)
     snapshot.picker = snapshot.picker or inner.picker
+    snapshot.hidden_frames += inner.hidden_frames
+    if in_view or inner.got_message:
+        snapshot.add_work(inner)
     if in_view:
         snapshot.loading |= inner.loading
-        snapshot.reacting |= inner.reacting
-        snapshot.busy = snapshot.busy or inner.busy
-        snapshot.timer_due = min(
-            (due for due in (snapshot.timer_due, inner.timer_due) if due is not None), default=None
-        )
         snapshot.unreadable = snapshot.unreadable or inner.unreadable

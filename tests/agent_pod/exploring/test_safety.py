@@ -27,6 +27,12 @@ REMOTE = "https://shop.example.com"
         ("POST", f"{REMOTE}/api/items", "fetch", "", ("forms",), False),
         ("POST", f"{REMOTE}/graphql", "fetch", '{"query": "query { items }"}', (), False),
         ("POST", f"{REMOTE}/graphql", "fetch", '{"query": "mutation { add }"}', (), True),
+        ("SEND", "wss://shop.example.com/live", "socket", '42["like",7]', (), True),
+        ("SEND", "wss://shop.example.com/live", "socket", "", (), True),
+        ("SEND", "wss://shop.example.com/live", "socket", '42["like",7]', ("forms",), False),
+        ("SEND", "wss://shop.example.com/live", "socket", "3", (), False),
+        ("SEND", "wss://shop.example.com/live", "socket", '[null,"4","phoenix","heartbeat",{}]', (), False),
+        ("SEND", "ws://localhost:3000/publish", "socket", '42["like",7]', (), False),
     ],
 )
 def test_which_requests_are_held_back(method, url, kind, body, allow, is_dropped):

@@ -1,5 +1,6 @@
 """Pages that must fail, each beside working pages that a rule too eager would fail. See docs/verdicts.md."""
 
+import threading
 import time
 from urllib.parse import parse_qsl, urlsplit
 
@@ -30,6 +31,10 @@ DATABASE = """<p id=h></p><script>opening = indexedDB.open("d"); opening.onupgra
       Date.now() < end ? t.objectStore("s").count().onsuccess = ask : t.abort() })(), t)</script>"""
 FRAME = """<iframe id=f sandbox=allow-scripts srcdoc="Card <script>onmessage = () => setTimeout(() =>
     parent.postMessage('Card declined', '*'), 800)</script>"></iframe><script>onmessage = (e) => say(e.data)</script>"""
+HIDDEN_FRAME = FRAME.replace("<iframe", "<iframe hidden")
+BUSY_HIDDEN_FRAME = """<iframe hidden srcdoc="<script>(function go() { setTimeout(go, 100 + Math.random() * 300) })()</script>"></iframe>"""
+WORKER = """<script>w = new Worker(URL.createObjectURL(new Blob([`onmessage = (e) => e.data && setTimeout(() => postMessage(e.data), 700)`])));
+    w.onmessage = (e) => say(e.data)</script>"""
 ON_SCROLL = """<script>addEventListener("scroll", () => { s.style = "position: fixed; top: 200px"; say("Card declined");
     after(1600, () => say("")) }, {once: true})</script>"""
 BASKET = "<section><h2>Basket</h2><ul>{}</ul></section><section><h2>Saved for later</h2><p>Red mug</p></section>"
@@ -95,6 +100,11 @@ WORK_IS_OVER = {
 }  # fmt: skip
 ABSENCE = {
     "an error for a missing image": (go("i.src = '/api?ms=600&status=404'", "<img id=i onerror=\"say('Card declined')\">"), [GO, NO_ERROR], FAILED, 2),
+    "an error that a hidden frame answers with": (go("f.contentWindow.postMessage(1, '*')", HIDDEN_FRAME), ["Wait 1.5 seconds", GO, NO_ERROR], FAILED, 2),
+    "an error that a frame out of view answers with": (go("f.contentWindow.postMessage(1, '*')") + TALL + FRAME, ["Wait 1.5 seconds", GO, NO_ERROR], FAILED, 2),
+    "a hidden frame that is busy with something else": (go("say('Saved')", BUSY_HIDDEN_FRAME), [GO, NO_ERROR], PASSED),
+    "an error that a worker answers with": (go("w.postMessage('Card declined')", WORKER), [GO, NO_ERROR], FAILED, 2),
+    "a worker that never answers": (go("say('Saved'); w.postMessage('')", WORKER), [GO, SHOWS, NO_ERROR], PASSED, 3),
     "an error that a frame answers with": (go("f.contentWindow.postMessage(1, '*')", FRAME), ["Wait 1.5 seconds", GO, NO_ERROR], FAILED, 2),
     "an error that a scroll brings for a while": (go("", TALL + ON_SCROLL), ["Scroll down", NO_ERROR], FAILED, 3),
     "an error that comes late": (go("after(1800, () => say('Card declined'))"), [GO, NO_ERROR], FAILED, 2.5),
@@ -214,6 +224,22 @@ def _routes(site):
 async def test_the_verdict_is_a_careful_person_s(run_page, case):
     html, steps, expected, *wait = CASES[case]
     result = await run_page(html, *steps, wait=wait[0] if wait else 10 if expected == PASSED else 0.7)
+    assert verdict(result) == expected, result.summary
+
+
+@pytest.mark.parametrize(("status", "outcome", "expected"), [(200, "Card declined", FAILED), (202, "", PASSED)])
+async def test_an_outcome_on_an_event_stream_is_waited_for(run_page, site, status, outcome, expected):
+    paid = threading.Event()
+
+    def events(_):
+        paid.wait(30)
+        time.sleep(0.7)
+        return 200, "text/event-stream", f"event: paid\ndata: {outcome}\n\n"
+
+    pay = site.route(lambda _: paid.set() or (status, "application/json", "{}"))
+    listen = f"""<script>e = new EventSource('{site.route(events)}');
+        e.addEventListener('paid', ({{data}}) => {{ say(data); e.close() }})</script>"""
+    result = await run_page(go(f"fetch('{pay}', {{method: 'POST'}})", listen), GO, NO_ERROR, wait=3)
     assert verdict(result) == expected, result.summary
 
 

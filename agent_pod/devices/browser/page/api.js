@@ -1,7 +1,7 @@
 // The functions that Python calls: see frames.py.
 
 const api = {
-  read, readNextFrame, readNow, version, frameCover, pickerEntry,
+  read, readNextFrame, readNow, version, frameCover, pickerEntry, pendingWork,
   beginPixelCheck, endPixelCheck,
   guardNextTouch, endGuard, isUnder,
   reveal, scrollAt, readyField, readyForKey, setPicked, pick, pullReloads, boxOf,

@@ -1,5 +1,5 @@
 // Follows the page between readings: its changes, the last input, an open picker and a validation bubble.
-// This is an isolated world, which the page's scripts cannot alter. main_world.js tells it what only they can know.
+// This is an isolated world, which the page's scripts cannot alter. ../main_world tells it what only they can know.
 
 const MAX_REACTION_MS = 1500;
 const BUBBLE_MS = 5000;

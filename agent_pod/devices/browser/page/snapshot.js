@@ -1,6 +1,7 @@
 // The frame as a list of elements, in the shape of protocol/screen.py.
 
 const MAX_ELEMENTS = 20000;
+const MAX_HIDDEN_FRAMES = 20;
 const SAFE_TO_TOUCH = 16;
 const BUBBLE_SIZE = [220, 56];
 const SAYS_BUSY = /^(loading|please wait)\W*$|^(loading|please wait|saving|sending|submitting|processing|searching|signing in|logging in)\b.{0,30}(…|\.\.\.)$/i;
@@ -183,9 +184,20 @@ function busyReason(found, motion, elements, work) {
   if (found.busy || waiting) return `a progress indicator is showing, ${tagOf(found.busy ?? waiting.element)}`;
   const says = seen.find((entry) => entry.role !== "field" && entry.role !== "select" && SAYS_BUSY.test(entry.text));
   if (says) return `the screen says "${says.text}"`;
-  if (motion.changing.size) return "an animation is running";
-  if (work?.answer) return "the page awaits an answer from a WebSocket or from the browser";
-  return work?.timer ? "the page has a timer running" : "";
+  return motion.changing.size ? "an animation is running" : work.busy;
+}
+
+// What the last action has left this frame to do.
+function pendingWork() {
+  const work = askMainWorld("pendingWork") ?? {};
+  const awaited = work.answer ? "the page awaits an answer from a WebSocket, a worker or the browser" : "";
+  const busy = awaited || (work.timer ? "the page has a timer running" : "");
+  return { busy, timerDue: work.lateTimerDue, reacting: work.reacting, gotMessage: work.gotMessage };
+}
+
+function hiddenFrames({ roots, widgets }) {
+  const frames = roots.flatMap((root) => [...root.querySelectorAll("iframe")]);
+  return frames.filter((frame) => !widgets.some((widget) => widget.element === frame)).slice(0, MAX_HIDDEN_FRAMES).map(refOf);
 }
 
 // A list that creates its rows as it scrolls has far more height than the rows that are in it fill.
@@ -260,10 +272,10 @@ function read(visiblePart, known, since) {
   // A component may hand its id on to the control inside it, and the two are one thing.
   const taken = new Set([...listed].filter(idOf).flatMap((own) => ancestorsOf(own).filter((box) => idOf(box) === idOf(own))));
   const regions = found.regions.filter((region) => !taken.has(region.element) || cssOf(region.element).length);
-  const work = askMainWorld("pendingWork");
+  const work = pendingWork();
   return JSON.stringify({
-    viewport: own, version: since ?? version(), toasts, picker: pickerEntry(), busy: busyReason(found, motion, entries, work),
-    timerDue: work?.lateTimerDue, reacting: work?.reacting, title: document.title, landmarks: found.landmarks.slice(0, MAX_ELEMENTS).map(landmarkEntry),
+    viewport: own, version: since ?? version(), toasts, picker: pickerEntry(), ...work, busy: busyReason(found, motion, entries, work),
+    hiddenFrames: hiddenFrames(found), title: document.title, landmarks: found.landmarks.slice(0, MAX_ELEMENTS).map(landmarkEntry),
     loading: document.readyState === "loading", changes: { readAt: pageTime(), ...changeTimes },
     animated: document.getAnimations().length > 0 || found.widgets.some((widget) => widget.element.matches("canvas,video,iframe")),
     ...asSent(entries.slice(0, MAX_ELEMENTS), known), cut: entries.length > MAX_ELEMENTS,
