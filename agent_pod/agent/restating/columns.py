@@ -6,7 +6,6 @@ from agent_pod.agent.restating.words import TextKey, has_run, numbers_of, shape_
 from agent_pod.steps.predicates import names
 from agent_pod.steps.sections import column_of, landmark_around
 from protocol.predicates import Match
-from protocol.screen import Element
 
 
 def value_in_column(subject: Line, value: TextKey, lines: ScreenLines, is_literal: bool) -> Finding | None:
@@ -38,7 +37,7 @@ def value_in_column(subject: Line, value: TextKey, lines: ScreenLines, is_litera
         return None
     if own and own[0].key == wanted:
         return Finding(True, (subject.element, own[0].element), Match(text=own[0].text, beside=subject.text))
-    row = _row_elements(subject, lines)
+    row = lines.record_elements(subject)
     if strays or any(has_run(text_key(text), wanted) for element in row for text in names(element)):
         return None
     # A word is surely another value only if the column has it in another row.
@@ -61,9 +60,3 @@ def _without_label(value: TextKey, label: TextKey) -> TextKey:
     if value[: len(label)] == label:
         return value[len(label) :]
     return value[: -len(label)] if value[-len(label) :] == label else ()
-
-
-def _row_elements(line: Line, lines: ScreenLines) -> list[Element]:
-    """All that its table row holds, whether or not that is in view."""
-    row = landmark_around(line.element, ("row",), lines.screen)
-    return [element for element in lines.screen.elements if row and element.path[: len(row.path)] == row.path]

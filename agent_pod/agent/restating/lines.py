@@ -88,8 +88,13 @@ class ScreenLines:
 
     def record_of(self, line: Line) -> list[Line]:
         """The lines of its table row or list item, which a narrow page may stack."""
+        members = set(map(id, self.record_elements(line)))
+        return [other for other in self.all if id(other.element) in members]
+
+    def record_elements(self, line: Line) -> list[Element]:
+        """All that its table row or list item holds, whether or not that is in view."""
         row = landmark_around(line.element, ("row",), self.screen)
-        return [other for other in self.all if row and other.element.path[: len(row.path)] == row.path]
+        return [element for element in self.screen.elements if element.path[: len(row.path)] == row.path] if row else []
 
     def label_of(self, cell: Line) -> Line | None:
         """The heading of a table cell's column. A narrow page may draw it inside the cell."""

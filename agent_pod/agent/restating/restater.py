@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import cache
 
 from agent_pod.agent.judge import Judgement
-from agent_pod.agent.restating.facts import EarlierScreens, FactReader
+from agent_pod.agent.restating.facts import decide_fact
 from agent_pod.agent.restating.finding import Finding
 from agent_pod.agent.restating.guard import Fact, Restatement, faithful_restatements, phrases_of, spell
 from agent_pod.agent.restating.idioms import without_idioms
 from agent_pod.agent.restating.lines import ScreenLines
+from agent_pod.agent.restating.search import EarlierScreens, FactSearch
 from agent_pod.agent.restating.words import text_key
 from agent_pod.agent.verifier_input import EvidenceScreen
 from formats.screen_text import element_summary
@@ -46,7 +47,8 @@ def decide_restated(
 
     @cache
     def read(fact: Fact) -> Finding | None:
-        return FactReader(fact, lines, seen.out_of_sight, earlier).decide() or _undrawn(fact, seen.screen, earlier)
+        finding = decide_fact(FactSearch(fact, lines, seen.out_of_sight, earlier))
+        return finding or _undrawn(fact, seen.screen, earlier)
 
     judgements = [found for restatement in restatements if (found := _decide(restatement, read, lines, seen))]
     return judgements[0] if len({judgement.verdict for judgement in judgements}) == 1 else None
@@ -79,7 +81,7 @@ def _undrawn(fact: Fact, screen: Screen, earlier: EarlierScreens) -> Finding | N
         return None
     hidden = {element.index for element in screen.elements if element.sight == "covered"}
     uncovered = tuple(replace(e, sight="visible") if e.index in hidden else e for e in screen.elements)
-    finding = FactReader(fact, ScreenLines(replace(screen, elements=uncovered)), (), earlier).decide()
+    finding = decide_fact(FactSearch(fact, ScreenLines(replace(screen, elements=uncovered)), (), earlier))
     culprits = [element for element in finding.elements if element.index in hidden] if finding and finding.holds else []
     if not culprits or _may_be_under_a_bar(culprits[0], screen):
         return None

@@ -1,15 +1,64 @@
 """Reads the value that goes with a subject, such as the price of an item, where the layout allows only one reading."""
 
+import re
 from decimal import Decimal
 
+from agent_pod.agent.restating import words as vocabulary
+from agent_pod.agent.restating.columns import value_in_column
 from agent_pod.agent.restating.finding import UNRELATED, Finding, differs, shown
+from agent_pod.agent.restating.guard import spell
 from agent_pod.agent.restating.lines import Line, ScreenLines
-from agent_pod.agent.restating.words import TextKey, has_currency, numbers_of, shape_of
+from agent_pod.agent.restating.search import FactSearch
+from agent_pod.agent.restating.words import TextKey, has_currency, has_run, numbers_of, shape_of, text_key
 from agent_pod.steps.relative_position import shared_depth
 from protocol.predicates import Match
+from protocol.screen import Element
 
 
-def value_of(line: Line, subject: TextKey, value: TextKey, lines: ScreenLines) -> Finding | None:
+def find_value(search: FactSearch) -> Finding | None:
+    fact = search.fact
+    value = text_key(spell(fact.value))
+    whole = f"{search.text} {spell(fact.value)}"
+    if not value:
+        return None
+    if value[1:2] == ("of",) and numbers_of(value[2:]) and not search.lines.saying(value):
+        value = (value[0], *value[2:])  # "A quantity of 2" is shown as "Quantity: 2".
+    if fact.value[0].start == fact.text[-1].end + 1 and not (
+        search.quoted or fact.value[0].quoted or numbers_of(value)
+    ):
+        return None  # One phrase was cut in two.
+    totals = [line for line in search.lines.all if "total" in line.key and not has_run(line.key, search.key)]
+    if totals and numbers_of(search.key[:1]) and has_currency(value):
+        return None  # "3 items with a total of $9" may mean that total, and not the amount beside the count.
+    # Every line with the subject must agree: "the quantity is 2" is open if two rows have a quantity.
+    lines = [line for line in search.fitting(search.lines.all) if not line.is_toast]
+    findings = [_value_for(search, line, value) for line in lines]
+    findings += [_value_held(search, element, value) for element in search.lines.current if not fact.place]
+    about = [finding for finding in findings if finding is not UNRELATED]
+    if not about:
+        sentences = search.fitting(search.lines.saying(text_key(whole)))
+        return shown([line for line in sentences if not (line.element.clickable or search.lines.may_be_label(line))])
+    return about[0] if len({finding and finding.holds for finding in about}) == 1 else None
+
+
+def _value_for(search: FactSearch, line: Line, value: TextKey) -> Finding | None:
+    finding = _value_beside(line, search.key, value, search.lines)
+    if finding or line.key != search.key:
+        return finding
+    is_literal = search.says(vocabulary.NEXT_TO | {"shows", "displays"})
+    return value_in_column(line, value, search.lines, is_literal)
+
+
+def _value_held(search: FactSearch, control: Element, value: TextKey) -> Finding | None:
+    if control.value is None or control.password or text_key(control.text) != search.key:
+        return UNRELATED
+    if text_key(control.value) != value or search.says(vocabulary.LIST_VERBS - {"holds", "contains"}):
+        return None
+    pattern = f"^{re.escape(control.value)}$"[:200]
+    return Finding(True, (control,), Match(role=control.role, text=control.text, pattern=pattern))
+
+
+def _value_beside(line: Line, subject: TextKey, value: TextKey, lines: ScreenLines) -> Finding | None:
     """What a line that begins with the subject says of its value: by itself, or by the lines beside it."""
     if line.key[: len(subject)] != subject:
         return UNRELATED
