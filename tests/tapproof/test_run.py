@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -145,6 +146,8 @@ def test_a_signal_leaves_a_report_and_no_process(tmp_path, site, name, request):
     temporary = Path(tempfile.mkdtemp())  # Chromium's socket needs a short path.
     request.addfinalizer(lambda: shutil.rmtree(temporary))
     env, mark = environment(MARK=str(tmp_path), TMPDIR=str(temporary)), f"MARK={tmp_path}"
+    # Under `nohup` the command would inherit an ignored SIGHUP, and rightly keep it so.
+    request.addfinalizer(partial(signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_DFL)))
     with subprocess.Popen([*TAPPROOF, "run"], cwd=tmp_path, env=env, stdout=subprocess.PIPE, process_group=0) as run:
         next(line for line in run.stdout if b"Verify" in line)
         assert len(marked_processes(mark)) > 2
