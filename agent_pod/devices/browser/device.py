@@ -15,7 +15,7 @@ from agent_pod.devices.browser.hit_target import guard_hit_target
 from agent_pod.devices.browser.network import STATUS_FAILURE, NetworkMonitor
 from agent_pod.devices.browser.page_reader import PageReader, is_navigation_error
 from agent_pod.devices.browser.snapshot import Entry
-from agent_pod.devices.browser.tab import Tab
+from agent_pod.devices.browser.tab import NOT_DRAWN_YET, Tab
 from agent_pod.devices.browser.tabs import DialogOpened, ScriptDialog, Tabs
 from formats.urls import check_web_address
 from protocol import actions
@@ -189,7 +189,8 @@ class BrowserDevice:
         await self._tabs.check_alive()
         if not is_navigation_error(error):
             raise DeviceError(f"The browser refused: {str(error).splitlines()[0]}", cause="device_lost") from None
-        self._reader.clear(busy="the page is changing")
+        undrawn = "the browser draws nothing" if NOT_DRAWN_YET in str(error) else ""
+        self._reader.clear(busy="the page is changing", unreadable=undrawn)
 
     def _script_dialog(self, dialog: ScriptDialog) -> BrowserDialog:
         leaving = dialog.type == "beforeunload"

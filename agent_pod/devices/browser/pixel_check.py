@@ -42,7 +42,8 @@ class BrowserPixelCheck:
         refs = {element.ref for element in elements if self.snapshot.frame_of(element.ref)}
         try:
             return await self.tabs.unless_dialog(self._corrected(screen, screen.image, refs), ANSWER_SECONDS)
-        except (CdpError, DialogOpened, TimeoutError, _PageChanged):  # The next observation tells what happened.
+        except (CdpError, DialogOpened, TimeoutError, _PageChanged):
+            self.snapshot.animated = True  # So the next observation takes a screenshot, and tells what happened.
             return replace(screen, elements=(), regions=(), busy="the page is changing")
 
     async def _corrected(self, screen: Screen, image: bytes, refs: set[str]) -> Screen:

@@ -4,12 +4,14 @@ import asyncio
 import os
 import signal
 import socket
+import sys
 import threading
 
 import pytest
 from websockets.asyncio.server import serve
 
-from agent_pod.devices.browser import device
+from agent_pod.devices.browser import device, tab
+from agent_pod.devices.browser.discovery import is_headless_shell
 from agent_pod.devices.browser.host import BrowserHost
 from agent_pod.devices.browser.tabs import Tabs
 from protocol.actions import Launch
@@ -274,6 +276,22 @@ async def test_a_browser_that_dies_is_an_error_and_is_started_again(make_runner,
     finally:
         over.set()
         await host.aclose()
+
+
+@pytest.mark.parametrize("steps", [['Tap "Go"', 'Verify "Done" is visible'], ['Tap "Go"', 'Tap "Done"']])
+async def test_a_browser_that_stops_drawing_blames_no_app(make_runner, site, tmp_path, monkeypatch, steps):
+    real = os.environ["BROWSER_PATH"]
+    if not is_headless_shell(real) or sys.platform != "linux":
+        pytest.skip("needs frames on demand")
+    monkeypatch.setattr(tab, "CAPTURE_SECONDS", 0.2)
+    program = tmp_path / "chrome-headless-shell"
+    program.write_text(f"""#!/bin/bash\nexec {real} "$@" 4> >(sed -uz '/"no more"/,/^$/s/screenshotData/lost/' >&4)""")
+    program.chmod(0o755)
+    page = site.page("""<button onclick="console.log('no more'); this.textContent = 'Done'">Go</button>""")
+    host = BrowserHost({"BROWSER_PATH": str(program)})
+    result = await finish(make_runner(host=host), spec_of(page, steps[0], {"text": steps[1], "timeout": 0.5}))
+    await host.aclose()
+    assert (verdict(result), "draws nothing" in result.summary) == (("error", "unproven"), True)
 
 
 @pytest.mark.parametrize("path", ["/no/such/browser", "false"])
