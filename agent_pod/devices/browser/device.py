@@ -52,6 +52,7 @@ class BrowserDevice:
         self._reader = PageReader(tabs, network, blank)
         self._dialog: BrowserDialog | None = None
         self._unobserved: Action | None = None  # The last action, until an observation has followed it.
+        self._first_address: str | None = None  # What that action opened in a blank tab.
         self._watched_dialog: tuple[object, BrowserDialog] | None = None  # Seen only in the live view, with its cause.
 
     async def observe(self) -> Screen:
@@ -66,10 +67,12 @@ class BrowserDevice:
             except TimeoutError:
                 await self._on_timeout()
             except CdpError as error:
+                if NOT_DRAWN_YET in str(error) and self._first_address:
+                    return await self._observe_in_new_tab(self._first_address)
                 await self._on_error(error)
         if self._dialog:  # It is drawn without the browser, which may have died.
             await self._tabs.check_alive()
-        self._unobserved = None
+        self._unobserved = self._first_address = None
         screen = self._dialog.screen() if self._dialog else self._reader.screen
         return replace(screen, notices=self._network.take_notices())
 
@@ -91,6 +94,7 @@ class BrowserDevice:
         self._tabs.may_ask_before_leaving = not loads
         after_tap = isinstance(self._unobserved, actions.Tap)
         self._unobserved = action
+        self._first_address = None
         try:
             if dialog := self._dialog:
                 handled = await dialog.perform(action)
@@ -149,6 +153,14 @@ class BrowserDevice:
             await self._tabs.unless_dialog(storage_state.restore(self._tabs.context, state), HANG_SECONDS)
         except (CdpError, TimeoutError):  # The caller finds that nobody is signed in.
             await self.perform(actions.ClearState())
+
+    async def _observe_in_new_tab(self, url: str) -> Screen:
+        """Once in thousands of loads, the shell never draws a tab's first page. No step has used that tab yet."""
+        with suppress(CdpError, TimeoutError, DialogOpened):
+            await self._tabs.unless_dialog(self._tabs.close_tabs(keep=0), HANG_SECONDS)
+        await self.perform(actions.OpenUrl(url))
+        self._first_address = None
+        return await self.observe()
 
     async def _dialog_on_top(self) -> BrowserDialog | None:
         """Also one that no observation has found yet, since nothing observes while a person has the device."""
@@ -300,8 +312,7 @@ class BrowserDevice:
                 assert_never(action)
 
     async def _stop(self) -> Tab:
-        for later in self._tabs.all[1:]:
-            await later.close()
+        await self._tabs.close_tabs(keep=1)
         tab = await self._tabs.current()
         if tab.url != "about:blank":
             await tab.navigate("about:blank")
@@ -309,6 +320,7 @@ class BrowserDevice:
 
     async def _open(self, tab: Tab, url: str, *, must_load: bool, reload: bool = False) -> None:
         self._network.add_own_origin(url)
+        self._first_address = url if tab.url == "about:blank" and len(self._tabs.all) == 1 else None
         if self._network.origins:  # The app may have been changed since it was last loaded.
             await _clear_cache(tab)
         try:

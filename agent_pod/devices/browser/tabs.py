@@ -91,6 +91,11 @@ class Tabs:
             task.cancel()
         await self._close_context()
 
+    async def close_tabs(self, keep: int) -> None:
+        """Close all but the oldest `keep`."""
+        for tab in self.all[keep:]:
+            await tab.close()
+
     async def renew(self) -> None:
         """Only a new context is sure to hold nothing: no cookie, cache, database or worker."""
         await self._close_context()

@@ -278,20 +278,38 @@ async def test_a_browser_that_dies_is_an_error_and_is_started_again(make_runner,
         await host.aclose()
 
 
-@pytest.mark.parametrize("steps", [['Tap "Go"', 'Verify "Done" is visible'], ['Tap "Go"', 'Tap "Done"']])
-async def test_a_browser_that_stops_drawing_blames_no_app(make_runner, site, tmp_path, monkeypatch, steps):
+@pytest.fixture
+async def faulty_shell(make_runner, tmp_path, monkeypatch):
+    """A runner whose browser returns no screenshot between a page's console lines "stop" and "go on"."""
     real = os.environ["BROWSER_PATH"]
     if not is_headless_shell(real) or sys.platform != "linux":
         pytest.skip("needs frames on demand")
     monkeypatch.setattr(tab, "CAPTURE_SECONDS", 0.2)
     program = tmp_path / "chrome-headless-shell"
-    program.write_text(f"""#!/bin/bash\nexec {real} "$@" 4> >(sed -uz '/"no more"/,/^$/s/screenshotData/lost/' >&4)""")
+    script = """/"value":"stop"/,/"value":"go on"/s/screenshotData/lost/"""
+    program.write_text(f"""#!/bin/bash\nexec {real} "$@" 4> >(sed -uz '{script}' >&4)""")
     program.chmod(0o755)
-    page = site.page("""<button onclick="console.log('no more'); this.textContent = 'Done'">Go</button>""")
     host = BrowserHost({"BROWSER_PATH": str(program)})
-    result = await finish(make_runner(host=host), spec_of(page, steps[0], {"text": steps[1], "timeout": 0.5}))
+    yield make_runner(host=host)
     await host.aclose()
+
+
+@pytest.mark.parametrize("step", ['Verify "Done" is visible', 'Tap "Done"'])
+async def test_a_browser_that_stops_drawing_blames_no_app(faulty_shell, site, step):
+    page = site.page("""<button onclick="console.log('stop'); this.textContent = 'Done'">Go</button>""")
+    result = await finish(faulty_shell, spec_of(page, 'Tap "Go"', {"text": step, "timeout": 0.5}))
     assert (verdict(result), "draws nothing" in result.summary) == (("error", "unproven"), True)
+
+
+@pytest.mark.parametrize(("second_time", "expected"), [("go on", ("passed", None)), ("stop", ("error", "unproven"))])
+async def test_a_first_page_that_is_never_drawn_is_opened_once_more(faulty_shell, site, second_time, expected):
+    page = site.page(
+        f"""<script>console.log(localStorage.n ? '{second_time}' : 'stop'); localStorage.n = 1</script>Here"""
+    )
+    timeout = 10 if second_time == "go on" else 0.5
+    result = await finish(faulty_shell, spec_of(page, {"text": 'Verify "Here" is visible', "timeout": timeout}))
+    assert verdict(result) == expected, result.summary
+    assert sum(page.endswith(path) for _, path, *_ in site.requests) == 2
 
 
 @pytest.mark.parametrize("path", ["/no/such/browser", "false"])
