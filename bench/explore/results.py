@@ -39,24 +39,29 @@ def _row(name: str, counts: Counter[str]) -> str:
 
 
 def report(out: Path, crashes: dict[str, list[Crash]]) -> bool:
-    """Print a table, and return whether every target was met."""
+    """Print a table, and return whether every target was measured and met."""
     print(
         "| App | Seeded | Tapproof | gremlins.js | Bombadil | Shrunk | Bugs if unbroken | Suite passes | Dead caught |"
     )
     total: Counter[str] = Counter()
-    for name in (name for name in crashes if (out / name).exists()):
+    names = [name for name in crashes if (out / name).exists()]
+    for name in names:
         counts = _counts(out / name, crashes[name])
         total.update(counts)
         print(_row(name, counts))
     print(_row("All", total))
-    targets = {
-        "90% of the crashes are found": total["explore"] >= 0.9 * total["seeded"],
-        "more are found than by either peer": total["explore"] > max(total["gremlins"], total["bombadil"]),
-        "no bug is reported in an unbroken app": not total["alarms"],
-        "each is shrunk to within one step of the fewest": total["short"] == total["explore"],
-        "the suites always pass": total["passes"] == total["runs"] > 0,
-        "they catch 80% of dead controls": total["caught"] >= 0.8 * total["dead"] > 0,
-    }
-    for target, is_met in targets.items():
-        print(f"{'Met' if is_met else 'MISSED'}: {target}")
-    return all(targets.values())
+    found, best_peer = total["explore"], max(total["gremlins"], total["bombadil"])
+    targets = [
+        ("90% of the crashes are found", ["explore"], found >= 0.9 * total["seeded"]),
+        ("more are found than by either peer", TOOLS, found > best_peer),
+        ("no bug is reported in an unbroken app", ["suite"], not total["alarms"]),
+        ("each is shrunk to within one step of the fewest", ["explore"], total["short"] == found > 0),
+        ("the suites always pass", ["suite"], total["passes"] == total["runs"] > 0),
+        ("they catch 80% of dead controls", ["suite"], total["caught"] >= 0.8 * total["dead"] > 0),
+    ]
+    outcomes = []
+    for target, parts, is_met in targets:
+        is_measured = bool(names) and all(_read(out / name, part) for name in names for part in parts)
+        outcomes.append(("Met" if is_met else "MISSED") if is_measured else "Not measured")
+        print(f"{outcomes[-1]}: {target}")
+    return set(outcomes) == {"Met"}
