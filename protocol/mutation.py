@@ -14,7 +14,7 @@ class Mutant(Data):
     step: str
     origin: Origin | None = None
     request: str | None = None  # The write request that was dropped. With None, the step's action did nothing.
-    outcome: Literal["caught", "survived", "not_made"]  # "not_made": the page did not send the request this time.
+    outcome: Literal["caught", "survived", "not_made"]  # "not_made": there was no write to drop.
     suggestion: tuple[str, ...] = ()  # Steps to add after this one. They were seen to catch the break.
     only_read_back: bool = False  # It was caught by the step's reading back of its control, and by no later step.
     writes: bool = False  # The step sends a write request.

@@ -186,6 +186,8 @@ class PageState:
     requests: tuple[tuple[str, str], ...] = ()  # Their methods and URLs, since the last action.
     downloads: tuple[str, ...] = ()  # The names of the files that have arrived since the last action.
     changes: PageChanges | None = field(default=None, compare=False)
+    # Those of `requests` that were answered 404 or 405.
+    not_found: frozenset[tuple[str, str]] = field(default=frozenset(), compare=False)
 
 
 # Compares some elements of a screen with its picture, and returns the screen with their `sight` and `text` corrected.

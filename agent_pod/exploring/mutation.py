@@ -1,9 +1,10 @@
 """Runs a journey again and again, each time with one action broken, to see whether the journey notices."""
 
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from agent_pod.context.device_session import DeviceSession, StepHook
 from agent_pod.context.settling import wait_until_settled
@@ -15,13 +16,15 @@ from protocol import steps
 from protocol.comparisons import ValueCheck
 from protocol.device import Device, OutgoingRequest
 from protocol.errors import AppFault, Cause, Undecided
-from protocol.journey import Journey, Step, flatten
+from protocol.journey import Journey, SetVariable, Step, flatten
 from protocol.mutation import Mutant
 from protocol.result import RunResult
+from protocol.screen import PageState
 from protocol.steps import PlainAction, PlainCheck
 
 MAX_SUGGESTIONS_TRIED = 2
 SUGGESTION_SECONDS = 2
+MIN_VARIABLE_LENGTH = 4  # A shorter value may be in a path by chance.
 # A later step scrolls and hides the keyboard by itself, so a journey cannot tell that one of these did nothing.
 _NEVER_BROKEN = (
     steps.LaunchAppStep | steps.ScrollStep | steps.HideKeyboardStep | steps.WaitForStep | PlainCheck | steps.AiCheck
@@ -43,19 +46,15 @@ class _Action:
 
     step: Step
     checks: list[PlainCheck]
-    writes: dict[str, None] = field(default_factory=dict)
+    writes: dict[str, bool] = field(default_factory=dict)  # False for one that got only a 404 or 405.
     fails_read_back: bool = False  # When it does nothing.
 
 
-def _write_name(method: str, url: str) -> str:
-    return f"{method} {urlsplit(url).path}"
-
-
 def _is_same_write(one: str, other: str) -> bool:
-    """A part of a path that has a digit is often an id, which is another on each run."""
+    """A part of a path that has a digit or a variable is often an id, which is another on each run."""
 
     def parts(write: str) -> list[str]:
-        return ["" if any(map(str.isdigit, part)) else part for part in write.split("/")]
+        return ["" if re.search(r"\d|\$\{", part) else part for part in write.split("/")]
 
     return parts(one) == parts(other)
 
@@ -66,6 +65,8 @@ class JourneyMutator:
     def __init__(self, journey: Journey, run: RunWithHook, *, drops_writes: bool = True) -> None:
         """`run` runs the journey from a clean start."""
         self._breakable = {id(step) for step in flatten(journey.steps) if not isinstance(step.command, _NEVER_BROKEN)}
+        commands = (step.command for step in flatten((*journey.setup, *journey.steps)))
+        self._set_variables = [command.name for command in commands if isinstance(command, SetVariable)]
         self._run = run
         self._drops_writes = drops_writes
         self._actions: dict[int, _Action] = {}
@@ -84,6 +85,15 @@ class JourneyMutator:
                 "Have it reset the data that it changes, under setup: or teardown:.",
             )
 
+    def _write_name(self, session: DeviceSession, method: str, url: str) -> str:
+        """Return the method and path, with `${NAME}` for each value that the journey sets anew on each run."""
+        path = session.secrets.mask(unquote(session.secrets.mask(urlsplit(url).path)))
+        for name in self._set_variables:
+            if len(value := session.variables.get(name, "")) >= MIN_VARIABLE_LENGTH:
+                spellings = "[ +_-]".join(map(re.escape, value.split(" ")))  # A name often becomes a slug.
+                path = re.sub(spellings, f"${{{name}}}", path, flags=re.IGNORECASE)
+        return f"{method} {path}"
+
     @asynccontextmanager
     async def _watch(self, session: DeviceSession, _: Device, step: Step) -> AsyncIterator[None]:
         if id(step) not in self._breakable:
@@ -96,9 +106,11 @@ class JourneyMutator:
             return
         screen = await wait_until_settled(session)
         action = self._actions.setdefault(id(step), _Action(step, await telling_checks(session, before, screen)))
-        for method, url in screen.page.requests if screen.page else ():
+        page = screen.page or PageState()
+        for method, url in page.requests:
             if method not in READ_METHODS:
-                action.writes[session.secrets.mask(_write_name(method, url))] = None
+                name = self._write_name(session, method, url)
+                action.writes[name] = action.writes.get(name, False) or (method, url) not in page.not_found
 
     async def _passes(self, action: _Action, *, broken: bool, write: str | None, added: Suggestion = ()) -> bool | None:
         """Run the journey with `added` after the action. Return None if the write to drop was never sent."""
@@ -107,7 +119,7 @@ class JourneyMutator:
         @asynccontextmanager
         async def hook(session: DeviceSession, device: Device, step: Step) -> AsyncIterator[None]:
             def is_dropped(request: OutgoingRequest) -> bool:
-                name = session.secrets.mask(_write_name(request.method, request.url))
+                name = self._write_name(session, request.method, request.url)
                 if write and request.kind != "beacon" and _is_same_write(name, write):
                     dropped.append(name)
                     return True
@@ -138,7 +150,9 @@ class JourneyMutator:
         return None if broken and write and not dropped else result.status == "passed"
 
     async def _try(self, action: _Action, write: str | None) -> Mutant:
-        passed = await self._passes(action, broken=True, write=write)
+        # What the server has no route for stores nothing, so dropping it breaks nothing.
+        can_break = write is None or action.writes[write]
+        passed = await self._passes(action, broken=True, write=write) if can_break else None
         only_read_back = bool(passed and not write and action.fails_read_back)
         checks = [check for check in action.checks if not (only_read_back and isinstance(check, _ABOUT_A_CONTROL))]
         suggestion = await self._suggest(action, write, checks[:MAX_SUGGESTIONS_TRIED]) if passed else ()

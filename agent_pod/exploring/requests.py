@@ -3,7 +3,7 @@
 from protocol.device import Device, RequestFilter, as_web
 from protocol.errors import DeviceError
 
-READ_METHODS = ("GET", "HEAD", "OPTIONS")
+READ_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY", "PROPFIND", "REPORT", "SEARCH")  # The last three are WebDAV's.
 
 
 async def drop_requests(device: Device, is_dropped: RequestFilter | None) -> None:

@@ -40,7 +40,7 @@ def _print_mutant(console: Console, mutant: Mutant) -> None:
     words = {
         "caught": f"noticed if {what}",
         "survived": f"the journey still passes if {what}",
-        "not_made": f"{mutant.request} was not sent again, or is a beacon",
+        "not_made": f"{mutant.request} was not dropped: it got a 404 or 405, is a beacon, or was not sent again",
     }[mutant.outcome]
     if mutant.only_read_back:
         words = "noticed if the control does nothing, but no later step needs the app to react to it"

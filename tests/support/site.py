@@ -17,7 +17,7 @@ class Site:
         self._numbers = itertools.count(1)
 
     def route(self, answer, path=None, host="127.0.0.1"):
-        """`answer` is a body, or a function of the handler that gives (status, content type, body)."""
+        """`answer` is a body, or maps the handler to (status, content type, body). `path` may end in /*."""
         path = path or f"/page{next(self._numbers)}"
         self._routes[path] = answer if callable(answer) else lambda _: (200, "text/html", answer)
         return f"http://{host}:{self.port}{path}"
@@ -28,7 +28,8 @@ class Site:
     def answer(self, request):
         request.body = request.rfile.read(int(request.headers.get("Content-Length", 0)))
         self.requests.append((request.command, request.path, request.headers, request.body))
-        route = self._routes.get(request.path.partition("?")[0])
+        path = request.path.partition("?")[0]
+        route = self._routes.get(path) or self._routes.get(path.rpartition("/")[0] + "/*")
         status, kind, body = route(request) if route else (404, "text/plain", "Not found")
         with suppress(ConnectionError):
             request.send_response(status)
@@ -46,7 +47,7 @@ def serve_site() -> Iterator[Site]:
         def do_GET(self):
             site.answer(self)
 
-        do_POST = do_PUT = do_DELETE = do_GET
+        do_POST = do_PUT = do_DELETE = do_PROPFIND = do_GET
 
         def log_message(self, *_):
             pass

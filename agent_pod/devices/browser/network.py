@@ -80,6 +80,7 @@ class NetworkMonitor:
         self.page_status = 0  # 0 if its server did not answer.
         self._console_errors: deque[str] = deque(maxlen=MAX_REMEMBERED)
         self._requests: deque[tuple[str, str]] = deque(maxlen=MAX_REMEMBERED)
+        self._not_found: deque[tuple[str, str]] = deque(maxlen=MAX_REMEMBERED)
         self._downloads: list[str] = []
         self.page_failure = ""  # The network's error, if its server did not answer.
         self.loaded = 0  # How many images and fonts have come. They change the picture, and not the DOM.
@@ -119,7 +120,8 @@ class NetworkMonitor:
             session.on("Log.entryAdded", self._on_log_entry)
 
     def page_state(self, title: str) -> PageState:
-        return PageState(title, tuple(self._console_errors), tuple(self._requests), tuple(self._downloads))
+        errors, requests, downloads = tuple(self._console_errors), tuple(self._requests), tuple(self._downloads)
+        return PageState(title, errors, requests, downloads, not_found=frozenset(self._not_found))
 
     def log_entries(self) -> tuple[BrowserLogEntry, ...]:
         unanswered = (
@@ -172,6 +174,7 @@ class NetworkMonitor:
         self._media_until = 0 if loads else self._acted_at + MEDIA_START_SECONDS
         self._repeats.clear()
         self._requests.clear()
+        self._not_found.clear()
         self._downloads.clear()
         # What is open now is not an answer to this action. If it is asked for again, it is a long poll.
         self._long_polls = {_address(r) for r in self._open if r.method == "GET" and r.resource_type != "document"}
@@ -287,6 +290,8 @@ class NetworkMonitor:
             return
         status = event["response"]["status"]
         self._log_request(request, f"was answered {status}", went_wrong=status >= 400)
+        if status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
+            self._not_found.append((request.method, request.url))
         notice = None
         if status >= 400 and request.id not in self._mocked:
             own = request in self._after_input and _origin(request.url) in self._own_origins

@@ -8,13 +8,16 @@ from agent_pod.runner.local_runner import LocalRunner
 from protocol.errors import Undecided
 from tests.fakes.memory.apps import Counter
 from tests.fakes.memory.widgets import App, Button, Checkbox
-from tests.support.runs import finish, spec_of
+from tests.support.runs import finish, spec_of, spec_of_file
 
 
 @pytest.fixture
 def mutants_of(tmp_path):
-    async def mutate(host, url, *steps, wait=0.3):
+    async def mutate(host, url, *steps, wait=0.3, setup=None):
         spec = spec_of(url, *steps, step_timeout=wait)
+        if setup:
+            journey = spec_of_file({"url": url, "setup": setup, "steps": steps}).journey
+            spec = spec.model_copy(update={"journey": journey})
 
         def run(hook):
             return finish(LocalRunner(tmp_path, RunEnvironment(lambda _: host, Path, None, step_hook=hook)), spec)
@@ -83,3 +86,31 @@ async def test_a_dropped_write_never_reaches_the_server_and_a_reload_shows_it(mu
     assert (dead.request, dead.outcome) == (None, "caught")
     assert (dropped.request, dropped.outcome) == ("POST /mutate/save", "survived")
     assert dropped.suggestion == ("Reload the page", 'Verify "Saved" is visible')
+
+
+@pytest.mark.parametrize(
+    ("form", "in_path"), [("text", "n.value"), ("name", "n.value"), ("name", "n.value.toLowerCase().replace(' ', '-')")]
+)
+async def test_a_write_is_dropped_though_its_path_has_a_unique_value(mutants_of, browser_host, site, form, in_path):
+    url = site.page(f"""<input id=n aria-label=Name><button id=b>Save</button><p id=p></p><script>
+        b.onclick = () => fetch("/mutate/people/" + {in_path}, {{method: "PUT"}}).then(() => (p.textContent = "Saved"))
+        </script>""")
+    site.route(lambda _: (200, "application/json", "{}"), "/mutate/people/*")
+    steps = 'Type "${WHO}" into "Name"', 'Tap "Save"', 'Verify "Saved" is visible'
+    *_, dropped = await mutants_of(browser_host, url, *steps, wait=1, setup=[{"set": "WHO", "unique": form}])
+    assert (dropped.request, dropped.outcome) == ("PUT /mutate/people/${WHO}", "survived")
+
+
+@pytest.mark.parametrize(
+    ("method", "status", "outcomes"),
+    [("POST", 404, ["not_made"]), ("POST", 405, ["not_made"]), ("PROPFIND", 207, []), ("POST", 401, ["survived"])],
+)
+async def test_only_a_request_that_could_store_something_is_dropped(
+    mutants_of, browser_host, site, method, status, outcomes
+):
+    site.route(lambda _: (status, "application/json", "{}"), "/mutate/list")
+    url = site.page(f"""<button id=b>Open</button><p id=p></p><script>
+        b.onclick = () => fetch("/mutate/list", {{method: "{method}"}}).then(() => (p.textContent = "Ready"))
+        </script>""")
+    mutants = await mutants_of(browser_host, url, 'Tap "Open"', 'Verify "Ready" is visible', wait=1)
+    assert [mutant.outcome for mutant in mutants if mutant.request] == outcomes
