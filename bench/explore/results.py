@@ -44,7 +44,7 @@ def report(out: Path, crashes: dict[str, list[Crash]]) -> bool:
         "| App | Seeded | Tapproof | gremlins.js | Bombadil | Shrunk | Bugs if unbroken | Suite passes | Dead caught |"
     )
     total: Counter[str] = Counter()
-    names = [name for name in crashes if (out / name).exists()]
+    names = [name for name in crashes if any((out / name).glob("*.json"))]
     for name in names:
         counts = _counts(out / name, crashes[name])
         total.update(counts)

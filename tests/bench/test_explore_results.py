@@ -26,6 +26,7 @@ def outcomes(capsys):
 
 def test_good_results_meet_every_target(tmp_path, capsys):
     save(tmp_path, "notes", GOOD)
+    save(tmp_path, "shop", {})  # An app that was never run does not count.
     assert report(tmp_path, CRASHES)
     assert outcomes(capsys) == ["Met"] * 6
 
